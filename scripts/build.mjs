@@ -1,0 +1,52 @@
+import { execFileSync } from 'node:child_process';
+import { chmod, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { build } from 'esbuild';
+
+const require = createRequire(import.meta.url);
+
+/** Bundled code must travel with its licences. */
+async function writeLicences(inputs) {
+  const folders = new Set(inputs.flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []));
+  const sections = [];
+  for (const folder of [...folders].sort()) {
+    const { name, version, license } = JSON.parse(await readFile(join(folder, 'package.json'), 'utf8'));
+    const file = (await readdir(folder)).find((entry) => /^licen[cs]e/i.test(entry));
+    sections.push(
+      `${name} ${version} (${license})\n\n${file ? await readFile(join(folder, file), 'utf8') : ''}`,
+    );
+  }
+  await writeFile('dist/THIRD-PARTY-LICENSES.txt', sections.join(`\n${'-'.repeat(80)}\n`));
+}
+
+await rm('dist', { recursive: true, force: true });
+
+// Bundled, because finding and reading hundreds of small files is most of Node's start-up time.
+const { metafile } = await build({
+  entryPoints: {
+    cli: 'src/cli/main.ts',
+    index: 'src/sdk/index.ts',
+    host: 'src/host/index.ts',
+    mcp: 'src/bridge/index.ts',
+  },
+  outdir: 'dist',
+  chunkNames: 'chunks/[name]-[hash]',
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  mainFields: ['module', 'main'],
+  external: ['@photostructure/sqlite', 'sharp', 'jiti', 'undici', 'express'],
+  banner: {
+    js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
+  },
+  metafile: true,
+  logLevel: 'warning',
+});
+await chmod('dist/cli.js', 0o755);
+await writeLicences(Object.keys(metafile.inputs));
+
+const tsc = join(dirname(require.resolve('typescript/package.json')), 'bin', 'tsc');
+execFileSync(process.execPath, [tsc, '-p', 'tsconfig.types.json'], { stdio: 'inherit' });
