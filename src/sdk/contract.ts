@@ -1,0 +1,60 @@
+import type { JsonObject } from './json.js';
+
+/** The version of the app contract that this package implements; `sdkRange` is checked against it. */
+export const SDK_VERSION = '0.0.3';
+
+export type AppSchema = JsonObject;
+
+export interface AppManifest {
+  id: string;
+  name: string;
+  version: string;
+  sdkRange: string;
+  aiRuntime: 'pi' | 'custom' | 'none';
+  permissions: string[];
+  packageDependencies?: JsonObject[];
+  ui?: { entry: string };
+}
+
+export interface AppCapability {
+  id: string;
+  name: string;
+  aliases: string[];
+  description: string;
+  inputSchema: AppSchema;
+  examples: string[];
+  permissions: string[];
+  requiresTask: boolean;
+  requiresConfirmation: boolean;
+}
+
+export interface AppInvocationContract {
+  contractVersion: 1;
+  appId: string;
+  name: string;
+  version: string;
+  description: string;
+  uiEntry?: string;
+  help: string;
+  capabilities: AppCapability[];
+}
+
+export interface AppCredentialSlot {
+  id: string;
+  label: string;
+  required?: boolean;
+}
+
+export interface AppConfiguration {
+  version: number;
+  schema: AppSchema;
+  defaults: JsonObject;
+  fields?: Record<string, { placeholder?: string; options?: (string | { value: string; label: string })[] }>;
+  credentialSlots?: AppCredentialSlot[];
+}
+
+export interface RegisteredApp {
+  manifest: AppManifest;
+  invocation: AppInvocationContract;
+  configuration?: AppConfiguration;
+}

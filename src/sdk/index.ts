@@ -1,0 +1,17 @@
+export { AppCatalog } from './catalog.js';
+export { appHelp, formatAppCommand, type ParsedAppCommand, parseAppCommand } from './commands.js';
+export * from './contract.js';
+export * from './create-app.js';
+export {
+  AppContractError,
+  type AppErrorOptions,
+  type Diagnostic,
+  type DiagnosticIssue,
+  type Disposition,
+} from './errors.js';
+export * from './images.js';
+export type { Infer, InputSchema } from './input.js';
+export type { JsonObject, JsonValue } from './json.js';
+export type { AppCommandReply, AppErrorReply, AppReply, ContentBlock } from './reply.js';
+export { validateAppSchema, validateAppValue } from './schema.js';
+export * from './tasks.js';

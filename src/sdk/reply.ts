@@ -1,0 +1,46 @@
+import { AppContractError, type Diagnostic, type Disposition, messageOf } from './errors.js';
+import type { JsonValue } from './json.js';
+
+/** A block of text, image, audio or resource content, in the shape that MCP gives it. */
+export type ContentBlock = { type: string; [field: string]: JsonValue };
+
+interface ReplyBase {
+  appId: string;
+  text: string;
+  data?: JsonValue;
+  content?: ContentBlock[];
+  runId?: string;
+}
+
+export interface AppCommandReply extends ReplyBase {
+  status: 'success' | 'processing' | 'needs-input' | 'needs-approval';
+  revision?: number;
+  reviewUrl?: string;
+}
+
+export interface AppErrorReply extends ReplyBase {
+  status: 'error';
+  error: { code: string; disposition: Disposition; retryable: boolean; diagnostic?: Diagnostic };
+}
+
+export type AppReply = AppCommandReply | AppErrorReply;
+
+/** Of an error that is not ours, nothing says whether the call had its effect. */
+export function errorReply(appId: string, thrown: unknown): AppErrorReply {
+  const { code, message, disposition, retryable, diagnostic, runId } =
+    thrown instanceof AppContractError
+      ? thrown
+      : new AppContractError('PROVIDER_ERROR', messageOf(thrown), { disposition: 'unknown_after_dispatch' });
+  return {
+    appId,
+    status: 'error',
+    text: message,
+    ...(runId && { runId }),
+    error: { code, disposition, retryable, ...(diagnostic && { diagnostic }) },
+  };
+}
+
+export function throwIfError(reply: AppReply): AppCommandReply {
+  if (reply.status !== 'error') return reply;
+  throw new AppContractError(reply.error.code, reply.text, { ...reply.error, runId: reply.runId });
+}

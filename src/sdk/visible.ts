@@ -1,0 +1,11 @@
+// Controls, format characters (bidirectional ones among them), separators and whatever draws as nothing.
+const HIDDEN = /(?![\n ])[\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
+
+/** Spells out every character that could hide or reorder text for the person who reads it. */
+export function visible(text: string): string {
+  return text.replace(HIDDEN, (character) => `\\u{${character.codePointAt(0)?.toString(16).toUpperCase()}}`);
+}
+
+export function visibleLine(text: string): string {
+  return visible(text).replaceAll('\n', '\\n');
+}
