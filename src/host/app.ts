@@ -1,0 +1,74 @@
+import type { AppCapability, AppConfiguration } from '../sdk/contract.js';
+import type { AppContext } from '../sdk/create-app.js';
+import type { JsonObject } from '../sdk/json.js';
+import type { AppCommandReply, AppErrorReply } from '../sdk/reply.js';
+import type { AppOutput, AppTask } from '../sdk/tasks.js';
+
+/** What policy knows of a capability when no rule names it. */
+export type Risk = 'plain' | 'claims-read-only' | 'foreign' | 'paid' | 'confirm';
+
+/** Exactly what is stored, shown, digested and run. */
+export interface Prepared {
+  payload: JsonObject;
+  /** The task of the provider's own that the call acts on. */
+  subject?: { taskId: string; revision: number };
+}
+
+export type RunResult = (Omit<AppCommandReply, 'appId'> | Omit<AppErrorReply, 'appId'>) & {
+  artifacts?: AppOutput[];
+};
+
+export interface Capability {
+  readonly declaration: AppCapability;
+  readonly risk: Risk;
+  /** A hash of all that an approver relies on. When it changes, approvals for the old one are void. */
+  readonly definition: string;
+  /** Validates the parameters and turns them into the payload, with no outside effect. */
+  prepare(parameters: JsonObject, context: AppContext, caller: { typed: boolean }): Promise<Prepared>;
+  /** Checks that the provider's own task still waits at the revision that was reviewed. */
+  checkSubject?(subject: NonNullable<Prepared['subject']>): Promise<void>;
+  /** An `AppContractError` keeps its disposition; any other throw counts as an unknown outcome. */
+  run(call: Prepared, context: AppContext): Promise<RunResult>;
+}
+
+export interface AppState {
+  state: 'ready' | 'idle' | 'unavailable';
+  detail?: string;
+}
+
+/** What every kind of app is to the host. Each runtime yields one. */
+export interface HostedApp {
+  readonly id: string;
+  readonly name: string;
+  readonly version: string;
+  readonly description: string;
+  readonly help?: string;
+  readonly permissions?: readonly string[];
+  readonly configuration?: AppConfiguration;
+  /** Throws unless these values suit the configuration's schema. */
+  checkValues?(values: JsonObject): Promise<JsonObject>;
+  capabilities(): Promise<ReadonlyMap<string, Capability>>;
+  status?(): AppState;
+  /** Called before each dispatch, so that a failure to start spends no ticket. */
+  start?(): Promise<void>;
+  stop?(): Promise<void>;
+  /** Tasks that the provider keeps itself. */
+  readonly tasks?: { list(): Promise<AppTask[]>; get(id: string): Promise<AppTask> };
+}
+
+/** How this process came by an app. It makes up the app's fingerprint. */
+export interface MountOptions {
+  /** Where the app comes from, such as its module's path. */
+  source?: JsonObject;
+  /** Configuration values that are fixed for every account. */
+  values?: JsonObject;
+  /** The folder that relative paths among the values start from. */
+  baseDir?: string;
+}
+
+/** A capability as this process would run it. */
+export interface Target {
+  app: HostedApp;
+  capability: Capability;
+  fingerprint: string;
+}

@@ -1,0 +1,179 @@
+import { AppContractError } from '../../sdk/errors.js';
+import type { JsonObject } from '../../sdk/json.js';
+import type { AppReply } from '../../sdk/reply.js';
+import type { Prepared } from '../app.js';
+import type { Services } from '../services.js';
+import { beginSession } from '../session.js';
+import type { TaskRow } from '../store/tables.js';
+import { readUntil } from '../store/until.js';
+import { denied } from '../tasks/endings.js';
+import { approvalDigestOf } from '../tasks/keys.js';
+import { type Ledger, lockTask, type TaskWait, unfinished } from '../tasks/ledger.js';
+import { abandon, approve, voidTicket } from '../tasks/transitions.js';
+import type { Worker } from '../tasks/worker.js';
+
+export interface ApprovalSummary {
+  id: string;
+  appId: string;
+  capabilityId: string;
+  taskId: string;
+  revision: number;
+  digest: string;
+  client: string | null;
+  paid: boolean;
+  requestedAt: string;
+  expiresAt: string;
+  /**
+   * Who would run it: the process that took the call, one that adopted it since, this one because the
+   * owner is gone, or nobody.
+   */
+  runner: 'original' | 'adopted' | 'here' | 'none';
+}
+
+export interface ApprovalRequest extends ApprovalSummary {
+  payload: JsonObject;
+  subject?: Prepared['subject'];
+  /** The last time that this same call was asked for. */
+  earlier?: { taskId: string; outcome: string; updatedAt: string };
+}
+
+export interface ApprovalDecision {
+  decision: 'approve' | 'deny';
+  /** The digest of the request that the person saw. */
+  digest: string;
+  approver: string;
+  reason?: string;
+}
+
+/** The requests that wait for a person, and that person's decisions. Never hand this to an agent. */
+export class Approvals {
+  readonly #services: Services;
+  readonly #ledger: Ledger;
+  readonly #worker: Worker;
+
+  constructor(services: Services, ledger: Ledger, worker: Worker) {
+    this.#services = services;
+    this.#ledger = ledger;
+    this.#worker = worker;
+  }
+
+  /** The oldest first, without their payloads. */
+  async summaries(): Promise<ApprovalSummary[]> {
+    return (await this.#waiting()).map((task) => this.#summarize(task));
+  }
+
+  /** The oldest first. */
+  async list(): Promise<ApprovalRequest[]> {
+    return Promise.all((await this.#waiting()).map((task) => this.#describe(task)));
+  }
+
+  async get(id: string): Promise<ApprovalRequest> {
+    const task = await this.#ledger.get(this.#scope(), id);
+    assertWaiting(task);
+    return this.#describe(task);
+  }
+
+  /** Waits until some request is not among the `known` digests, and returns all that wait. */
+  async next(known: ReadonlySet<string>, { ms, signal }: TaskWait): Promise<ApprovalSummary[]> {
+    const { store, closing } = this.#services;
+    const hasNew = (all: ApprovalSummary[]): boolean => all.some(({ digest }) => !known.has(digest));
+    return readUntil(store, () => this.summaries(), hasNew, { ms, signals: [signal, closing] });
+  }
+
+  /** Approving a request runs it, in the process that owns it. */
+  async decide(
+    id: string,
+    { decision, digest, approver, reason }: ApprovalDecision,
+  ): Promise<ApprovalSummary> {
+    const scope = this.#scope();
+    const decided = await this.#ledger.transact(async (tx) => {
+      const task = await lockTask(tx, scope, id);
+      assertWaiting(task);
+      if (digest !== approvalDigestOf(task)) {
+        throw new AppContractError(
+          'STALE_PLAN',
+          'That digest is not the one of this request. Review it again.',
+        );
+      }
+      return decision === 'approve'
+        ? approve(tx, task, approver, null)
+        : abandon(tx, task, denied(reason), approver);
+    });
+    if (decision === 'approve') this.#worker.adoptOrphans(id);
+    return this.#summarize(decided);
+  }
+
+  /** Follows an approved request. Its reply stays there for the agent to collect. */
+  async outcome(id: string, wait: TaskWait): Promise<{ reply: AppReply; runner: ApprovalSummary['runner'] }> {
+    const stuck = (task: TaskRow): boolean => task.status === 'queued' && this.#runnerOf(task) === 'none';
+    const task = await this.#ledger.wait(
+      await this.#ledger.get(this.#scope(), id),
+      wait,
+      (current) => stuck(current) || (current.status !== 'queued' && current.status !== 'running'),
+    );
+    return { reply: await this.#ledger.reply(task), runner: this.#runnerOf(task) };
+  }
+
+  /** Voids the unspent tickets of the current account and of this process. Their tasks wait again. */
+  async revoke(): Promise<void> {
+    const scope = this.#services.currentScope() ?? '';
+    await this.#ledger.transact(async (tx) => {
+      const approved = await tx.db
+        .selectFrom('tasks')
+        .selectAll()
+        .where('endedAt', 'is', null)
+        .where('status', '=', 'queued')
+        .where((task) => task('scope', '=', scope).or('owner', '=', this.#worker.id))
+        .execute();
+      for (const task of approved) await voidTicket(tx, task, 'revoked');
+    });
+  }
+
+  #scope(): string {
+    return beginSession(this.#services.currentScope).scope;
+  }
+
+  async #waiting(): Promise<TaskRow[]> {
+    const tasks = await this.#ledger.select(this.#scope(), (all) => unfinished(all).orderBy('createdAt'));
+    return tasks.filter(({ status }) => status === 'needs-approval');
+  }
+
+  #runnerOf(task: TaskRow): ApprovalSummary['runner'] {
+    if (task.leaseUntil > this.#services.now()) return task.epoch === 1 ? 'original' : 'adopted';
+    return this.#worker.canRun(task) ? 'here' : 'none';
+  }
+
+  #summarize(task: TaskRow): ApprovalSummary {
+    const { id, appId, capabilityId, revision, client } = task;
+    return {
+      id,
+      appId,
+      capabilityId,
+      taskId: id,
+      revision,
+      digest: approvalDigestOf(task),
+      client,
+      paid: task.paid === 1,
+      requestedAt: new Date(task.createdAt).toISOString(),
+      expiresAt: new Date(task.expiresAt).toISOString(),
+      runner: this.#runnerOf(task),
+    };
+  }
+
+  async #describe(task: TaskRow): Promise<ApprovalRequest> {
+    const before = task.earlierId === null ? undefined : await this.#ledger.find(task.scope, task.earlierId);
+    const earlier = before && {
+      taskId: before.id,
+      outcome: before.outcome ?? before.status,
+      updatedAt: new Date(before.updatedAt).toISOString(),
+    };
+    return { ...this.#summarize(task), ...(await this.#ledger.prepared(task)), earlier };
+  }
+}
+
+export function assertWaiting({ status, outcome }: TaskRow): void {
+  if (status === 'needs-approval') return;
+  const state =
+    status === 'queued' ? 'approved' : outcome && outcome !== 'success' ? `${status} (${outcome})` : status;
+  throw new AppContractError('STALE_PLAN', `This request no longer waits for a decision: it is ${state}.`);
+}

@@ -1,0 +1,47 @@
+import * as z from 'zod';
+import { AppContractError, messageOf } from '../../sdk/errors.js';
+import { appOutputSchema } from '../../sdk/tasks.js';
+import type { RunResult } from '../app.js';
+
+const resultShape = z.object({
+  status: z.enum(['success', 'processing', 'needs-input', 'needs-approval']).default('success'),
+  text: z.string().optional(),
+  data: z.unknown().optional(),
+  content: z.array(z.looseObject({ type: z.string() })).optional(),
+  artifacts: z.array(appOutputSchema).optional(),
+  runId: z.string().optional(),
+  revision: z.int().positive().optional(),
+});
+
+function readResult(returned: unknown): RunResult {
+  const { data: result, error } = resultShape.safeParse(returned ?? {});
+  if (result) return { ...result, text: result.text ?? 'Done.' } as RunResult;
+  const problem = z.prettifyError(error).replaceAll(/\s+/g, ' ');
+  const message = `The app ran, but what it returned is not a result such as { text, data }: ${problem}`;
+  throw new AppContractError('PROVIDER_ERROR', message, { disposition: 'unknown_after_dispatch' });
+}
+
+/**
+ * Runs a module's code. Once that has begun, no error can show that nothing happened: a `not_dispatched`
+ * thrown inside it tells of some inner step only.
+ */
+export async function runModule(run: () => unknown): Promise<RunResult> {
+  try {
+    return readResult(await run());
+  } catch (cause) {
+    if (!(cause instanceof AppContractError)) {
+      throw new AppContractError('PROVIDER_ERROR', messageOf(cause), {
+        disposition: 'provider_reported',
+        cause,
+      });
+    }
+    if (cause.disposition !== 'not_dispatched') throw cause;
+    const { code, message, retryable, diagnostic } = cause;
+    throw new AppContractError(code, message, {
+      disposition: 'provider_reported',
+      retryable,
+      diagnostic,
+      cause,
+    });
+  }
+}

@@ -1,0 +1,17 @@
+import { AppContractError } from '../../sdk/errors.js';
+import type { HostedApp } from '../app.js';
+
+/** Stands where an app failed to load, so that its clients learn why. */
+export function unavailableApp(id: string, reason: string): HostedApp {
+  return {
+    id,
+    name: id,
+    version: '0.0.0',
+    description: 'This app failed to load.',
+    status: () => ({ state: 'unavailable', detail: reason }),
+    async capabilities() {
+      const message = `${id} failed to load: ${reason} A person must mend that and restart the gateway.`;
+      throw new AppContractError('APP_UNAVAILABLE', message);
+    },
+  };
+}

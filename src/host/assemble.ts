@@ -1,0 +1,94 @@
+import { setMaxListeners } from 'node:events';
+import { join } from 'node:path';
+import type { AppCatalog } from '../sdk/catalog.js';
+import { Approvals } from './approvals/approvals.js';
+import { Tickets } from './approvals/tickets.js';
+import { AuditBatch } from './audit.js';
+import { Calls } from './calls.js';
+import { configurationOf, createContext } from './context.js';
+import { appImages, type ImageServices } from './images/app-images.js';
+import { Gallery } from './images/gallery.js';
+import { Generation } from './images/generation.js';
+import { type ApprovalMode, type Permission, Policy } from './policy.js';
+import { Registry } from './registry.js';
+import { Secrets } from './secrets.js';
+import { DEFAULT_TIMING, type Services, type Timing } from './services.js';
+import type { ScopeSource } from './session.js';
+import { Store } from './store/store.js';
+import { Ledger } from './tasks/ledger.js';
+import { Tasks } from './tasks/tasks.js';
+import { Worker } from './tasks/worker.js';
+
+export interface HostOptions {
+  /** Patterns such as `"mail/send"` or `"files/read_*"`. */
+  rules?: Record<string, Permission>;
+  mode?: ApprovalMode;
+  timing?: Partial<Timing>;
+  secrets?: Secrets;
+  now?: () => number;
+  log?: (message: string) => void;
+}
+
+export interface HostParts extends ImageServices {
+  services: Services;
+  tasks: Tasks;
+  worker: Worker;
+  approvals: Approvals;
+  tickets: Tickets;
+  closing: AbortController;
+}
+
+/** Builds the parts of a host. It touches neither disk nor network. */
+export function assemble(
+  catalog: AppCatalog,
+  home: string,
+  currentScope: ScopeSource,
+  options: HostOptions,
+): HostParts {
+  const { rules = {}, mode = 'manual', secrets = new Secrets(), now = () => Date.now() } = options;
+  const log = (message: string): void => (options.log ?? console.error)(secrets.redact(message));
+  const store = new Store(join(home, 'gatehouse.db'));
+  const gallery = new Gallery(home, store, now);
+  const generation = new Generation(gallery);
+  const apps = new Registry((appId) => catalog.has(appId), generation);
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal); // every waiting caller listens
+  const services: Services = {
+    store,
+    apps,
+    policy: new Policy(rules, mode),
+    audit: new AuditBatch(store, log),
+    secrets,
+    timing: { ...DEFAULT_TIMING, ...options.timing },
+    closing: closing.signal,
+    currentScope,
+    now,
+    log,
+    contextFor: async (app, session, controls) =>
+      createContext({
+        home,
+        scope: session.scope,
+        appId: app.id,
+        controls,
+        configuration: await configurationOf(app, apps.fixedValues(app.id)),
+        images: () => appImages(parts, app, session),
+      }),
+  };
+  const ledger = new Ledger(services);
+  const worker = new Worker(services, ledger);
+  const tasks = new Tasks(services, ledger);
+  const parts: HostParts = {
+    services,
+    store,
+    ledger,
+    worker,
+    tasks,
+    gallery,
+    generation,
+    closing,
+    calls: new Calls(services, ledger, tasks, worker),
+    approvals: new Approvals(services, ledger, worker),
+    tickets: new Tickets(services, ledger, worker),
+  };
+  return parts;
+}

@@ -1,0 +1,69 @@
+import { messageOf } from '../sdk/errors.js';
+import type { Store } from './store/store.js';
+import type { AuditRow, Database } from './store/tables.js';
+
+const FLUSH_MS = 200;
+const ROWS_PER_INSERT = 500; // under both databases' limits on bound values
+const MAX_PENDING = 100_000; // bounds memory while the store is away
+
+export type AuditEntry = Pick<AuditRow, 'at' | 'scope' | 'event' | 'appId' | 'capabilityId'> &
+  Partial<Omit<AuditRow, 'id'>>;
+
+/** Writes a row as part of the transaction that it tells of. */
+export async function writeAudit(db: Database, entry: AuditEntry): Promise<void> {
+  await db.insertInto('audit').values(entry).execute();
+}
+
+/** Gathers the rows of calls, so that a call does not wait for the disk. */
+export class AuditBatch {
+  readonly #store: Store;
+  readonly #log: (message: string) => void;
+  #pending: AuditEntry[] = [];
+  #timer?: NodeJS.Timeout;
+  #failing = false;
+
+  constructor(store: Store, log: (message: string) => void) {
+    this.#store = store;
+    this.#log = log;
+  }
+
+  /** Calls must stop rather than go unrecorded. */
+  get isFull(): boolean {
+    return this.#pending.length >= MAX_PENDING;
+  }
+
+  add(entry: AuditEntry): void {
+    if (!this.isFull) this.#pending.push(entry);
+    this.#flushSoon();
+  }
+
+  async flush(): Promise<void> {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    const rows = this.#pending.splice(0);
+    if (rows.length === 0) return;
+    try {
+      await this.#store.write(
+        async (db) => {
+          for (let from = 0; from < rows.length; from += ROWS_PER_INSERT) {
+            await db
+              .insertInto('audit')
+              .values(rows.slice(from, from + ROWS_PER_INSERT))
+              .execute();
+          }
+        },
+        { quiet: true },
+      );
+      this.#failing = false;
+    } catch (error) {
+      if (!this.#failing) this.#log(`Audit rows wait in memory. ${messageOf(error)}`);
+      this.#failing = true;
+      this.#pending = rows.concat(this.#pending);
+      this.#flushSoon();
+    }
+  }
+
+  #flushSoon(): void {
+    this.#timer ??= setTimeout(() => this.flush(), FLUSH_MS).unref();
+  }
+}

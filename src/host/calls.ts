@@ -1,0 +1,202 @@
+import { AppContractError, type Disposition, messageOf } from '../sdk/errors.js';
+import { assertJsonObject, type JsonObject } from '../sdk/json.js';
+import { type AppReply, errorReply } from '../sdk/reply.js';
+import type { AppProgress } from '../sdk/tasks.js';
+import type { Prepared, Target } from './app.js';
+import { Dispatcher, type ReadyCall } from './dispatcher.js';
+import type { Services } from './services.js';
+import { assertSameAccount, type Session } from './session.js';
+import type { TaskRow } from './store/tables.js';
+import { assertSameRequest, isJoinable, latestWith, withRequestId } from './tasks/admission.js';
+import { BUILTINS } from './tasks/builtins.js';
+import { deniedByRule } from './tasks/endings.js';
+import { Execution } from './tasks/execution.js';
+import { newTaskId, requestKeyOf } from './tasks/keys.js';
+import type { Ledger } from './tasks/ledger.js';
+import type { Tasks } from './tasks/tasks.js';
+import type { Worker } from './tasks/worker.js';
+
+const LONGEST_NAME = 200;
+
+export interface CallOptions {
+  /** The same id gives the same task, however often it is sent. */
+  requestId?: string;
+  /** Who asks, as the approver and the audit trail will see it. */
+  client?: string;
+  /** Ends the wait. It also stops a call that is not stored as a task. */
+  signal?: AbortSignal;
+  onProgress?: (progress: AppProgress) => void;
+}
+
+export interface CallRequest extends CallOptions {
+  appId: string;
+  capabilityId: string;
+  parameters: unknown;
+  /** A person typed it as a command. */
+  typed?: boolean;
+  /** The app's own code calls a service of the host. */
+  internal?: boolean;
+  /** How long to wait for a stored task's result before replying `processing`. */
+  holdMs?: number;
+}
+
+function dispositionOf(reply: AppReply): Disposition {
+  if (reply.status === 'error') return reply.error.disposition;
+  return reply.status === 'needs-approval' ? 'not_dispatched' : 'unknown_after_dispatch';
+}
+
+/** The one path of every call: resolve, validate, prepare, policy, dispatch, record, reply. */
+export class Calls {
+  readonly #services: Services;
+  readonly #ledger: Ledger;
+  readonly #tasks: Tasks;
+  readonly #dispatcher: Dispatcher;
+  readonly #inFlight = new Set<Promise<AppReply>>();
+
+  constructor(services: Services, ledger: Ledger, tasks: Tasks, worker: Worker) {
+    this.#services = services;
+    this.#ledger = ledger;
+    this.#tasks = tasks;
+    this.#dispatcher = new Dispatcher(services, ledger, worker);
+  }
+
+  /** Never throws: a refusal or a failure is a reply too. */
+  async call(session: Session, request: CallRequest): Promise<AppReply> {
+    const answered = this.#answer(session, request);
+    this.#inFlight.add(answered);
+    const reply = await answered;
+    this.#inFlight.delete(answered);
+    return reply;
+  }
+
+  async drain(): Promise<void> {
+    await Promise.all(this.#inFlight);
+  }
+
+  async #answer(session: Session, request: CallRequest): Promise<AppReply> {
+    const { now, secrets } = this.#services;
+    const startedAt = now();
+    const trace: { rule?: string } = {};
+    let reply: AppReply;
+    try {
+      reply = await this.#route(session, request, trace);
+      assertSameAccount(session, dispositionOf(reply));
+    } catch (error) {
+      // What the dispatcher throws is coded, so any other error came before dispatch.
+      const coded =
+        error instanceof AppContractError ? error : new AppContractError('PROVIDER_ERROR', messageOf(error));
+      reply = { ...errorReply(request.appId, coded), text: secrets.redact(coded.message) };
+    }
+    this.record(session, request, reply, { startedAt, ...trace });
+    return reply;
+  }
+
+  record(
+    { scope }: Session,
+    { appId, capabilityId, client }: Pick<CallRequest, 'appId' | 'capabilityId' | 'client'>,
+    reply: AppReply,
+    { startedAt, rule }: { startedAt: number; rule?: string },
+  ): void {
+    const { audit, now, secrets } = this.#services;
+    const asName = (text: string): string => secrets.redact(text).slice(0, LONGEST_NAME).toWellFormed();
+    audit.add({
+      at: startedAt,
+      scope,
+      event: 'call',
+      appId: asName(appId),
+      capabilityId: asName(capabilityId),
+      outcome: reply.status === 'error' ? reply.error.code : reply.status,
+      client: client === undefined ? null : asName(client),
+      taskId: reply.runId ?? null,
+      rule: rule ?? null,
+      durationMs: Math.round(now() - startedAt),
+    });
+  }
+
+  async #route(session: Session, request: CallRequest, trace: { rule?: string }): Promise<AppReply> {
+    const { apps, policy, contextFor } = this.#services;
+    const { appId, capabilityId, parameters, requestId, signal, onProgress } = request;
+    this.#assertAccepting();
+    assertJsonObject(parameters, 'The parameters');
+    const builtin = BUILTINS.get(capabilityId);
+    if (builtin) {
+      apps.get(appId);
+      return builtin.run(parameters, {
+        session,
+        appId,
+        signal,
+        onProgress,
+        tasks: this.#tasks,
+        ledger: this.#ledger,
+      });
+    }
+    const named =
+      requestId === undefined ? undefined : await this.#findNamed(session, request, parameters, requestId);
+    if (named) return this.#dispatcher.follow(named, request);
+
+    const target = await apps.resolve(appId, capabilityId, request);
+    const decision = policy.decide(target);
+    trace.rule = decision.rule;
+    if (decision.permission === 'deny') throw deniedByRule(decision.rule);
+
+    const execution = new Execution(newTaskId());
+    execution.onProgress = onProgress;
+    const context = await contextFor(target.app, session, execution);
+    let prepared: Prepared;
+    try {
+      prepared = await target.capability.prepare(parameters, context, { typed: request.typed ?? false });
+    } catch (error) {
+      // The refusal may be due to an earlier run of this very call, whose reply the caller still lacks.
+      const earlier =
+        decision.permission === 'ask' && !requestId && (await this.#findRun(session, target, parameters));
+      if (earlier) return this.#dispatcher.follow(earlier, request);
+      throw beforeDispatch(error);
+    }
+    const call: ReadyCall = { session, request, parameters, target, decision, prepared, execution, context };
+    return this.#dispatcher.dispatch(call);
+  }
+
+  #assertAccepting(): void {
+    const { closing, audit } = this.#services;
+    if (closing.aborted) {
+      throw new AppContractError('APP_UNAVAILABLE', 'The gateway is stopping. Try again once it is back.', {
+        retryable: true,
+      });
+    }
+    if (audit.isFull) {
+      const message =
+        "Calls cannot be recorded, so none is run. The gateway's log says what is wrong with the store.";
+      throw new AppContractError('STORE_UNAVAILABLE', message, { retryable: true });
+    }
+  }
+
+  async #findNamed(
+    { scope }: Session,
+    { appId, capabilityId }: CallRequest,
+    parameters: JsonObject,
+    requestId: string,
+  ): Promise<TaskRow | undefined> {
+    if (!/^[^\p{C}]{1,200}$/u.test(requestId)) {
+      throw new AppContractError('INVALID_PARAMETERS', 'A requestId is 1 to 200 printable characters.');
+    }
+    const [task] = await this.#ledger.select(scope, (tasks) => withRequestId(tasks, appId, requestId));
+    if (task) assertSameRequest(task, requestKeyOf(scope, appId, capabilityId, parameters));
+    return task;
+  }
+
+  async #findRun(
+    { scope }: Session,
+    { app, capability, fingerprint }: Target,
+    parameters: JsonObject,
+  ): Promise<TaskRow | undefined> {
+    const key = requestKeyOf(scope, app.id, capability.declaration.id, parameters);
+    const [task] = await this.#ledger.select(scope, (tasks) => latestWith(tasks, 'requestKey', key));
+    const ran = task?.dispatchedAt != null && task.fingerprint === fingerprint;
+    return ran && isJoinable(task, this.#services.now()) ? task : undefined;
+  }
+}
+
+function beforeDispatch(error: unknown): unknown {
+  if (!(error instanceof AppContractError) || error.disposition === 'not_dispatched') return error;
+  return new AppContractError(error.code, error.message, { ...error, disposition: 'not_dispatched' });
+}

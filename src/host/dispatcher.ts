@@ -1,0 +1,138 @@
+import type { AppContext } from '../sdk/create-app.js';
+import { AppContractError, messageOf } from '../sdk/errors.js';
+import type { JsonObject } from '../sdk/json.js';
+import type { AppReply } from '../sdk/reply.js';
+import type { Prepared, RunResult, Target } from './app.js';
+import type { CallRequest } from './calls.js';
+import type { Decision } from './policy.js';
+import type { Services } from './services.js';
+import { assertSameAccount, type Session } from './session.js';
+import type { TaskRow } from './store/tables.js';
+import { type Admission, admit, insertTask, isJoinable, latestWith } from './tasks/admission.js';
+import { cancelled } from './tasks/endings.js';
+import { type Execution, runCapability } from './tasks/execution.js';
+import { callKeyOf, requestKeyOf } from './tasks/keys.js';
+import type { Ledger } from './tasks/ledger.js';
+import { unfinishedReply } from './tasks/views.js';
+import type { Worker } from './tasks/worker.js';
+import { within } from './within.js';
+
+/** A call that is prepared and not denied. */
+export interface ReadyCall {
+  session: Session;
+  request: CallRequest;
+  parameters: JsonObject;
+  target: Target;
+  decision: Decision;
+  prepared: Prepared;
+  execution: Execution;
+  context: AppContext;
+}
+
+function admissionOf({ session: { scope }, request, parameters, execution, ...call }: ReadyCall): Admission {
+  const { appId, capabilityId, requestId, client } = request;
+  const { target, prepared, decision } = call;
+  const requestKey = requestKeyOf(scope, appId, capabilityId, parameters);
+  return { id: execution.task.id, scope, target, prepared, decision, requestKey, requestId, client };
+}
+
+/** Takes a ready call to its provider: at once, or by way of a stored task. */
+export class Dispatcher {
+  readonly #services: Services;
+  readonly #ledger: Ledger;
+  readonly #worker: Worker;
+  /** Capabilities that have outlasted a caller's wait; only their calls need to look for a task to join. */
+  readonly #slow = new WeakSet<Target['capability']>();
+
+  constructor(services: Services, ledger: Ledger, worker: Worker) {
+    this.#services = services;
+    this.#ledger = ledger;
+    this.#worker = worker;
+  }
+
+  async dispatch(call: ReadyCall): Promise<AppReply> {
+    const { request, target, decision } = call;
+    const { risk, declaration } = target.capability;
+    const asks = decision.permission === 'ask';
+    if (!asks) await target.app.start?.();
+    if (asks || risk === 'paid' || declaration.requiresTask || request.requestId) return this.#store(call);
+    const joined = this.#slow.has(target.capability) && (await this.#findJoinable(call));
+    return joined ? this.follow(joined, request) : this.#runAtOnce(call);
+  }
+
+  /** Waits for a task's result, unless a person has yet to decide. */
+  async follow(task: TaskRow, { signal, onProgress, holdMs }: Partial<CallRequest>): Promise<AppReply> {
+    if (task.status === 'needs-approval') return unfinishedReply(task);
+    const wait = { ms: holdMs ?? this.#services.timing.holdMs, signal, onProgress };
+    const decided = ({ status }: TaskRow): boolean => status !== 'queued' && status !== 'running';
+    try {
+      return await this.#ledger.collect(await this.#ledger.wait(task, wait, decided), signal);
+    } catch (cause) {
+      const message = `${messageOf(cause)} The call may have run: read it later with gatehouse.task.`;
+      throw new AppContractError('STORE_UNAVAILABLE', message, {
+        disposition: 'unknown_after_dispatch',
+        runId: task.id,
+        cause,
+      });
+    }
+  }
+
+  async #store(call: ReadyCall): Promise<AppReply> {
+    const { session, target, prepared, execution, context } = call;
+    const { timing, secrets } = this.#services;
+    const task = await this.#ledger.transact((tx) => {
+      assertSameAccount(session);
+      return admit(tx, admissionOf(call), {
+        lease: this.#worker.lease(tx.now),
+        approvalMs: timing.approvalMs,
+      });
+    });
+    if (task.id === execution.task.id && task.status === 'running') {
+      this.#worker.running.follow(task, execution, runCapability(target, prepared, context, secrets));
+    }
+    this.#worker.wake();
+    return this.follow(task, call.request);
+  }
+
+  async #findJoinable({ session: { scope }, target, prepared }: ReadyCall): Promise<TaskRow | undefined> {
+    const key = callKeyOf(scope, target, prepared);
+    const [task] = await this.#ledger.select(scope, (tasks) => latestWith(tasks, 'callKey', key));
+    return task && isJoinable(task, this.#services.now()) ? task : undefined;
+  }
+
+  async #runAtOnce(call: ReadyCall): Promise<AppReply> {
+    const { session, request, target, prepared, execution, context } = call;
+    const { timing, secrets } = this.#services;
+    assertSameAccount(session);
+    if (request.signal?.aborted) throw cancelled({ dispatched: false, paid: false });
+    const abort = (): void => execution.abort(cancelled({ dispatched: true, paid: false }));
+    request.signal?.addEventListener('abort', abort);
+    const running = runCapability(target, prepared, context, secrets);
+    const early = await within(timing.holdMs, running);
+    request.signal?.removeEventListener('abort', abort);
+    const task = early ? undefined : await this.#promote(call, running);
+    if (task) return unfinishedReply(task);
+    const { artifacts: _artifacts, ...result } = await running;
+    return { appId: target.app.id, ...result };
+  }
+
+  /** Stores a call that has outlasted the wait. Without a store, the caller simply waits on. */
+  async #promote(call: ReadyCall, running: Promise<RunResult>): Promise<TaskRow | undefined> {
+    const { timing, log } = this.#services;
+    try {
+      const task = await this.#ledger.transact((tx) =>
+        insertTask(tx, admissionOf(call), {
+          lease: this.#worker.lease(tx.now),
+          approvalMs: timing.approvalMs,
+        }),
+      );
+      this.#slow.add(call.target.capability);
+      this.#worker.running.follow(task, call.execution, running, timing.holdMs);
+      this.#worker.wake();
+      return task;
+    } catch (error) {
+      log(messageOf(error));
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,223 @@
+import { resolve } from 'node:path';
+import type { AppCatalog } from '../sdk/catalog.js';
+import { appHelp, readAppCommand } from '../sdk/commands.js';
+import type { AppCapability } from '../sdk/contract.js';
+import type { AppDefinition } from '../sdk/create-app.js';
+import { messageOf } from '../sdk/errors.js';
+import type { AppImages } from '../sdk/images.js';
+import type { InputSchema } from '../sdk/input.js';
+import { type AppCommandReply, type AppReply, errorReply, throwIfError } from '../sdk/reply.js';
+import type { AppTask } from '../sdk/tasks.js';
+import type { AppState, HostedApp, MountOptions } from './app.js';
+import type { Approvals } from './approvals/approvals.js';
+import { definedApp } from './apps/defined-app.js';
+import { type AppApprovalTarget, type ApplicationProvider, providerApp } from './apps/provider-app.js';
+import { assemble, type HostOptions, type HostParts } from './assemble.js';
+import type { CallOptions } from './calls.js';
+import { configurationOf } from './context.js';
+import { appImages } from './images/app-images.js';
+import type { AppImageProvider } from './images/provider.js';
+import type { Permission } from './policy.js';
+import { beginSession, type ScopeSource, type Session } from './session.js';
+import { BUILTINS } from './tasks/builtins.js';
+import type { TaskFilter } from './tasks/tasks.js';
+import { within } from './within.js';
+
+export interface AppSummary extends AppState {
+  id: string;
+  name: string;
+  version: string;
+  description: string;
+}
+
+export interface OfferedCapability extends AppCapability {
+  permission: Permission;
+}
+
+const BUILTIN_DECLARATIONS = [...BUILTINS.values()].map(({ declaration }) => declaration);
+
+/**
+ * The trusted core. Every call to an app passes through it, and it alone lets a gated one run.
+ *
+ * @example
+ * const host = new ApplicationHost(new AppCatalog([registration]), './data', () => accountScope);
+ * host.register('example.hello', provider);
+ * console.log(await host.invoke('example.hello', 'greet name="Ada"'));
+ * await host.close();
+ */
+export class ApplicationHost {
+  readonly catalog: AppCatalog;
+  readonly root: string;
+  readonly approvals: Approvals;
+  readonly #parts: HostParts;
+  #closed?: Promise<void>;
+
+  constructor(catalog: AppCatalog, root: string, scope: ScopeSource, options: HostOptions = {}) {
+    this.catalog = catalog;
+    this.root = resolve(root);
+    this.#parts = assemble(catalog, this.root, scope, options);
+    this.approvals = this.#parts.approvals;
+  }
+
+  /** Gives an app of the catalog its hand-written provider. */
+  register(appId: string, provider: ApplicationProvider, options: MountOptions = {}): void {
+    this.mount(providerApp(this.catalog.get(appId), provider), options);
+  }
+
+  /** Adds an app in the short form of `createApp`. */
+  add<Inputs, Schema extends InputSchema>(
+    app: AppDefinition<Inputs, Schema>,
+    options: MountOptions = {},
+  ): void {
+    this.mount(definedApp(app as unknown as AppDefinition, this.#parts.generation.bind), options);
+  }
+
+  /** Adds what a runtime made. */
+  mount(app: HostedApp, options: MountOptions = {}): void {
+    this.#parts.services.apps.add(app, options);
+  }
+
+  async unregister(appId: string): Promise<void> {
+    await this.#parts.services.apps.remove(appId)?.stop?.();
+  }
+
+  /** Throws unless the app's defaults and fixed values suit its schema. */
+  async checkConfiguration(appId: string): Promise<void> {
+    const { apps } = this.#parts.services;
+    await configurationOf(apps.get(appId), apps.fixedValues(appId));
+  }
+
+  registerImages(provider: AppImageProvider): void {
+    this.#parts.generation.provider = provider;
+  }
+
+  images(appId: string): AppImages {
+    return appImages(this.#parts, this.#parts.services.apps.get(appId), this.#session());
+  }
+
+  apps(): AppSummary[] {
+    return this.#parts.services.apps.list().map(({ id }) => this.app(id));
+  }
+
+  app(appId: string): AppSummary {
+    const app = this.#parts.services.apps.get(appId);
+    const { id, name, version, description } = app;
+    return { id, name, version, description, ...(app.status?.() ?? { state: 'ready' }) };
+  }
+
+  /** An app's own capabilities, each with what policy says of it now. */
+  async capabilities(appId: string): Promise<OfferedCapability[]> {
+    const { apps, policy } = this.#parts.services;
+    const app = apps.get(appId);
+    const fingerprint = apps.fingerprint(appId);
+    return [...(await app.capabilities()).values()].map((capability) => ({
+      ...capability.declaration,
+      permission: policy.decide({ app, capability, fingerprint }).permission,
+    }));
+  }
+
+  /** Calls a capability with structured parameters. It never throws: a refusal is a reply too. */
+  async call(
+    appId: string,
+    capabilityId: string,
+    parameters: unknown = {},
+    options: CallOptions = {},
+  ): Promise<AppReply> {
+    try {
+      const { requestId, client, signal, onProgress } = options;
+      return await this.#parts.calls.call(this.#session(), {
+        appId,
+        capabilityId,
+        parameters,
+        requestId,
+        client,
+        signal,
+        onProgress,
+      });
+    } catch (error) {
+      return errorReply(appId, error);
+    }
+  }
+
+  /** Calls a capability by a text command, and throws its refusal. Natural language gives `undefined`. */
+  async invoke(
+    appId: string,
+    input: string,
+    options: CallOptions = {},
+  ): Promise<AppCommandReply | undefined> {
+    const { calls, services } = this.#parts;
+    const session = this.#session();
+    const startedAt = services.now();
+    let call: { capabilityId: string; parameters: unknown };
+    try {
+      const app = services.apps.get(appId);
+      const capabilities = [...(await app.capabilities()).values()].map(({ declaration }) => declaration);
+      const own = { appId, name: app.name, description: app.description, help: app.help ?? '', capabilities };
+      const all = { ...own, capabilities: [...capabilities, ...BUILTIN_DECLARATIONS] };
+      const command = readAppCommand(all, input);
+      if (command.kind === 'natural') return undefined;
+      if (command.kind === 'help') return command.ability ? appHelp(all, command.ability.id) : appHelp(own);
+      call = { capabilityId: command.ability.id, parameters: command.values };
+    } catch (error) {
+      calls.record(session, { ...options, appId, capabilityId: '' }, errorReply(appId, error), { startedAt });
+      throw error;
+    }
+    return throwIfError(
+      await calls.call(session, { ...options, ...call, appId, typed: true, internal: false }),
+    );
+  }
+
+  /** The newest tasks of an app, or of all apps. */
+  async listTasks(appId?: string, { limit }: Pick<TaskFilter, 'limit'> = {}): Promise<AppTask[]> {
+    if (appId !== undefined) this.#parts.services.apps.get(appId);
+    return this.#parts.tasks.list(this.#session(), { appId, limit });
+  }
+
+  async getTask(appId: string, id: string): Promise<AppTask> {
+    this.#parts.services.apps.get(appId);
+    return this.#parts.tasks.get(this.#session(), appId, id);
+  }
+
+  /** Records that a person reviewed exactly this target. The ticket is good once, for 60 s. */
+  async approve(target: AppApprovalTarget): Promise<string> {
+    return this.#parts.tickets.issue(this.#session(), target);
+  }
+
+  async executeApproved(target: AppApprovalTarget, ticket: string): Promise<AppCommandReply> {
+    return throwIfError(await this.#parts.tickets.redeem(this.#session(), target, ticket));
+  }
+
+  /** From now on, takes over the waiting tasks of processes that are gone, where it has the same app. */
+  adoptOrphans(): void {
+    this.#parts.worker.adoptOrphans();
+  }
+
+  /** Opens the store now, to learn at once if it cannot be used. Otherwise it opens when first needed. */
+  async open(): Promise<void> {
+    await this.#parts.store.read(async () => undefined);
+  }
+
+  /** Refuses new calls, lets running ones finish for up to 30 s, and hands its waiting tasks over. */
+  close(): Promise<void> {
+    this.#closed ??= this.#shutDown();
+    return this.#closed;
+  }
+
+  async #shutDown(): Promise<void> {
+    const { services, closing, calls, worker, store } = this.#parts;
+    const report = (error: unknown): void => services.log(messageOf(error));
+    closing.abort();
+    await within(
+      services.timing.drainMs,
+      calls.drain().then(() => worker.drain()),
+    );
+    await worker.stop().catch(report);
+    await Promise.all(services.apps.list().map((app) => app.stop?.().catch(report)));
+    await services.audit.flush();
+    await store.close();
+  }
+
+  #session(): Session {
+    return beginSession(this.#parts.services.currentScope);
+  }
+}

@@ -1,0 +1,106 @@
+import { AppContractError } from '../sdk/errors.js';
+import { isJsonObject, type JsonObject, type JsonValue } from '../sdk/json.js';
+import { unknownApp, unknownCapability } from '../sdk/nearest.js';
+import type { Capability, HostedApp, MountOptions, Target } from './app.js';
+import { digestOf } from './digest.js';
+import { resolvePath } from './paths.js';
+
+interface Mounted {
+  app: HostedApp;
+  values: JsonObject;
+  identity: string;
+}
+
+/** What the host adds to an app that may use one of its services. */
+export interface Extension {
+  /** Changes when the service is set up differently. */
+  identity(app: HostedApp): string;
+  /** A capability that the app's own code may call, and no client. */
+  internalCapability(app: HostedApp, id: string): Capability | undefined;
+}
+
+/** Makes absolute each string that its schema marks with `"format": "path"`. */
+function resolvePaths(schema: JsonValue | undefined, value: JsonValue, baseDir: string): JsonValue {
+  if (!isJsonObject(schema)) return value;
+  if (typeof value === 'string')
+    return schema.format === 'path' && value ? resolvePath(baseDir, value) : value;
+  if (Array.isArray(value)) return value.map((item) => resolvePaths(schema.items, item, baseDir));
+  const { properties } = schema;
+  if (!isJsonObject(value) || !isJsonObject(properties)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, child]) => [key, resolvePaths(properties[key], child, baseDir)]),
+  );
+}
+
+/** The apps that this process can run. */
+export class Registry {
+  readonly #mounted = new Map<string, Mounted>();
+  readonly #isDeclared: (appId: string) => boolean;
+  readonly #extension: Extension;
+
+  constructor(isDeclared: (appId: string) => boolean, extension: Extension) {
+    this.#isDeclared = isDeclared;
+    this.#extension = extension;
+  }
+
+  add(app: HostedApp, { source = {}, values = {}, baseDir = '.' }: MountOptions): void {
+    if (this.#mounted.has(app.id)) {
+      throw new AppContractError('INVALID_APP', `Two apps have the id "${app.id}". Rename or remove one.`);
+    }
+    if (!app.configuration && Object.keys(values).length > 0) {
+      throw new AppContractError(
+        'NO_CONFIGURATION',
+        `${app.id} declares no configuration. Remove its "values".`,
+      );
+    }
+    const resolved = resolvePaths(app.configuration?.schema, values, baseDir) as JsonObject;
+    this.#mounted.set(app.id, { app, values: resolved, identity: digestOf([app.id, source, resolved]) });
+  }
+
+  remove(appId: string): HostedApp | undefined {
+    const app = this.find(appId);
+    this.#mounted.delete(appId);
+    return app;
+  }
+
+  list(): HostedApp[] {
+    return [...this.#mounted.values()].map(({ app }) => app);
+  }
+
+  find(appId: string): HostedApp | undefined {
+    return this.#mounted.get(appId)?.app;
+  }
+
+  get(appId: string): HostedApp {
+    return this.#entry(appId).app;
+  }
+
+  /** The values that are fixed for every account. */
+  fixedValues(appId: string): JsonObject {
+    return this.#entry(appId).values;
+  }
+
+  fingerprint(appId: string): string {
+    const { app, identity } = this.#entry(appId);
+    const extended = this.#extension.identity(app);
+    return extended ? digestOf([identity, extended]) : identity;
+  }
+
+  async resolve(appId: string, capabilityId: string, { internal = false } = {}): Promise<Target> {
+    const app = this.get(appId);
+    const fingerprint = this.fingerprint(appId);
+    const capabilities = await app.capabilities();
+    const capability =
+      capabilities.get(capabilityId) ??
+      (internal ? this.#extension.internalCapability(app, capabilityId) : undefined);
+    if (!capability) throw unknownCapability(appId, capabilityId, capabilities.keys());
+    return { app, capability, fingerprint };
+  }
+
+  #entry(appId: string): Mounted {
+    const entry = this.#mounted.get(appId);
+    if (entry) return entry;
+    if (!this.#isDeclared(appId)) throw unknownApp(appId, this.#mounted.keys());
+    throw new AppContractError('APP_UNAVAILABLE', `${appId} is declared, but has no provider. Register one.`);
+  }
+}

@@ -1,0 +1,113 @@
+import { type ColumnDefinitionBuilder, type Kysely, sql } from 'kysely';
+import { AppContractError } from '../../sdk/errors.js';
+import type { Database } from './tables.js';
+
+const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
+const key = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull().primaryKey();
+
+async function createTasks({ schema }: Database): Promise<void> {
+  await schema
+    .createTable('tasks')
+    .addColumn('id', 'text', key)
+    .addColumn('scope', 'text', required)
+    .addColumn('appId', 'text', required)
+    .addColumn('appVersion', 'text', required)
+    .addColumn('fingerprint', 'text', required)
+    .addColumn('capabilityId', 'text', required)
+    .addColumn('callKey', 'text', required)
+    .addColumn('requestKey', 'text', required)
+    .addColumn('requestId', 'text')
+    .addColumn('client', 'text')
+    .addColumn('rule', 'text', required)
+    .addColumn('paid', 'integer', required)
+    .addColumn('earlierId', 'text')
+    .addColumn('status', 'text', required)
+    .addColumn('revision', 'integer', required)
+    .addColumn('owner', 'text', required)
+    .addColumn('epoch', 'integer', required)
+    .addColumn('leaseUntil', 'bigint', required)
+    .addColumn('approver', 'text')
+    .addColumn('approvedDigest', 'text')
+    .addColumn('ticketHash', 'text')
+    .addColumn('ticketExpiresAt', 'bigint')
+    .addColumn('progress', 'text')
+    .addColumn('outcome', 'text')
+    .addColumn('collected', 'integer', required)
+    .addColumn('createdAt', 'bigint', required)
+    .addColumn('updatedAt', 'bigint', required)
+    .addColumn('expiresAt', 'bigint', required)
+    .addColumn('dispatchedAt', 'bigint')
+    .addColumn('endedAt', 'bigint')
+    .execute();
+  const index = (name: string) => schema.createIndex(name).on('tasks');
+  await index('tasksByRequestId').unique().columns(['scope', 'appId', 'requestId']).execute();
+  await index('tasksByCall').columns(['callKey', 'createdAt']).execute();
+  await index('tasksByRequest').columns(['requestKey', 'createdAt']).execute();
+  await index('tasksByApp').columns(['scope', 'appId', 'createdAt']).execute();
+  await index('tasksByAge').columns(['scope', 'createdAt']).execute();
+  await index('tasksByEnd').columns(['endedAt', 'scope', 'createdAt']).execute();
+  await schema
+    .createTable('taskBodies')
+    .addColumn('taskId', 'text', (column) => key(column).references('tasks.id').onDelete('cascade'))
+    .addColumn('summary', 'text')
+    .addColumn('prepared', 'text')
+    .addColumn('reply', 'text')
+    .execute();
+}
+
+async function createAudit({ schema }: Database): Promise<void> {
+  await schema
+    .createTable('audit')
+    .addColumn('id', 'integer', (column) => column.primaryKey())
+    .addColumn('at', 'bigint', required)
+    .addColumn('scope', 'text', required)
+    .addColumn('event', 'text', required)
+    .addColumn('appId', 'text', required)
+    .addColumn('capabilityId', 'text', required)
+    .addColumn('outcome', 'text')
+    .addColumn('client', 'text')
+    .addColumn('taskId', 'text')
+    .addColumn('digest', 'text')
+    .addColumn('rule', 'text')
+    .addColumn('approver', 'text')
+    .addColumn('durationMs', 'integer')
+    .execute();
+  await schema.createIndex('auditByTime').on('audit').columns(['scope', 'at']).execute();
+}
+
+async function createImages({ schema }: Database): Promise<void> {
+  await schema
+    .createTable('images')
+    .addColumn('id', 'text', key)
+    .addColumn('scope', 'text', required)
+    .addColumn('appId', 'text', required)
+    .addColumn('prompt', 'text')
+    .addColumn('sha256', 'text', required)
+    .addColumn('bytes', 'integer', required)
+    .addColumn('width', 'integer', required)
+    .addColumn('height', 'integer', required)
+    .addColumn('createdAt', 'bigint', required)
+    .execute();
+  await schema.createIndex('imagesByAge').on('images').columns(['scope', 'createdAt']).execute();
+}
+
+/** A migration's number is its place here, from 1. A released one is never edited. */
+const MIGRATIONS = [createTasks, createAudit, createImages];
+
+/** Runs inside a write transaction, so that processes which start together migrate once. */
+export async function migrate(db: Database): Promise<void> {
+  await sql`create table if not exists migrations (number integer primary key)`.execute(db);
+  const ledger = db as unknown as Kysely<{ migrations: { number: number } }>;
+  const applied = (await ledger.selectFrom('migrations').select('number').execute()).length;
+  if (applied > MIGRATIONS.length) {
+    const message = `A newer Gatehouse wrote this store (format ${applied}; this one reads up to ${MIGRATIONS.length}). Upgrade Gatehouse. Nothing was changed.`;
+    throw new AppContractError('STORE_UNAVAILABLE', message);
+  }
+  for (const [index, migration] of [...MIGRATIONS.entries()].slice(applied)) {
+    await migration(db);
+    await ledger
+      .insertInto('migrations')
+      .values({ number: index + 1 })
+      .execute();
+  }
+}

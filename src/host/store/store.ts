@@ -1,0 +1,104 @@
+import { AppContractError, messageOf } from '../../sdk/errors.js';
+import type { Database } from './tables.js';
+
+type Work<T> = (db: Database) => Promise<T>;
+
+export interface Backend {
+  read<T>(query: Work<T>): Promise<T>;
+  /** One transaction that excludes every other writer, and is on disk when it resolves. */
+  write<T>(work: Work<T>): Promise<T>;
+  /** Calls back soon after another process has written. Returns the way to stop. */
+  watch(onChange: () => void): () => void;
+  close(): Promise<void>;
+}
+
+/** The database that all processes share. It opens on first use, and tells its watchers of changes. */
+export class Store {
+  readonly #location: string;
+  readonly #watchers = new Set<() => void>();
+  #backend?: Promise<Backend>;
+  #opened?: Backend;
+  #stopWatching?: () => void;
+  #lastWrite: Promise<unknown> = Promise.resolve();
+  #closed = false;
+
+  constructor(location: string) {
+    this.#location = location;
+  }
+
+  read<T>(query: Work<T>): Promise<T> {
+    return this.#use((backend) => backend.read(query));
+  }
+
+  /** Writes happen in the order in which they were asked for. A `quiet` one wakes no watcher here. */
+  async write<T>(work: Work<T>, { quiet = false } = {}): Promise<T> {
+    const earlier = this.#lastWrite;
+    const written = earlier.then(() => this.#use((backend) => backend.write(work)));
+    this.#lastWrite = written.catch(() => undefined);
+    const result = await written;
+    if (!quiet) this.#announce();
+    return result;
+  }
+
+  watch(watcher: () => void): () => void {
+    this.#watchers.add(watcher);
+    this.#adjustWatching();
+    return () => {
+      this.#watchers.delete(watcher);
+      this.#adjustWatching();
+    };
+  }
+
+  async close(): Promise<void> {
+    await this.#lastWrite;
+    this.#closed = true;
+    this.#watchers.clear();
+    this.#adjustWatching();
+    await this.#opened?.close();
+  }
+
+  #announce(): void {
+    for (const watcher of this.#watchers) watcher();
+  }
+
+  #adjustWatching(): void {
+    if (this.#watchers.size > 0) {
+      this.#stopWatching ??= this.#opened?.watch(() => this.#announce());
+    } else {
+      this.#stopWatching?.();
+      this.#stopWatching = undefined;
+    }
+  }
+
+  async #open(): Promise<Backend> {
+    try {
+      const { openSqlite } = await import('./sqlite.js');
+      this.#opened = await openSqlite(this.#location);
+      this.#adjustWatching();
+      return this.#opened;
+    } catch (error) {
+      this.#backend = undefined; // the next use tries again
+      throw error;
+    }
+  }
+
+  async #use<T>(work: (backend: Backend) => Promise<T>): Promise<T> {
+    try {
+      if (this.#closed) throw new Error('the host is closed');
+      this.#backend ??= this.#open();
+      return await work(await this.#backend);
+    } catch (cause) {
+      if (cause instanceof AppContractError) throw cause;
+      const message = `The store ${this.#location} cannot be used: ${messageOf(cause)}. ${adviceOn(messageOf(cause))}`;
+      throw new AppContractError('STORE_UNAVAILABLE', message, { retryable: true, cause });
+    }
+  }
+}
+
+function adviceOn(problem: string): string {
+  if (/locked/.test(problem)) return 'Another process holds it; resume or end that process.';
+  if (/full|ENOSPC/.test(problem)) return 'Free some disk space.';
+  if (/malformed|not a database/.test(problem))
+    return 'Restore it from a backup, or move it away to start afresh.';
+  return 'Check that the folder can be written, then try again.';
+}

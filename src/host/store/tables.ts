@@ -1,0 +1,91 @@
+import type { Generated, Kysely, Selectable } from 'kysely';
+
+/** `queued` means approved, with a ticket that is not yet spent. */
+export type TaskStatus = 'needs-approval' | 'queued' | 'running' | 'completed' | 'failed' | 'cancelled';
+
+// Times are milliseconds since the epoch, flags are 0 or 1, and JSON is text, in every database.
+interface TasksTable {
+  id: string;
+  scope: string;
+  appId: string;
+  appVersion: string;
+  fingerprint: string;
+  capabilityId: string;
+  /** The digest of all that a ticket binds, except the task and its revision. */
+  callKey: string;
+  /** The digest of the capability and the parameters as they were sent. */
+  requestKey: string;
+  requestId: string | null;
+  client: string | null;
+  rule: string;
+  paid: number;
+  /** The last task that made this same call. */
+  earlierId: string | null;
+  status: TaskStatus;
+  revision: number;
+  owner: string;
+  epoch: number;
+  leaseUntil: number;
+  approver: string | null;
+  approvedDigest: string | null;
+  /** Set when the approver holds the ticket and will spend it; otherwise the owner spends it. */
+  ticketHash: string | null;
+  ticketExpiresAt: number | null;
+  progress: string | null;
+  /** `success` or an error code. */
+  outcome: string | null;
+  collected: number;
+  createdAt: number;
+  updatedAt: number;
+  expiresAt: number;
+  dispatchedAt: number | null;
+  endedAt: number | null;
+}
+
+/** Apart from `tasks`, so that renewing a lease does not rewrite megabytes. */
+interface TaskBodiesTable {
+  taskId: string;
+  prepared: string | null;
+  summary: string | null;
+  reply: string | null;
+}
+
+interface AuditTable {
+  id: Generated<number>;
+  at: number;
+  scope: string;
+  event: 'call' | 'approve' | 'deny' | 'revoke' | 'adopt' | 'dispatch' | 'end';
+  appId: string;
+  capabilityId: string;
+  outcome: string | null;
+  client: string | null;
+  taskId: string | null;
+  digest: string | null;
+  rule: string | null;
+  approver: string | null;
+  durationMs: number | null;
+}
+
+interface ImagesTable {
+  id: string;
+  scope: string;
+  appId: string;
+  prompt: string | null;
+  sha256: string;
+  bytes: number;
+  width: number;
+  height: number;
+  createdAt: number;
+}
+
+export interface Tables {
+  tasks: TasksTable;
+  taskBodies: TaskBodiesTable;
+  audit: AuditTable;
+  images: ImagesTable;
+}
+
+export type Database = Kysely<Tables>;
+export type TaskRow = Selectable<TasksTable>;
+export type AuditRow = Selectable<AuditTable>;
+export type ImageRow = Selectable<ImagesTable>;

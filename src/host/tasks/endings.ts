@@ -1,0 +1,51 @@
+import { AppContractError } from '../../sdk/errors.js';
+
+const CHECK_FIRST = 'Check whether it had its effect before you ask again.';
+
+export function denied(reason: string | undefined): AppContractError {
+  const why = reason ? ` Their reason: ${JSON.stringify(reason)}.` : '';
+  return new AppContractError(
+    'DENIED',
+    `A person denied this call.${why} Do not try to get the same done by another route.`,
+  );
+}
+
+export function deniedByRule(rule: string): AppContractError {
+  return new AppContractError(
+    'DENIED',
+    `The rule "${rule}" denies this call. Do not try to get the same done by another route.`,
+  );
+}
+
+export function expired(): AppContractError {
+  return new AppContractError(
+    'EXPIRED',
+    'Nobody decided in time, and nothing was run. Ask again if it is still wanted.',
+    {
+      retryable: true,
+    },
+  );
+}
+
+export function cancelled({ dispatched, paid }: { dispatched: boolean; paid: boolean }): AppContractError {
+  if (!dispatched) return new AppContractError('CANCELLED', 'The call was cancelled before it ran.');
+  const advice = paid ? 'The provider may still finish the work, and charge for it.' : CHECK_FIRST;
+  return new AppContractError('CANCELLED', `The call was cancelled while it ran. ${advice}`, {
+    disposition: 'unknown_after_dispatch',
+  });
+}
+
+/** `what` says what went wrong, as a sentence. */
+export function outcomeUnknown(what: string, cause?: unknown): AppContractError {
+  return new AppContractError('OUTCOME_UNKNOWN', `${what} The call will not be sent again. ${CHECK_FIRST}`, {
+    disposition: 'unknown_after_dispatch',
+    cause,
+  });
+}
+
+export function changedSinceReview(): AppContractError {
+  return new AppContractError(
+    'STALE_PLAN',
+    'The capability or its payload changed after it was reviewed, so nothing was run. Read its definition and ask again.',
+  );
+}

@@ -1,0 +1,69 @@
+import type { AppContext } from '../../sdk/create-app.js';
+import { AppContractError, messageOf } from '../../sdk/errors.js';
+import { MAX_MESSAGE_BYTES } from '../../sdk/json.js';
+import { errorReply } from '../../sdk/reply.js';
+import { type AppProgress, appProgressSchema } from '../../sdk/tasks.js';
+import type { Prepared, RunResult, Target } from '../app.js';
+import type { Secrets } from '../secrets.js';
+import type { CallControls } from '../services.js';
+import { outcomeUnknown } from './endings.js';
+
+/** The handle on one call while it is prepared and run. */
+export class Execution implements CallControls {
+  readonly task: { id: string; revision: number };
+  onProgress?: (progress: AppProgress) => void;
+  latestProgress?: AppProgress;
+  #controller?: AbortController;
+
+  constructor(id: string, revision = 1) {
+    this.task = { id, revision };
+  }
+
+  // Made on demand: most calls never look at it, and it is dear to make.
+  get signal(): AbortSignal {
+    this.#controller ??= new AbortController();
+    return this.#controller.signal;
+  }
+
+  abort(reason: AppContractError): void {
+    this.#controller ??= new AbortController();
+    this.#controller.abort(reason);
+  }
+
+  readonly progress = (reported: AppProgress): void => {
+    this.latestProgress = appProgressSchema.parse(reported);
+    this.onProgress?.(this.latestProgress);
+  };
+}
+
+function assertDeliverable(result: RunResult): void {
+  const undeliverable = (code: string, problem: string): AppContractError =>
+    new AppContractError(code, `The call ran, but ${problem}`, { disposition: 'unknown_after_dispatch' });
+  let json: string;
+  try {
+    json = JSON.stringify(result);
+  } catch (error) {
+    throw undeliverable('PROVIDER_ERROR', `its result is not JSON: ${messageOf(error)}`);
+  }
+  if (Buffer.byteLength(json) > MAX_MESSAGE_BYTES) {
+    throw undeliverable('LIMIT_EXCEEDED', 'its result is over the limit of 8 MiB. Ask for less at a time.');
+  }
+}
+
+/** The only place where a provider is called. It never throws: a failure is a result too. */
+export async function runCapability(
+  { app, capability }: Target,
+  prepared: Prepared,
+  context: AppContext,
+  secrets: Secrets,
+): Promise<RunResult> {
+  let result: RunResult;
+  try {
+    result = await capability.run(prepared, context);
+    assertDeliverable(result);
+  } catch (error) {
+    const known = error instanceof AppContractError ? error : outcomeUnknown(`${messageOf(error)}.`);
+    result = errorReply(app.id, known);
+  }
+  return result.status === 'error' ? { ...result, text: secrets.redact(result.text) } : result;
+}

@@ -1,0 +1,67 @@
+import type { AppCommandReply } from '../../sdk/reply.js';
+import type { AppOutput, AppProgress, AppTask } from '../../sdk/tasks.js';
+import type { Store } from '../store/store.js';
+import type { TaskRow } from '../store/tables.js';
+
+export const MAX_WAIT_SECONDS = 45;
+
+interface Summary {
+  text: string;
+  artifacts: AppOutput[];
+}
+
+export function howToWait(taskId: string): string {
+  const call = { id: 'gatehouse.task', parameters: { task: taskId, wait: MAX_WAIT_SECONDS } };
+  return `To wait for the result, call invoke_capability with ${JSON.stringify(call)}.`;
+}
+
+function describeProgress({ completed, total, message }: AppProgress): string {
+  return ` (${[total === undefined ? completed : `${completed} of ${total}`, message].filter((part) => part !== undefined).join(', ')})`;
+}
+
+export function unfinishedReply({ id, appId, status, revision, progress }: TaskRow): AppCommandReply {
+  if (status === 'needs-approval') {
+    const text = `This call waits for a person's approval, and has not run. Tell the user; you cannot approve it yourself. ${howToWait(id)}`;
+    return { appId, status, text, runId: id, revision };
+  }
+  const state =
+    status === 'queued'
+      ? 'was approved and is about to start'
+      : `is still running${progress ? describeProgress(JSON.parse(progress)) : ''}`;
+  return {
+    appId,
+    status: 'processing',
+    text: `The call ${state}. Do not repeat it. ${howToWait(id)}`,
+    runId: id,
+    revision,
+  };
+}
+
+function appTaskOf(task: TaskRow, summary: Summary | undefined): AppTask {
+  const failed = task.outcome !== null && task.outcome !== 'success';
+  return {
+    id: task.id,
+    appId: task.appId,
+    appVersion: task.appVersion,
+    contractVersion: 1,
+    title: task.capabilityId,
+    revision: task.revision,
+    status: task.status,
+    updatedAt: new Date(task.updatedAt).toISOString(),
+    artifacts: summary?.artifacts ?? [],
+    ...(task.progress !== null && task.endedAt === null && { progress: JSON.parse(task.progress) }),
+    ...(failed && { error: { code: String(task.outcome), message: summary?.text ?? '' } }),
+  };
+}
+
+export async function appTasksOf(store: Store, tasks: TaskRow[]): Promise<AppTask[]> {
+  const ended = tasks.filter(({ endedAt }) => endedAt !== null).map(({ id }) => id);
+  const bodies =
+    ended.length === 0
+      ? []
+      : await store.read((db) =>
+          db.selectFrom('taskBodies').select(['taskId', 'summary']).where('taskId', 'in', ended).execute(),
+        );
+  const summaries = new Map(bodies.map(({ taskId, summary }) => [taskId, JSON.parse(summary ?? 'null')]));
+  return tasks.map((task) => appTaskOf(task, summaries.get(task.id)));
+}

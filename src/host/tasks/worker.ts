@@ -1,0 +1,205 @@
+import { randomUUID } from 'node:crypto';
+import { AppContractError, messageOf } from '../../sdk/errors.js';
+import type { Services } from '../services.js';
+import { assertSameAccount, beginSession, type Session } from '../session.js';
+import type { TaskRow } from '../store/tables.js';
+import { Execution, runCapability } from './execution.js';
+import { type Ledger, lockTask, unfinished } from './ledger.js';
+import { RunningTasks } from './running.js';
+import { spend } from './spend.js';
+import { abandon, adopt, type Lease } from './transitions.js';
+
+const RENEWALS_PER_LEASE = 4;
+const PATROL_MS = 1000;
+
+/** This process as an owner of tasks: it keeps their leases, adopts orphans, and runs what is approved. */
+export class Worker {
+  readonly id = randomUUID();
+  readonly running: RunningTasks;
+  readonly #services: Services;
+  readonly #ledger: Ledger;
+  readonly #starting = new Map<string, Promise<unknown>>();
+  readonly #wanted = new Set<string>();
+  #adoptsAll = false;
+  #timer?: NodeJS.Timeout;
+  #unwatch?: () => void;
+  #renewedAt = 0;
+  #round?: Promise<void>;
+  #roundWanted = false;
+  #lastProblem?: string;
+  #stopped = false;
+
+  constructor(services: Services, ledger: Ledger) {
+    this.#services = services;
+    this.#ledger = ledger;
+    this.running = new RunningTasks(services, ledger);
+  }
+
+  lease(now: number): Lease {
+    return { owner: this.id, leaseUntil: now + this.#services.timing.leaseMs };
+  }
+
+  /** Takes over this task, or any, when its owner is gone and this process has the same app. */
+  adoptOrphans(taskId?: string): void {
+    if (taskId) this.#wanted.add(taskId);
+    else this.#adoptsAll = true;
+    this.wake();
+  }
+
+  canRun({ appId, fingerprint }: TaskRow): boolean {
+    const { apps } = this.#services;
+    return apps.find(appId) !== undefined && apps.fingerprint(appId) === fingerprint;
+  }
+
+  /** Looks at the store now, and from now on. Calls that come during a round make one more round. */
+  readonly wake = (): void => {
+    if (this.#stopped) return;
+    const patrolMs = Math.min(PATROL_MS, this.#services.timing.leaseMs / RENEWALS_PER_LEASE);
+    this.#timer ??= setInterval(this.wake, patrolMs).unref();
+    this.#roundWanted = true;
+    this.#round ??= this.#patrol();
+  };
+
+  /** Spends a task's ticket and runs it. Resolves, once it is dispatched, with whether this caller did that. */
+  async start(session: Session, seen: TaskRow): Promise<boolean> {
+    const { apps, policy, secrets, contextFor } = this.#services;
+    const resolve = () => apps.resolve(seen.appId, seen.capabilityId, { internal: true });
+    await (await resolve()).app.start?.();
+    const target = await resolve(); // starting may have changed what the app offers
+    const prepared = await this.#ledger.prepared(seen);
+    const execution = new Execution(seen.id, seen.revision);
+    const context = await contextFor(target.app, session, execution);
+    const decision = policy.decide(target);
+    const task = await this.#ledger.transact((tx) => {
+      assertSameAccount(session);
+      return spend(tx, { seen, target, prepared, decision, lease: this.lease(tx.now) });
+    });
+    if (!task) return false;
+    this.running.follow(task, execution, runCapability(target, prepared, context, secrets));
+    this.wake();
+    return true;
+  }
+
+  async drain(): Promise<void> {
+    await this.#round;
+    await Promise.all(this.#starting.values());
+    await this.running.finished();
+  }
+
+  /** Gives up every lease, so that another process need not wait for them to lapse. */
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    clearInterval(this.#timer);
+    this.#unwatch?.();
+    this.running.giveUp();
+    await this.#round;
+    if (this.#timer) await this.#setLeases(0);
+  }
+
+  async #patrol(): Promise<void> {
+    while (this.#roundWanted && !this.#stopped) {
+      this.#roundWanted = false;
+      try {
+        await this.#inspect();
+        this.#lastProblem = undefined;
+      } catch (error) {
+        if (messageOf(error) !== this.#lastProblem) this.#services.log(messageOf(error));
+        this.#lastProblem = messageOf(error);
+      }
+    }
+    this.#round = undefined;
+  }
+
+  async #inspect(): Promise<void> {
+    const { store, now, timing, currentScope, closing } = this.#services;
+    const owned = await store.read((db) =>
+      db
+        .selectFrom('tasks')
+        .select('id')
+        .where('endedAt', 'is', null)
+        .where('owner', '=', this.id)
+        .limit(1)
+        .execute(),
+    );
+    if (owned.length > 0 && Math.abs(now() - this.#renewedAt) >= timing.leaseMs / RENEWALS_PER_LEASE) {
+      this.#renewedAt = now();
+      await this.#setLeases(this.lease(now()).leaseUntil);
+    }
+    this.#watchStore(owned.length > 0 || this.running.size > 0);
+    await this.running.abortCancelled();
+    if (closing.aborted || !currentScope()) return;
+    const session = beginSession(currentScope);
+    await this.#adoptLapsed(session);
+    const approved = await this.#ledger.select(session.scope, (tasks) =>
+      unfinished(tasks)
+        .where('owner', '=', this.id)
+        .where('status', '=', 'queued')
+        .where('ticketHash', 'is', null),
+    );
+    for (const task of approved.filter(({ id }) => !this.#starting.has(id))) {
+      const starting = this.start(session, task).catch((error) => this.#failToStart(task, error));
+      this.#starting.set(
+        task.id,
+        starting.finally(() => this.#starting.delete(task.id)),
+      );
+    }
+  }
+
+  /** An idle process does not poll. */
+  #watchStore(wanted: boolean): void {
+    if (wanted && !this.#stopped) {
+      this.#unwatch ??= this.#services.store.watch(this.wake);
+    } else {
+      this.#unwatch?.();
+      this.#unwatch = undefined;
+    }
+  }
+
+  async #setLeases(leaseUntil: number): Promise<void> {
+    await this.#services.store.write(
+      (db) =>
+        db
+          .updateTable('tasks')
+          .set({ leaseUntil })
+          .where('endedAt', 'is', null)
+          .where('owner', '=', this.id)
+          .execute(),
+      { quiet: true },
+    );
+  }
+
+  async #adoptLapsed({ scope }: Session): Promise<void> {
+    if (!this.#adoptsAll && this.#wanted.size === 0) return;
+    const lapsed = await this.#ledger.select(scope, (tasks) =>
+      unfinished(tasks).where('leaseUntil', '<=', this.#services.now()),
+    );
+    const orphans = lapsed.filter(
+      (task) => (this.#adoptsAll || this.#wanted.has(task.id)) && this.canRun(task),
+    );
+    if (orphans.length === 0) return;
+    await this.#ledger.transact(async (tx) => {
+      for (const { id } of orphans) {
+        const task = await lockTask(tx, scope, id);
+        if (task.endedAt === null && task.leaseUntil <= tx.now) await adopt(tx, task, this.lease(tx.now));
+      }
+    });
+    this.#roundWanted = true;
+  }
+
+  async #failToStart(seen: TaskRow, error: unknown): Promise<void> {
+    const { secrets, log } = this.#services;
+    const code = error instanceof AppContractError ? error.code : 'APP_UNAVAILABLE';
+    // These pass, and the ticket lasts until the next round or its expiry.
+    if (code === 'STORE_UNAVAILABLE' || code === 'SESSION_CHANGED') return log(messageOf(error));
+    const failure = new AppContractError(
+      code,
+      secrets.redact(`The approved call could not start. ${messageOf(error)}`),
+    );
+    await this.#ledger
+      .transact(async (tx) => {
+        const task = await lockTask(tx, seen.scope, seen.id);
+        if (task.status === 'queued' && task.epoch === seen.epoch) await abandon(tx, task, failure);
+      })
+      .catch((cause) => log(messageOf(cause)));
+  }
+}
