@@ -1,0 +1,36 @@
+import type { CallOptions } from '../host/calls.js';
+import { BUILTINS } from '../host/tasks/builtins.js';
+import { formatAppCommand } from '../sdk/commands.js';
+import type { AppInvocationContract } from '../sdk/contract.js';
+import { AppContractError } from '../sdk/errors.js';
+import type { AppCommandReply } from '../sdk/reply.js';
+import type { AppEndpoint } from './endpoint.js';
+
+export type InvokeCommand = (command: string, options: CallOptions) => Promise<AppCommandReply | undefined>;
+
+/** An app that is reached by text commands, through a function that the embedding program gives. */
+export function commandEndpoint(contract: AppInvocationContract, invoke: InvokeCommand): AppEndpoint {
+  const { appId, description, capabilities } = contract;
+  const builtins = [...BUILTINS.values()].map(({ declaration }) => declaration);
+  return {
+    id: appId,
+    description,
+    capabilities: async () =>
+      capabilities.map((capability) => ({
+        ...capability,
+        permission: capability.requiresConfirmation ? 'ask' : 'allow',
+      })),
+    async call(capabilityId, parameters, options) {
+      // Dropping it in silence would let a repeated call run twice.
+      if (options.requestId && invoke.length === 1) {
+        const message =
+          'This server cannot honour a requestId, as its invoke function takes no options. Leave it out.';
+        throw new AppContractError('INVALID_PARAMETERS', message);
+      }
+      const known = BUILTINS.has(capabilityId) ? { ...contract, capabilities: builtins } : contract;
+      const reply = await invoke(formatAppCommand(known, capabilityId, parameters), options);
+      if (reply) return reply;
+      throw new AppContractError('CAPABILITY_UNAVAILABLE', `${appId} did not handle "${capabilityId}".`);
+    },
+  };
+}

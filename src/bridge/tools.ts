@@ -1,0 +1,122 @@
+import * as z from 'zod';
+import type { CallOptions } from '../host/calls.js';
+import { AppContractError } from '../sdk/errors.js';
+import { errorReply } from '../sdk/reply.js';
+import { discover, shortLine } from './discovery.js';
+import type { AppEndpoint } from './endpoint.js';
+import { jsonResult, replyResult, type ToolResult } from './results.js';
+import { CapabilitySearch } from './search.js';
+
+/** What a transport knows of the request that a tool answers. */
+export type ToolRequest = Omit<CallOptions, 'requestId'>;
+
+export interface Tool<Shape extends z.ZodObject = z.ZodObject> {
+  name: string;
+  config: { title: string; description: string; inputSchema: Shape; annotations: Record<string, boolean> };
+  call(input: z.infer<Shape>, request: ToolRequest): Promise<ToolResult>;
+}
+
+export const discoveryShape = z.strictObject({
+  id: z.string().optional().describe('Get this one capability in full, with its input schema.'),
+  query: z
+    .string()
+    .max(1000)
+    .optional()
+    .describe('Words for what you want to do. Gives the five best matches, with schemas.'),
+  cursor: z.string().optional().describe('The nextCursor of the previous page.'),
+});
+
+export const invocationShape = z.strictObject({
+  id: z.string().describe('The id of the capability.'),
+  // Shown as an object but not checked as one, because some clients send it as JSON text.
+  parameters: z
+    .unknown()
+    .optional()
+    .meta({ type: 'object', additionalProperties: true, description: 'As its input schema asks.' }),
+  requestId: z
+    .string()
+    .optional()
+    .describe('A unique id of your own. Sending it again gives the same task, never a second run.'),
+});
+
+export const INVOCATION_ADVICE =
+  'A reply with status "needs-approval" has not run: a person must approve it, and nothing you send can. ' +
+  'After "needs-approval" or "processing", do not repeat the call; invoke "gatehouse.task" with {task: runId, wait: 45} to get its result. ' +
+  '"gatehouse.tasks" lists tasks, and "gatehouse.cancel" with {task} cancels one.';
+
+export function discoveryTool<Shape extends z.ZodObject>(
+  description: string,
+  inputSchema: Shape,
+  call: Tool<Shape>['call'],
+): Tool<Shape> {
+  const annotations = { readOnlyHint: true, openWorldHint: false };
+  return {
+    name: 'get_capabilities',
+    config: { title: 'Find capabilities', description, inputSchema, annotations },
+    call,
+  };
+}
+
+export function invocationTool<Shape extends z.ZodObject>(
+  description: string,
+  inputSchema: Shape,
+  call: Tool<Shape>['call'],
+): Tool<Shape> {
+  const annotations = { readOnlyHint: false };
+  return {
+    name: 'invoke_capability',
+    config: { title: 'Invoke a capability', description, inputSchema, annotations },
+    call,
+  };
+}
+
+/** Turns whatever is thrown into an error reply of this app. */
+export async function answering(appId: string, answer: () => Promise<ToolResult>): Promise<ToolResult> {
+  try {
+    return await answer();
+  } catch (error) {
+    return replyResult(errorReply(appId, error));
+  }
+}
+
+function readParameters(parameters: unknown): unknown {
+  if (typeof parameters !== 'string') return parameters ?? {};
+  try {
+    return JSON.parse(parameters.trim() || '{}');
+  } catch {
+    throw new AppContractError(
+      'INVALID_PARAMETERS',
+      '"parameters" is text that is not valid JSON. Send a JSON object.',
+    );
+  }
+}
+
+export async function invoke(
+  app: AppEndpoint,
+  { id, parameters, requestId }: z.infer<typeof invocationShape>,
+  request: ToolRequest,
+): Promise<ToolResult> {
+  return replyResult(
+    await app.call(id, readParameters(parameters), { ...request, requestId: requestId || undefined }),
+  );
+}
+
+/** The two tools of one app. */
+export function appTools(app: AppEndpoint): Tool[] {
+  const search = new CapabilitySearch();
+  return [
+    discoveryTool(
+      `List or search what "${app.id}" can do. ${shortLine(app.description, 1000)}`,
+      discoveryShape,
+      (input) =>
+        answering(app.id, async () =>
+          jsonResult(await discover(app.id, await app.capabilities(), search, input)),
+        ),
+    ),
+    invocationTool(
+      `Run a capability of "${app.id}"; get_capabilities gives the ids and schemas. ${INVOCATION_ADVICE}`,
+      invocationShape,
+      (input, request) => answering(app.id, () => invoke(app, input, request)),
+    ),
+  ];
+}

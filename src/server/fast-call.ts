@@ -1,0 +1,128 @@
+import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  CLIENT_INFO_META_KEY,
+  classifyInboundRequest,
+  isJsonContentType,
+  PROTOCOL_VERSION_META_KEY,
+  SERVER_INFO_META_KEY,
+  SUPPORTED_PROTOCOL_VERSIONS,
+} from '@modelcontextprotocol/server';
+import * as z from 'zod';
+import { progressRelay } from '../bridge/progress.js';
+import { clientName } from '../bridge/register.js';
+import type { Surface } from '../bridge/surface.js';
+import type { Tool } from '../bridge/tools.js';
+import { sendJson } from './responses.js';
+
+// The SDK's handler builds a web Request, a server and a stream for every call. A plain, well-formed
+// `tools/call` is answered here instead. This path refuses nothing: whatever it has doubts about goes to the SDK.
+
+const MODERN = '2026-07-28';
+const CACHED_ENVELOPES = 256;
+
+const callShape = z.strictObject({
+  jsonrpc: z.literal('2.0'),
+  id: z.union([z.string(), z.int()]),
+  method: z.literal('tools/call'),
+  params: z.strictObject({
+    name: z.string(),
+    arguments: z.unknown().optional(),
+    _meta: z.looseObject({ progressToken: z.union([z.string(), z.int()]).optional() }).optional(),
+  }),
+});
+
+type Call = z.infer<typeof callShape>;
+
+export interface FastCall {
+  call: Call;
+  tool: Tool;
+  input: Record<string, unknown>;
+  modern: boolean;
+}
+
+const validEnvelopes = new Set<string>();
+
+/** A client sends the same envelope with every call, so the SDK need judge each only once. */
+function hasValidEnvelope(call: Call): boolean {
+  const meta = call.params._meta ?? {};
+  const envelope = JSON.stringify(
+    Object.entries(meta).filter(([key]) => key.startsWith('io.modelcontextprotocol/')),
+  );
+  if (validEnvelopes.has(envelope)) return true;
+  if (
+    classifyInboundRequest({ httpMethod: 'POST', protocolVersionHeader: MODERN, body: call }).kind !==
+    'modern'
+  )
+    return false;
+  if (validEnvelopes.size >= CACHED_ENVELOPES) validEnvelopes.clear();
+  if (envelope.length < 4096) validEnvelopes.add(envelope);
+  return true;
+}
+
+function isModern(headers: IncomingHttpHeaders, call: Call): boolean {
+  return (
+    headers['mcp-protocol-version'] === MODERN &&
+    headers['mcp-method'] === call.method &&
+    headers['mcp-name'] === call.params.name &&
+    call.params._meta?.[PROTOCOL_VERSION_META_KEY] === MODERN &&
+    hasValidEnvelope(call)
+  );
+}
+
+function isLegacy(headers: IncomingHttpHeaders, { params: { _meta = {} } }: Call): boolean {
+  const version = headers['mcp-protocol-version'];
+  const known =
+    version === undefined || (version !== MODERN && SUPPORTED_PROTOCOL_VERSIONS.includes(String(version)));
+  return known && !(PROTOCOL_VERSION_META_KEY in _meta) && !(CLIENT_CAPABILITIES_META_KEY in _meta);
+}
+
+export function recognizeCall(
+  surface: Surface,
+  headers: IncomingHttpHeaders,
+  message: unknown,
+): FastCall | undefined {
+  const { accept = '', 'content-type': contentType } = headers;
+  if (!accept.includes('application/json') || !accept.includes('text/event-stream')) return undefined;
+  const call = callShape.safeParse(message).data;
+  if (!call || !isJsonContentType(contentType)) return undefined;
+  const modern = isModern(headers, call);
+  if (!modern && !isLegacy(headers, call)) return undefined;
+  const tool = surface.tools.find(({ name }) => name === call.params.name);
+  const input = tool?.config.inputSchema.safeParse(
+    call.params.arguments === undefined ? {} : call.params.arguments,
+  ).data;
+  return tool && input && { call, tool, input, modern };
+}
+
+/** Answers with JSON, or with an event stream once there is progress to tell. */
+export async function answerCall(
+  { call, tool, input, modern }: FastCall,
+  surface: Surface,
+  response: ServerResponse,
+  fallbackClient: string | undefined,
+): Promise<void> {
+  const stream = (message: object): void => {
+    if (!response.headersSent)
+      response.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-cache' });
+    response.write(`event: message\ndata: ${JSON.stringify({ jsonrpc: '2.0', ...message })}\n\n`);
+  };
+  const gone = new AbortController();
+  response.once('close', () => response.writableEnded || gone.abort());
+  const meta = call.params._meta;
+  const toolResult = await tool.call(input, {
+    signal: gone.signal,
+    client: clientName(meta?.[CLIENT_INFO_META_KEY]) ?? fallbackClient,
+    // A client that reads slowly misses progress, rather than having it pile up here.
+    onProgress: progressRelay(
+      meta?.progressToken,
+      (progress) => response.writableEnded || response.writableNeedDrain || stream(progress),
+    ),
+  });
+  const result = modern
+    ? { resultType: 'complete', ...toolResult, _meta: { [SERVER_INFO_META_KEY]: surface.info } }
+    : toolResult;
+  if (!response.headersSent) return sendJson(response, 200, { jsonrpc: '2.0', id: call.id, result });
+  stream({ id: call.id, result });
+  response.end();
+}

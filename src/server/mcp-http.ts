@@ -1,0 +1,32 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { toNodeHandler } from '@modelcontextprotocol/node';
+import { createMcpHandler } from '@modelcontextprotocol/server';
+import { createServer, type Surface } from '../bridge/surface.js';
+import { answerCall, recognizeCall } from './fast-call.js';
+import { parseMessage } from './messages.js';
+import { Refusal, readBody, sendJson } from './responses.js';
+
+export interface McpEndpoint {
+  handle(request: IncomingMessage, response: ServerResponse): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** One MCP server over streamable HTTP, for both protocol generations and without sessions. */
+export function mcpEndpoint(surface: Surface): McpEndpoint {
+  const handler = createMcpHandler(({ requestInfo }) =>
+    createServer(surface, requestInfo?.headers.get('user-agent') ?? undefined),
+  );
+  const handleWithSdk = toNodeHandler(handler);
+  return {
+    async handle(request, response) {
+      if (request.method !== 'POST')
+        throw new Refusal(405, 'This server keeps no sessions. Use POST.', { allow: 'POST' });
+      const parsed = parseMessage(await readBody(request));
+      if ('refusal' in parsed) return sendJson(response, 400, parsed.refusal);
+      const fast = recognizeCall(surface, request.headers, parsed.message);
+      if (fast) return answerCall(fast, surface, response, request.headers['user-agent']);
+      return handleWithSdk(request, response, parsed.message);
+    },
+    close: () => handler.close(),
+  };
+}

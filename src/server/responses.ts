@@ -1,0 +1,52 @@
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import { MAX_MESSAGE_BYTES } from '../sdk/json.js';
+import { TOO_LARGE } from './messages.js';
+
+/** A request that is turned away, with the status and the words for it. */
+export class Refusal extends Error {
+  readonly status: number;
+  readonly headers: OutgoingHttpHeaders;
+
+  constructor(status: number, message: string, headers: OutgoingHttpHeaders = {}) {
+    super(message);
+    this.status = status;
+    this.headers = headers;
+  }
+}
+
+export function sendJson(
+  response: ServerResponse,
+  status: number,
+  value: unknown,
+  headers?: OutgoingHttpHeaders,
+): void {
+  const body = JSON.stringify(value);
+  response
+    .writeHead(status, {
+      'content-type': 'application/json',
+      'content-length': Buffer.byteLength(body),
+      ...headers,
+    })
+    .end(body);
+}
+
+/** Refuses as soon as the limit is passed. The rest is read and dropped, so that the client gets to see why. */
+export function readBody(request: IncomingMessage): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let length = 0;
+    const declared = Number(request.headers['content-length'] ?? 0);
+    if (declared > MAX_MESSAGE_BYTES) {
+      reject(new Refusal(413, TOO_LARGE));
+      return;
+    }
+    request
+      .on('data', (chunk: Buffer) => {
+        length += chunk.length;
+        if (length <= MAX_MESSAGE_BYTES) chunks.push(chunk);
+        else if (chunks.splice(0).length > 0) reject(new Refusal(413, TOO_LARGE));
+      })
+      .on('end', () => resolve(Buffer.concat(chunks)))
+      .on('error', () => reject(new Refusal(400, 'The request broke off.')));
+  });
+}
