@@ -1,0 +1,85 @@
+import type { CommandSpec } from './command.js';
+
+const JSON_OPTION = { '--json': 'print JSON' };
+
+export const COMMANDS: CommandSpec[] = [
+  {
+    usage: 'stdio <app>',
+    summary: 'Serve one app to the MCP client that starts this command',
+    examples: ['stdio materials'],
+    load: () => import('./commands/stdio.js'),
+  },
+  {
+    usage: 'serve',
+    summary: 'Serve every app over HTTP, at /apps/<app>/mcp',
+    options: {
+      '--host <address>': 'the address to listen on (default: 127.0.0.1)',
+      '--port <number>': 'the port to listen on (default: 7411)',
+      '--allow-anonymous': 'open MCP without a token, on loopback only',
+    },
+    examples: ['serve --port 8080'],
+    load: () => import('./commands/serve.js'),
+  },
+  {
+    usage: 'init',
+    summary: 'Write a config file to start from',
+    examples: ['init', 'init --config ./mcp.config.json'],
+    load: () => import('./commands/init.js'),
+  },
+  {
+    usage: 'apps',
+    summary: 'List the apps, their capabilities and what policy says of each',
+    options: JSON_OPTION,
+    examples: ['apps --json'],
+    load: () => import('./commands/apps.js'),
+  },
+  {
+    usage: 'call <app> [command...]',
+    summary: 'Call a capability. Exits with 2 while it waits for approval',
+    options: {
+      '--params <json>': 'the parameters as a JSON object, in place of key=value',
+      '--request-id <id>': 'the same id gives the same task, never a second run',
+      '--wait': 'if it needs approval, wait for the decision and the result',
+      ...JSON_OPTION,
+    },
+    examples: [
+      'call hello greet name="Ada Lovelace"',
+      `call hello greet --params '{"name":"Ada"}'`,
+      'call hello help',
+    ],
+    load: () => import('./commands/call.js'),
+  },
+  {
+    usage: 'approvals',
+    summary: 'List the requests that wait for a person',
+    options: JSON_OPTION,
+    examples: ['approvals'],
+    load: () => import('./commands/approvals.js'),
+  },
+  {
+    usage: 'approve [id]',
+    summary: 'Review a request at this terminal. Without an id, wait and review each in turn',
+    examples: ['approve', 'approve task_3f9c2a7d51be04c8'],
+    load: () => import('./commands/approve.js'),
+  },
+  {
+    usage: 'deny <id>',
+    summary: 'Deny a request',
+    options: { '--reason <text>': 'why; the agent is told' },
+    examples: ['deny task_3f9c2a7d51be04c8 --reason "Wrong folder"'],
+    load: () => import('./commands/deny.js'),
+  },
+  {
+    usage: 'tasks [app]',
+    summary: 'List the latest tasks',
+    options: JSON_OPTION,
+    examples: ['tasks materials'],
+    load: () => import('./commands/tasks.js'),
+  },
+  {
+    usage: 'token',
+    summary: 'Print the token that MCP clients send over HTTP',
+    examples: ['token'],
+    load: () => import('./commands/token.js'),
+  },
+];

@@ -1,0 +1,21 @@
+import type { GlobalOptions } from './gateway.js';
+
+export const EXIT_FAILED = 1;
+export const EXIT_UNFINISHED = 2;
+
+export interface Invocation<Options> {
+  args: string[];
+  options: Options & GlobalOptions;
+}
+
+/** A command's own file exports this. The exit code is 0 unless it returns another. */
+export type Run<Options = object> = (invocation: Invocation<Options>) => Promise<number | undefined>;
+
+/** What `--help` shows of a command. Its code is loaded only when it runs, to keep start-up short. */
+export interface CommandSpec {
+  usage: string;
+  summary: string;
+  options?: Record<string, string>;
+  examples: string[];
+  load(): Promise<{ run: Run<never> }>;
+}

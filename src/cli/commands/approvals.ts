@@ -1,0 +1,24 @@
+import type { Run } from '../command.js';
+import { withGateway } from '../gateway.js';
+import { print, printJson, printTable } from '../output.js';
+import { timeLeft } from '../review.js';
+
+export const run: Run<{ json?: boolean }> = ({ options }) =>
+  withGateway(options, async ({ host, load }) => {
+    if (options.json) {
+      // Whether this process could run a request depends on its apps.
+      for (const { appId, runner } of await host.approvals.summaries())
+        if (runner === 'none') await load(appId);
+      printJson({ approvals: await host.approvals.list() });
+      return undefined;
+    }
+    const rows = (await host.approvals.summaries()).map(({ id, appId, capabilityId, client, expiresAt }) => [
+      id,
+      `${appId}/${capabilityId}`,
+      client ?? '',
+      timeLeft(expiresAt),
+    ]);
+    if (rows.length === 0) print('Nothing waits for approval.');
+    else printTable(['ID', 'CALL', 'FROM', 'TIME LEFT'], rows);
+    return undefined;
+  });

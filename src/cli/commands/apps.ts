@@ -1,0 +1,42 @@
+import { shortLine } from '../../bridge/discovery.js';
+import type { ApplicationHost, AppSummary } from '../../host/host.js';
+import { messageOf } from '../../sdk/errors.js';
+import { EXIT_FAILED, type Run } from '../command.js';
+import { withGateway } from '../gateway.js';
+import { print, printJson, printTable } from '../output.js';
+
+interface Listing extends AppSummary {
+  capabilities: { id: string; description: string; permission: string }[];
+}
+
+async function describe(host: ApplicationHost, appId: string): Promise<Listing> {
+  try {
+    const capabilities = (await host.capabilities(appId)).map(({ id, description, permission }) => ({
+      id,
+      description,
+      permission,
+    }));
+    return { ...host.app(appId), capabilities };
+  } catch (error) {
+    return { detail: messageOf(error), ...host.app(appId), state: 'unavailable', capabilities: [] };
+  }
+}
+
+export const run: Run<{ json?: boolean }> = ({ options }) =>
+  withGateway(options, async ({ host, load }) => {
+    await load();
+    const apps = await Promise.all(host.apps().map(({ id }) => describe(host, id)));
+    const rows = apps.flatMap(({ id: appId, state, detail = '', capabilities }) =>
+      state === 'unavailable'
+        ? [[appId, state, detail]]
+        : capabilities.map(({ id, permission, description }) => [
+            `${appId}/${id}`,
+            permission,
+            shortLine(description, 80),
+          ]),
+    );
+    if (options.json) printJson({ apps });
+    else if (rows.length === 0) print('The config names no apps.');
+    else printTable(['CAPABILITY', 'POLICY', 'DESCRIPTION'], rows);
+    return apps.some(({ state }) => state === 'unavailable') ? EXIT_FAILED : undefined;
+  });

@@ -1,0 +1,44 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { findHome } from '../../config/home.js';
+import { findConfig } from '../../config/load.js';
+import { configJsonSchema } from '../../config/schema.js';
+import { writeAtomically } from '../../host/write-atomically.js';
+import { AppContractError, codeOf } from '../../sdk/errors.js';
+import type { Run } from '../command.js';
+import { print } from '../output.js';
+
+function starter(schemaUrl: string): string {
+  return `{
+  "$schema": ${JSON.stringify(schemaUrl)},
+  "apps": [
+    "hello",
+    "images",
+    // The folders that materials may read from and deliver into, such as "~/Work".
+    { "use": "materials", "values": { "roots": [] } }
+  ],
+  // "images": { "provider": "openai", "model": "<model>", "apiKey": "\${OPENAI_API_KEY}" },
+  "rules": {},
+  "approvals": { "mode": "manual" }
+}
+`;
+}
+
+export const run: Run = async ({ options }) => {
+  const { file } = findConfig(options.config);
+  const schemaFile = join(findHome(), 'config.schema.json');
+  await writeAtomically(schemaFile, JSON.stringify(configJsonSchema(), null, 2));
+  await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+  try {
+    await writeFile(file, starter(pathToFileURL(schemaFile).href), { flag: 'wx', mode: 0o600 });
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') throw error;
+    throw new AppContractError(
+      'INVALID_CONFIGURATION',
+      `${file} exists already, and was left as it is. Edit it, or name another with --config.`,
+    );
+  }
+  print(`Wrote ${file}`);
+  return undefined;
+};

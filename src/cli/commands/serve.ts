@@ -1,0 +1,71 @@
+import { AppContractError } from '../../sdk/errors.js';
+import { startHttp } from '../../server/http.js';
+import type { Run } from '../command.js';
+import { type Gateway, withGateway } from '../gateway.js';
+import { aborted, stopSignal } from '../lifetime.js';
+import { announceRequests } from '../notices.js';
+import { print } from '../output.js';
+import { commandLine, launchOf } from '../self.js';
+import { agentToken, tokensFromEnvironment } from '../tokens.js';
+
+interface Options {
+  host?: string;
+  port?: string;
+  allowAnonymous?: boolean;
+}
+
+function readPort(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new AppContractError('INVALID_CONFIGURATION', '--port takes a number from 0 to 65535.');
+}
+
+/** The token itself is not printed, since this output often ends up in a log. */
+function printWelcome({ host, settings }: Gateway, url: string, anonymous: boolean): void {
+  const ids = host
+    .apps()
+    .filter(({ state }) => state !== 'unavailable')
+    .map(({ id }) => id);
+  const header = anonymous ? '' : ` --header "Authorization: Bearer $(${commandLine(settings, 'token')})"`;
+  const entries = ids.map((id) => `    "${id}": ${JSON.stringify(launchOf(settings, ['stdio', id]))}`);
+  print(
+    [
+      `Gatehouse is serving on ${url}`,
+      '',
+      'For Claude Code, run:',
+      ...ids.map((id) => `  claude mcp add --transport http ${id} ${url}/apps/${id}/mcp${header}`),
+      '',
+      'For Claude Desktop or Cursor, which start their own gateway, paste this into the MCP config:',
+      `  { "mcpServers": {\n${entries.join(',\n')}\n  } }`,
+      '',
+      `To review gated calls, keep this open in another terminal:\n  ${commandLine(settings, 'approve')}`,
+    ].join('\n'),
+  );
+}
+
+export const run: Run<Options> = ({ options }) =>
+  withGateway(options, async (gateway) => {
+    const { host, settings, log } = gateway;
+    const { http } = settings.config;
+    const port = options.port === undefined ? http.port : readPort(options.port);
+    const stop = stopSignal();
+    await host.open();
+    await gateway.load();
+    const token = await agentToken(settings.home);
+    settings.secrets.add(token);
+    const allowAnonymous = options.allowAnonymous ?? false;
+    const server = await startHttp(host, {
+      host: options.host || settings.variables.fill(http.host, ['http', 'host']),
+      port,
+      allowedHosts: http.allowedHosts,
+      agentToken: token,
+      approverToken: tokensFromEnvironment.approver,
+      allowAnonymous,
+      log,
+    });
+    host.adoptOrphans();
+    printWelcome(gateway, server.url, allowAnonymous);
+    announceRequests(gateway, stop);
+    await aborted(stop);
+    await server.close(host.close());
+    return undefined;
+  });

@@ -1,0 +1,26 @@
+import { appSurface } from '../../bridge/surface.js';
+import { within } from '../../host/within.js';
+import { startStdio } from '../../server/stdio.js';
+import type { Run } from '../command.js';
+import { withGateway } from '../gateway.js';
+import { aborted, stopSignal } from '../lifetime.js';
+import { announceRequests } from '../notices.js';
+import { writeOut } from '../output.js';
+
+const LAST_REPLIES_MS = 1000;
+
+export const run: Run = ({ args: [appId = ''], options }) =>
+  withGateway(options, async (gateway) => {
+    const { host, log } = gateway;
+    const stop = stopSignal();
+    await gateway.load(appId);
+    const server = startStdio(appSurface(host, appId), process.stdin, writeOut, log);
+    host.adoptOrphans();
+    announceRequests(gateway, stop);
+    // A script may pipe its requests in and close at once; it still gets its replies.
+    await Promise.race([aborted(stop), server.ended.then(() => within(LAST_REPLIES_MS, server.answered()))]);
+    await host.close();
+    await within(LAST_REPLIES_MS, server.answered());
+    await server.close();
+    return undefined;
+  });

@@ -1,0 +1,67 @@
+import { loadSettings, type Settings } from '../config/load.js';
+import { sha256 } from '../host/digest.js';
+import { ApplicationHost } from '../host/host.js';
+import { AppCatalog } from '../sdk/catalog.js';
+import { messageOf } from '../sdk/errors.js';
+import { imageProviderOf } from './image-provider.js';
+import { loadApps } from './load-apps.js';
+import { log } from './output.js';
+import { tokensFromEnvironment } from './tokens.js';
+
+/** The one account of a single user. */
+const LOCAL_SCOPE = sha256('gatehouse local account');
+
+export interface GlobalOptions {
+  config?: string;
+}
+
+export interface Gateway {
+  host: ApplicationHost;
+  settings: Settings;
+  /** Writes to stderr, without secrets. */
+  log(message: string): void;
+  /** Mounts one app of the config, or all. */
+  load(only?: string): Promise<void>;
+}
+
+/** Runs `work` with a host that has no apps yet, and closes that host afterwards. */
+export async function withGateway<T>(
+  { config: configOption }: GlobalOptions,
+  work: (gateway: Gateway) => Promise<T>,
+): Promise<T> {
+  const settings = await loadSettings(configOption);
+  const { home, config, secrets } = settings;
+  for (const token of Object.values(tokensFromEnvironment)) secrets.add(token);
+  const host = new ApplicationHost(new AppCatalog(), home, () => LOCAL_SCOPE, {
+    rules: config.rules,
+    mode: config.approvals.mode,
+    timing: {
+      approvalMs: Math.round(config.approvals.waitMinutes * 60_000),
+      deadlineMs: config.deadlineMinutes * 60_000,
+    },
+    secrets,
+    log,
+  });
+  const gateway: Gateway = {
+    host,
+    settings,
+    log: (message) => log(secrets.redact(message)),
+    async load(only) {
+      if (only && host.apps().some(({ id }) => id === only)) return;
+      await loadApps(host, settings, only);
+      // So that the error for a mistyped name can list the right ones.
+      if (only && host.apps().length === 0) await loadApps(host, settings);
+    },
+  };
+  // A module's stray error must not take the other apps down; all that matters is in the store.
+  process.on('uncaughtException', (error) =>
+    gateway.log(`An error was not handled: ${error?.stack ?? messageOf(error)}`),
+  );
+  const imageProvider = imageProviderOf(settings);
+  if (imageProvider) host.registerImages(imageProvider);
+  try {
+    return await work(gateway);
+  } finally {
+    await host.close();
+  }
+}

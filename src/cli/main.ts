@@ -1,0 +1,44 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { messageOf } from '../sdk/errors.js';
+import { VERSION } from '../sdk/version.js';
+import { type CommandSpec, EXIT_FAILED } from './command.js';
+import { COMMANDS } from './command-list.js';
+import { flushOutput, log, reserveStdout, writeOut } from './output.js';
+
+function addCommand(program: Command, { usage, summary, options = {}, examples, load }: CommandSpec): void {
+  const command = program.command(usage).description(summary);
+  for (const [flags, description] of Object.entries(options)) command.option(flags, description);
+  command.addHelpText(
+    'after',
+    `\nExample:\n${examples.map((example) => `  gatehouse ${example}`).join('\n')}`,
+  );
+  command.action(async () => {
+    const { run } = await load();
+    process.exitCode = await run({ args: command.args, options: command.optsWithGlobals() as never });
+  });
+}
+
+reserveStdout();
+const program = new Command('gatehouse')
+  .description(
+    'An MCP gateway. A gated call runs only after a person approved exactly that call, and at most once.',
+  )
+  .version(VERSION)
+  .option(
+    '--config <file>',
+    'the config file (default: $GATEHOUSE_CONFIG, else mcp.config.json in the home folder)',
+  )
+  .configureHelp({ showGlobalOptions: true })
+  .configureOutput({ writeOut })
+  .exitOverride();
+for (const spec of COMMANDS) addCommand(program, spec);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof CommanderError)) log(messageOf(error));
+  process.exitCode = error instanceof CommanderError ? error.exitCode : EXIT_FAILED;
+}
+await flushOutput();
+process.exit(); // a module may have left a timer or a socket behind

@@ -1,0 +1,57 @@
+import { visible } from '../sdk/visible.js';
+
+const stdout = process.stdout;
+const writeToStdout = stdout.write.bind(stdout);
+
+/** Sends whatever else is printed in this process to stderr. A module's `console.log` would break the protocol. */
+export function reserveStdout(): void {
+  stdout.write = process.stderr.write.bind(process.stderr);
+  Object.defineProperty(process, 'stdout', { configurable: true, get: () => process.stderr });
+  // A reader that has gone away, such as `head`, is no fault of ours.
+  for (const stream of [stdout, process.stderr]) stream.on('error', () => undefined);
+}
+
+export function writeOut(text: string): Promise<void> {
+  return new Promise((resolve) => writeToStdout(text, () => resolve()));
+}
+
+/** Apps and models write much of what is printed, so it is all escaped. */
+export function print(text: string): void {
+  writeToStdout(`${visible(text)}\n`);
+}
+
+export function printJson(value: unknown): void {
+  // JSON's own escapes keep the text inert in a terminal, and the same when parsed.
+  const spell = (character: string): string =>
+    visible(character) === character
+      ? character
+      : character
+          .split('')
+          .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+          .join('');
+  writeToStdout(`${JSON.stringify(value, null, 2).replace(/[^\0-~]/gu, spell)}\n`);
+}
+
+export function printTable(headings: string[], rows: string[][]): void {
+  const lines = [headings, ...rows].map((row) => row.map((cell) => visible(cell.replaceAll('\n', ' '))));
+  const widths = headings.map((_heading, column) =>
+    lines.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
+  );
+  for (const row of lines)
+    print(
+      row
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join('  ')
+        .trimEnd(),
+    );
+}
+
+export function log(message: string): void {
+  process.stderr.write(`gatehouse: ${visible(message).replaceAll('\n', '\n  ')}\n`);
+}
+
+export const isTerminal = (): boolean => Boolean(process.stdin.isTTY && stdout.isTTY);
+
+export async function flushOutput(): Promise<void> {
+  await Promise.all([writeOut(''), new Promise((resolve) => process.stderr.write('', resolve))]);
+}

@@ -1,0 +1,55 @@
+import type { ApprovalRequest, ApprovalSummary } from '../host/approvals/approvals.js';
+import { isJsonObject, type JsonValue } from '../sdk/json.js';
+import { visibleLine } from '../sdk/visible.js';
+
+const ONE_LINE = 160;
+
+export const TERMINAL_APPROVER = 'terminal';
+
+export const RUNNER_NOTES: Record<ApprovalSummary['runner'], string | undefined> = {
+  original: undefined,
+  adopted: 'The process that took this call is gone. Another one with the same app will run it.',
+  here: 'The process that took this call is gone. This command will run it.',
+  none: 'The process that took this call is gone, and nothing that runs now has the same app and configuration. Start it again, or pass its --config here; an approval lasts 60 s.',
+};
+
+export function timeLeft(expiresAt: string): string {
+  return `${Math.max(1, Math.ceil((Date.parse(expiresAt) - Date.now()) / 60_000))} min`;
+}
+
+/** Indented JSON with short records on one line. Strings keep their quotes, so none can pass for another field. */
+function layOut(value: JsonValue, indent: string): string {
+  const compact = JSON.stringify(value);
+  if (
+    typeof value !== 'object' ||
+    value === null ||
+    (indent && compact.length <= ONE_LINE) ||
+    compact.length <= 2
+  )
+    return compact;
+  const inner = `${indent}  `;
+  const lines = isJsonObject(value)
+    ? Object.entries(value).map(([key, child]) => `${JSON.stringify(key)}: ${layOut(child, inner)}`)
+    : value.map((child) => layOut(child, inner));
+  return `${compact.at(0)}\n${lines.map((line) => inner + line).join(',\n')}\n${indent}${compact.at(-1)}`;
+}
+
+/** The whole payload, with the facts last, where they stay in view beside the question. */
+export function describeRequest(request: ApprovalRequest): string {
+  const { id, appId, capabilityId, client, digest, paid, earlier, subject, runner, expiresAt } = request;
+  const facts = [
+    ['Call', `${appId}/${capabilityId}${paid ? ' (paid)' : ''}`],
+    ['From', client ?? 'an unnamed client'],
+    ['Request', `${id}, ${timeLeft(expiresAt)} left`],
+    ['Acts on', subject && `task ${subject.taskId} at revision ${subject.revision}`],
+    ['Digest', digest],
+    [
+      'Earlier',
+      earlier &&
+        `the same call was made before (${earlier.taskId}): ${earlier.outcome} at ${earlier.updatedAt}`,
+    ],
+    ['Note', RUNNER_NOTES[runner]],
+  ];
+  const lines = facts.flatMap(([label, fact]) => (fact ? [`${label?.padEnd(8)} ${visibleLine(fact)}`] : []));
+  return ['', layOut(request.payload, ''), '', ...lines].join('\n');
+}

@@ -1,0 +1,38 @@
+import { randomBytes } from 'node:crypto';
+import { link, readFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { writeAtomically } from '../host/write-atomically.js';
+import { AppContractError, codeOf } from '../sdk/errors.js';
+
+/** Read once and taken out of the environment, so that no program that an app starts inherits it. */
+function takeVariable(name: string): string | undefined {
+  const value = process.env[name]?.trim();
+  delete process.env[name];
+  return value || undefined;
+}
+
+export const tokensFromEnvironment = {
+  agent: takeVariable('GATEHOUSE_TOKEN'),
+  approver: takeVariable('GATEHOUSE_APPROVER_TOKEN'),
+};
+
+/** The bearer token that opens MCP over HTTP. It is made on first use. */
+export async function agentToken(home: string): Promise<string> {
+  if (tokensFromEnvironment.agent) return tokensFromEnvironment.agent;
+  const file = join(home, 'agent-token');
+  const draft = `${file}.${process.pid}`;
+  await writeAtomically(draft, `gh_${randomBytes(32).toString('base64url')}\n`);
+  try {
+    await link(draft, file); // fails if there is one, so processes that start together agree
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') throw error;
+  } finally {
+    await rm(draft);
+  }
+  const token = (await readFile(file, 'utf8')).trim();
+  if (token) return token;
+  throw new AppContractError(
+    'INVALID_CONFIGURATION',
+    `${file} is empty. Delete it, and a new token is made.`,
+  );
+}

@@ -1,0 +1,68 @@
+import * as z from 'zod';
+import { APPROVAL_MODES, PERMISSIONS } from '../host/policy.js';
+
+const text = z.string().min(1);
+
+const appEntry = z.strictObject({
+  use: text.describe('The name of a bundled app, or the path of a module.'),
+  values: z
+    .record(z.string(), z.json())
+    .optional()
+    .describe('Configuration that is fixed for every account.'),
+});
+
+export const configSchema = z.strictObject({
+  $schema: z.string().optional(),
+  apps: z
+    .array(z.union([text, appEntry], 'expected a name, a path, or { "use": …, "values": … }'))
+    .default(['hello', 'materials', 'images'])
+    .describe('The apps to serve: "hello", "materials", "images", or a path such as "./my-app.ts".'),
+  rules: z
+    .record(
+      z.string().regex(/^(?:\*|[^/\s]+\/\S+)$/, 'a rule is named "app/capability", with * for any text'),
+      z.enum(PERMISSIONS),
+    )
+    .default({})
+    .describe('Patterns such as "files/read_*". Any deny wins; otherwise the most literal pattern does.'),
+  approvals: z
+    .strictObject({
+      mode: z.enum(APPROVAL_MODES).default('manual').describe('What happens to a call that no rule names.'),
+      waitMinutes: z
+        .number()
+        .positive()
+        .max(43_200)
+        .default(60)
+        .describe('How long a request waits for a person.'),
+    })
+    .prefault({}),
+  deadlineMinutes: z
+    .number()
+    .positive()
+    .max(10_080)
+    .default(20)
+    .describe('How long a dispatched call may run.'),
+  images: z
+    .strictObject({
+      provider: z.enum(['openai']),
+      model: text,
+      baseUrl: text.optional().describe('With its version segment, such as "http://127.0.0.1:8080/v1".'),
+      apiKey: text.optional().describe('Best given as "${NAME}" of an environment variable.'),
+    })
+    .optional(),
+  http: z
+    .strictObject({
+      host: text.default('127.0.0.1'),
+      port: z.int().min(0).max(65_535).default(7411),
+      allowedHosts: z
+        .array(text)
+        .default([])
+        .describe('Host names under which the server is reached, besides its own.'),
+    })
+    .prefault({}),
+});
+
+export type Config = z.infer<typeof configSchema>;
+
+export function configJsonSchema(): object {
+  return z.toJSONSchema(configSchema, { io: 'input', target: 'draft-7' });
+}

@@ -1,0 +1,35 @@
+import { existsSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { within } from '../../host/within.js';
+import { AppContractError } from '../../sdk/errors.js';
+
+const LOAD_MS = 15_000;
+const PROVIDED = [
+  'gatehouse-mcp/host',
+  'gatehouse-mcp/mcp',
+  'gatehouse-mcp',
+  'zod/v3',
+  'zod/v4',
+  'zod/mini',
+  'zod',
+];
+
+/** Imports a JavaScript or TypeScript file. Where it has no `gatehouse-mcp` or `zod` of its own, it gets ours. */
+export async function importModule(file: string, cacheDir: string): Promise<unknown> {
+  if (!existsSync(file))
+    throw new AppContractError('INVALID_APP', `There is no file ${file}. Check the path.`);
+  const { createJiti } = await import('jiti');
+  const resolverAt = (place: string) => (name: string) =>
+    createJiti(place, { fsCache: false }).esmResolve(name, { try: true });
+  const [theirs, ours] = [resolverAt(file), resolverAt(import.meta.url)];
+  const missing = PROVIDED.filter((name) => !theirs(name.replace(/\/.*/, '')));
+  const alias = Object.fromEntries(missing.map((name) => [name, fileURLToPath(String(ours(name)))]));
+  const jiti = createJiti(file, { alias, fsCache: cacheDir, moduleCache: false });
+  const loaded = await within(LOAD_MS, jiti.import<{ default?: unknown }>(file));
+  if (!loaded)
+    throw new AppContractError(
+      'INVALID_APP',
+      `It was still loading after ${LOAD_MS / 1000} s. Move slow work into run.`,
+    );
+  return loaded.default;
+}

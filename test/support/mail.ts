@@ -1,0 +1,19 @@
+import { existsSync } from 'node:fs';
+import { fixture, sandbox } from './sandbox.js';
+
+export const MAIL = { to: 'ada@example.com', body: 'Hello' };
+
+export const mailApp = (outbox = './outbox') => ({ use: fixture('mail.ts'), values: { outbox } });
+
+export function mailSandbox(config = {}, env = {}) {
+  const box = sandbox({ apps: ['hello', mailApp()], ...config }, env);
+  const outbox = (name = 'outbox') =>
+    existsSync(box.path(name))
+      ? box
+          .read(name)
+          .trim()
+          .split('\n')
+          .map((line) => JSON.parse(line))
+      : [];
+  return { ...box, outbox };
+}
