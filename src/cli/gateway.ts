@@ -4,7 +4,7 @@ import { ApplicationHost } from '../host/host.js';
 import { AppCatalog } from '../sdk/catalog.js';
 import { messageOf } from '../sdk/errors.js';
 import { imageProviderOf } from './image-provider.js';
-import { loadApps } from './load-apps.js';
+import { AppLoader } from './load-apps.js';
 import { log } from './output.js';
 import { tokensFromEnvironment } from './tokens.js';
 
@@ -21,7 +21,7 @@ export interface Gateway {
   /** Writes to stderr, without secrets. */
   log(message: string): void;
   /** Mounts one app of the config, or all. */
-  load(only?: string): Promise<void>;
+  load(wanted?: string): Promise<void>;
 }
 
 /** Runs `work` with a host that has no apps yet, and closes that host afterwards. */
@@ -42,16 +42,12 @@ export async function withGateway<T>(
     secrets,
     log,
   });
+  const loader = new AppLoader(host, settings);
   const gateway: Gateway = {
     host,
     settings,
     log: (message) => log(secrets.redact(message)),
-    async load(only) {
-      if (only && host.apps().some(({ id }) => id === only)) return;
-      await loadApps(host, settings, only);
-      // So that the error for a mistyped name can list the right ones.
-      if (only && host.apps().length === 0) await loadApps(host, settings);
-    },
+    load: (wanted) => loader.load(wanted),
   };
   // A module's stray error must not take the other apps down; all that matters is in the store.
   process.on('uncaughtException', (error) =>

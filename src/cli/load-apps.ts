@@ -15,6 +15,14 @@ const BUNDLED = new Map<string, () => Promise<{ default: unknown }>>([
   ['images', () => import('../../apps/images/index.js')],
 ]);
 
+interface Entry {
+  index: number;
+  use: string;
+  values?: JsonObject;
+}
+
+const guessId = ({ use }: Entry): string => toAppId(parse(use).name);
+
 async function importEntry(
   use: string,
   { baseDir, home }: Settings,
@@ -29,42 +37,58 @@ async function importEntry(
   return { exported: await importModule(module, join(home, 'cache')), source: { module } };
 }
 
-/** Says why an app failed, and leaves that reason where its clients will find it. */
-export function reportFailure(
-  host: ApplicationHost,
-  { secrets }: Settings,
-  appId: string,
-  error: unknown,
-): void {
-  const reason = secrets.redact(messageOf(error)).replace(/[^.?]$/, '$&.');
-  log(`The app ${appId} failed to load. ${reason}`);
-  if (!host.apps().some(({ id }) => id === appId)) host.mount(unavailableApp(appId, reason));
-}
+/** Mounts the config's apps, each at most once and only when it is wanted. */
+export class AppLoader {
+  readonly #host: ApplicationHost;
+  readonly #settings: Settings;
+  readonly #pending: Set<Entry>;
 
-/** Mounts the config's apps. With `only`, it stops at that app, and skips the bundled ones that are not it. */
-export async function loadApps(host: ApplicationHost, settings: Settings, only?: string): Promise<void> {
-  const { config, variables, baseDir } = settings;
-  const entries = config.apps.map((entry, index) => ({
-    index,
-    ...(typeof entry === 'string' ? { use: entry } : entry),
-  }));
-  const isBundledHere = entries.some(({ use }) => use === only && BUNDLED.has(use));
-  for (const entry of entries) {
-    if (only && (isBundledHere ? entry.use !== only : BUNDLED.has(entry.use))) continue;
-    let appId = toAppId(parse(entry.use).name);
+  constructor(host: ApplicationHost, settings: Settings) {
+    this.#host = host;
+    this.#settings = settings;
+    this.#pending = new Set(
+      settings.config.apps.map((entry, index) => ({
+        index,
+        ...(typeof entry === 'string' ? { use: entry } : entry),
+      })),
+    );
+  }
+
+  /** Loads all apps, or stops once it has `wanted`. A module's id is known only after its import. */
+  async load(wanted?: string): Promise<void> {
+    const likely = (entry: Entry): number => Number(guessId(entry) === wanted);
+    for (const entry of [...this.#pending].sort((a, b) => likely(b) - likely(a))) {
+      if (wanted && this.#has(wanted)) return;
+      this.#pending.delete(entry);
+      await this.#mount(entry);
+    }
+  }
+
+  async #mount(entry: Entry): Promise<void> {
+    const { variables, baseDir } = this.#settings;
+    let appId = guessId(entry);
     try {
       const { exported, source } = await importEntry(
         variables.fill(entry.use, ['apps', entry.index]),
-        settings,
+        this.#settings,
       );
       const claimed = claimedId(exported);
       if (typeof claimed === 'string' && APP_ID.test(claimed)) appId = claimed;
-      if (only && appId !== only) continue;
       const values = variables.fill(entry.values, ['apps', entry.index, 'values']);
-      await mountModule(host, exported, { source, values, baseDir });
+      await mountModule(this.#host, exported, { source, values, baseDir });
     } catch (error) {
-      reportFailure(host, settings, appId, error);
+      this.#reportFailure(appId, error);
     }
-    if (appId === only) return;
+  }
+
+  /** Says why an app failed, and leaves that reason where its clients will find it. */
+  #reportFailure(appId: string, error: unknown): void {
+    const reason = this.#settings.secrets.redact(messageOf(error)).replace(/[^.?]$/, '$&.');
+    log(`The app ${appId} failed to load. ${reason}`);
+    if (!this.#has(appId)) this.#host.mount(unavailableApp(appId, reason));
+  }
+
+  #has(appId: string): boolean {
+    return this.#host.apps().some(({ id }) => id === appId);
   }
 }
