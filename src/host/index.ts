@@ -7,3 +7,4 @@ export { digestOf } from './digest.js';
 export { ApplicationHost, type AppSummary, type OfferedCapability } from './host.js';
 export type { AppImageProvider, ImageJob } from './images/provider.js';
 export type { ApprovalMode, Permission } from './policy.js';
+export { confinePath, type PathBounds } from './roots.js';
