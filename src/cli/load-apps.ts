@@ -13,6 +13,7 @@ import { log } from './output.js';
 const BUNDLED = new Map<string, () => Promise<{ default: unknown }>>([
   ['hello', () => import('../../apps/hello/index.js')],
   ['images', () => import('../../apps/images/index.js')],
+  ['materials', () => import('../../apps/materials/index.js')],
 ]);
 
 interface Entry {
