@@ -1,0 +1,30 @@
+import { parseAst } from 'vitest/node';
+
+/** The part of a syntax node that names a module, if it has one. */
+function sourceOf(node) {
+  if (node.type === 'TSImportEqualsDeclaration') return node.moduleReference.expression;
+  if (node.type === 'CallExpression' && node.callee.name === 'require') return node.arguments[0];
+  return node.source;
+}
+
+function* nodesOf(value) {
+  if (value === null || typeof value !== 'object') return;
+  if (typeof value.type === 'string') yield value;
+  for (const child of Object.values(value)) yield* nodesOf(child);
+}
+
+function textOf(source) {
+  const isPlainTemplate = source.type === 'TemplateLiteral' && source.expressions.length === 0;
+  return isPlainTemplate ? source.quasis[0].value.cooked : source.value;
+}
+
+/** Every import in a file. `specifier` is missing where the name is computed. */
+export function findImports(file, code) {
+  const program = parseAst(code, { lang: file.endsWith('x') ? 'tsx' : 'ts' }, file);
+  return [...nodesOf(program)].filter(sourceOf).map((node) => ({
+    specifier: textOf(sourceOf(node)),
+    line: code.slice(0, node.start).split('\n').length,
+    // `import { type A }` does not count: it still loads the module.
+    typeOnly: node.type === 'TSImportType' || (node.importKind ?? node.exportKind) === 'type',
+  }));
+}

@@ -1,0 +1,50 @@
+import { readFileSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
+import { posix } from 'node:path';
+import { LAYERS } from './layers.mjs';
+
+const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
+const ENTRIES = Object.keys(manifest.exports).map((entry) => posix.join(manifest.name, entry));
+
+const matches = (pattern, name) =>
+  pattern.endsWith('*') ? name.startsWith(pattern.slice(0, -1)) : name === pattern;
+
+export function layerOf(path) {
+  const [top, folder] = path.split('/');
+  if (top === 'apps') return top;
+  return top === 'src' && folder !== 'apps' && Object.hasOwn(LAYERS, folder) ? folder : undefined;
+}
+
+function judgeFile(file, { specifier, typeOnly }) {
+  const target = posix.join(posix.dirname(file), specifier);
+  const [from, to] = [layerOf(file), layerOf(target)];
+  const { uses, typesOf = [], separateFolders } = LAYERS[from];
+  if (target === 'package.json' && from !== 'apps') return undefined;
+  if (!to) return `${target} is in no layer`;
+  if (to === from) {
+    const leavesFolder = separateFolders && target.split('/')[1] !== file.split('/')[1];
+    return leavesFolder ? `one of ${from} may not import another` : undefined;
+  }
+  if (typesOf.includes(to)) return typeOnly ? undefined : `${from} may import only types of ${to}`;
+  return uses.includes(to) ? undefined : `${from} may not import ${to}`;
+}
+
+function judgePackage(file, { specifier }) {
+  const from = layerOf(file);
+  const { without = [], publicEntries } = LAYERS[from];
+  const name = isBuiltin(specifier)
+    ? specifier.replace(/^(node:)?/, 'node:')
+    : /^(@[\w.-]+\/)?[\w.-]+(?=\/|$)/.exec(specifier)?.[0];
+  if (!name) return 'it is neither a relative path, a package nor a built-in';
+  if (name === manifest.name) {
+    if (!publicEntries) return `${from} must import this package's files by path`;
+    return ENTRIES.includes(specifier) ? undefined : `the public entries are ${ENTRIES.join(', ')}`;
+  }
+  return without.some((pattern) => matches(pattern, name)) ? `${from} may not import ${name}` : undefined;
+}
+
+/** Why an import is not allowed, or nothing. */
+export function judge(file, found) {
+  if (typeof found.specifier !== 'string') return 'a computed name cannot be checked';
+  return found.specifier.startsWith('.') ? judgeFile(file, found) : judgePackage(file, found);
+}

@@ -1,0 +1,39 @@
+/**
+ * What each folder of src/, and apps/, may import besides its own files.
+ *
+ * - `uses`: the other layers. Each list is whole: nothing is inherited.
+ * - `typesOf`: layers that it may name in `import type` alone.
+ * - `without`: packages and built-ins that it may not import; `*` matches anything.
+ * - `publicEntries`: it may import this package by name, as an outsider would.
+ * - `separateFolders`: each folder in it stands alone.
+ */
+export const LAYERS = {
+  cli: {
+    uses: ['server', 'bridge', 'host', 'sdk', 'runtimes', 'providers', 'config', 'market', 'apps'],
+  },
+  server: { uses: ['bridge', 'host', 'sdk'] },
+  bridge: { uses: ['host', 'sdk'] },
+  host: {
+    uses: ['sdk'],
+    without: [
+      '@modelcontextprotocol/*',
+      '@hono/*',
+      'express',
+      'hono',
+      'undici',
+      'ws',
+      'node:http',
+      'node:http2',
+      'node:https',
+      'node:net',
+      'node:tls',
+    ],
+  },
+  sdk: { uses: [], without: ['node:*'] },
+  runtimes: { uses: ['host', 'sdk'] },
+  providers: { uses: ['host', 'sdk'] },
+  config: { uses: ['host', 'sdk'] },
+  market: { uses: ['sdk'] },
+  console: { uses: ['sdk'], typesOf: ['host', 'server'] },
+  apps: { uses: [], publicEntries: true, separateFolders: true },
+};
