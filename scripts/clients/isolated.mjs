@@ -1,0 +1,8 @@
+// The first process in the new network namespace, where even loopback starts down.
+import { spawnSync } from 'node:child_process';
+import { run } from '../run.mjs';
+
+const VITEST = ['node_modules/vitest/vitest.mjs', 'run', '--config', 'test/clients/vitest.config.ts'];
+
+run('ip', ['link', 'set', 'lo', 'up']);
+process.exitCode = spawnSync(process.execPath, VITEST, { stdio: 'inherit' }).status ?? 1;

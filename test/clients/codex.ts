@@ -1,0 +1,48 @@
+import { expect, onTestFinished } from 'vitest';
+import { agentOf } from '../support/clients.js';
+import { realClient } from './launch.js';
+
+function toml(value) {
+  if (typeof value !== 'object' || Array.isArray(value)) return JSON.stringify(value);
+  const pairs = Object.entries(value).map(([key, inner]) => `${key} = ${toml(inner)}`);
+  return `{ ${pairs.join(', ')} }`;
+}
+
+/** Drives `codex app-server`, which calls tools without a model. `entry` is one of its `mcp_servers`. */
+export async function connectCodex(entry) {
+  const codex = realClient('codex').start('app-server', '--config', `mcp_servers.gateway=${toml(entry)}`);
+  // Killing the launcher would leave the real program running.
+  onTestFinished(async () => {
+    codex.child.stdin.end();
+    await codex.exited;
+  });
+
+  const messages = () =>
+    codex.output.stdout
+      .split('\n')
+      .slice(0, -1)
+      .map((line) => JSON.parse(line));
+  let lastId = 0;
+  async function request(method, params) {
+    const id = ++lastId;
+    const response = () => messages().find((message) => message.id === id && !message.method);
+    codex.type(JSON.stringify({ id, method, params }));
+    await expect.poll(response, { message: `Codex did not answer ${method}` }).toBeDefined();
+    const { result, error } = response();
+    if (error) throw new Error(`Codex refused ${method}: ${error.message}\n${codex.output.stderr}`);
+    return result;
+  }
+
+  await request('initialize', { clientInfo: { name: 'gatehouse-checks', version: '1.0.0' } });
+  codex.type(JSON.stringify({ method: 'initialized' }));
+  const { thread } = await request('thread/start', { ephemeral: true });
+  return agentOf({
+    callTool: ({ name, arguments: input }) =>
+      request('mcpServer/tool/call', {
+        threadId: thread.id,
+        server: 'gateway',
+        tool: name,
+        arguments: input,
+      }),
+  });
+}
