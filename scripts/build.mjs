@@ -38,7 +38,7 @@ const { metafile } = await build({
   platform: 'node',
   target: 'node20',
   mainFields: ['module', 'main'],
-  external: ['@photostructure/sqlite', 'sharp', 'jiti', 'undici', 'express'],
+  external: ['@photostructure/sqlite', '@napi-rs/keyring', 'sharp', 'jiti', 'undici', 'express'],
   banner: {
     js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
   },

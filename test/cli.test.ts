@@ -63,9 +63,7 @@ test('the token is made once and opens MCP, and the home is private', async () =
   expect(
     (await (await server.connect('hello', { token: tokens[0] })).invoke('greet', { name: 'A' })).status,
   ).toBe('success');
-  expect(server.output.stdout).toContain(
-    `claude mcp add --transport http hello ${server.url}/apps/hello/mcp`,
-  );
+  expect(server.output.stdout).toContain(`claude mcp add --transport http gatehouse ${server.url}/mcp`);
   expect(server.output.stdout).not.toContain(tokens[0]);
   const open = ['.', ...readdirSync(box.home, { recursive: true })].filter(
     (name) => statSync(join(box.home, name)).mode & 0o077,

@@ -18,7 +18,9 @@ export function commandEndpoint(contract: AppInvocationContract, invoke: InvokeC
     capabilities: async () =>
       capabilities.map((capability) => ({
         ...capability,
-        permission: capability.requiresConfirmation ? 'ask' : 'allow',
+        ...(capability.requiresConfirmation
+          ? { permission: 'ask', risk: 'confirm' }
+          : { permission: 'allow', risk: 'plain' }),
       })),
     async call(capabilityId, parameters, options) {
       // Dropping it in silence would let a repeated call run twice.

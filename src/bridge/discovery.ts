@@ -8,7 +8,7 @@ const PAGE_SIZE = 50;
 const MATCHES = 5;
 const LINE_LENGTH = 160;
 
-export type Listed = OfferedCapability & { app?: string };
+export type Listed = Omit<OfferedCapability, 'risk'> & { app?: string };
 
 export interface DiscoveryRequest {
   id?: string;

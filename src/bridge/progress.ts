@@ -1,5 +1,6 @@
 import type { AppProgress } from '../sdk/tasks.js';
 
+const FREE_REPORTS = 50;
 const QUIET_MS = 20; // an app may report every one of 10,000 files
 
 export interface Notification {
@@ -14,9 +15,10 @@ export function progressRelay(
 ): ((progress: AppProgress) => void) | undefined {
   if (typeof progressToken !== 'string' && typeof progressToken !== 'number') return undefined;
   let sent = -1;
+  let reports = 0;
   let sentAt = -Infinity;
   return ({ completed, total, message }) => {
-    const tooSoon = performance.now() - sentAt < QUIET_MS && completed !== total;
+    const tooSoon = ++reports > FREE_REPORTS && performance.now() - sentAt < QUIET_MS && completed !== total;
     if (completed <= sent || tooSoon) return;
     sent = completed;
     sentAt = performance.now();

@@ -1,13 +1,15 @@
 import { isRecord } from '../sdk/json.js';
 import { type Notification, progressRelay } from './progress.js';
-import type { Tool, ToolRequest } from './tools.js';
+import { modesOf, type ToolRequest } from './questions.js';
+import type { Tool } from './tools.js';
 
-export const CLIENT_INFO_KEY = 'io.modelcontextprotocol/clientInfo';
+const CLIENT_INFO_KEY = 'io.modelcontextprotocol/clientInfo';
+const CLIENT_CAPABILITIES_KEY = 'io.modelcontextprotocol/clientCapabilities';
 
 /** An `McpServer` of `@modelcontextprotocol/server` 2.x or `@modelcontextprotocol/sdk` 1.x. */
 export interface AnyMcpServer {
   registerTool(name: string, config: never, handler: never): unknown;
-  server: { getClientVersion(): unknown };
+  server: { getClientVersion(): unknown; getClientCapabilities(): unknown };
 }
 
 interface RequestContext {
@@ -17,7 +19,13 @@ interface RequestContext {
 }
 
 type HandlerContext =
-  | { mcpReq: RequestContext & { notify(notification: Notification): Promise<void> } }
+  | {
+      mcpReq: RequestContext & {
+        notify(notification: Notification): Promise<void>;
+        requestState(): unknown;
+        inputResponses?: Record<string, unknown>;
+      };
+    }
   | (RequestContext & { sendNotification(notification: Notification): Promise<void> });
 
 /** A client's own word on who it is. It informs the approver, and grants nothing. */
@@ -26,11 +34,21 @@ export function clientName(info: unknown): string | undefined {
   return `${info.name} ${typeof info.version === 'string' ? info.version : ''}`.trim();
 }
 
-function requestOf(server: AnyMcpServer, context: HandlerContext, fallbackClient?: string): ToolRequest {
+export function requestOf(
+  server: AnyMcpServer,
+  context: HandlerContext,
+  fallbackClient?: string,
+): ToolRequest {
   const { signal, _meta, envelope } = 'mcpReq' in context ? context.mcpReq : context;
   const notify = 'mcpReq' in context ? context.mcpReq.notify : context.sendNotification;
+  const state = 'mcpReq' in context ? context.mcpReq.requestState() : undefined;
   return {
     signal,
+    // A 1.x server cannot play out a question.
+    ...('mcpReq' in context && {
+      modes: modesOf(envelope?.[CLIENT_CAPABILITIES_KEY] ?? server.server.getClientCapabilities()),
+      resumed: typeof state === 'string' ? { state, responses: context.mcpReq.inputResponses } : undefined,
+    }),
     client: clientName(envelope?.[CLIENT_INFO_KEY] ?? server.server.getClientVersion()) ?? fallbackClient,
     // A client that has gone away misses only its progress.
     onProgress: progressRelay(_meta?.progressToken, (notification) =>

@@ -2,6 +2,8 @@ import { McpServer } from '@modelcontextprotocol/server';
 import type { ApplicationHost } from '../host/host.js';
 import { VERSION } from '../sdk/version.js';
 import { hostEndpoint } from './endpoint.js';
+import { hubTools } from './hub.js';
+import { type LibraryEndpoint, registerLibrary } from './library.js';
 import { registerTools } from './register.js';
 import { appTools, type Tool } from './tools.js';
 
@@ -9,17 +11,28 @@ import { appTools, type Tool } from './tools.js';
 export interface Surface {
   info: { name: string; version: string };
   tools: Tool[];
+  library?: LibraryEndpoint;
 }
 
 export function appSurface(host: ApplicationHost, appId: string): Surface {
+  const library: LibraryEndpoint = {
+    read: (what, parameters, options) => host.read(appId, what, parameters, options),
+    watch: (onChange) => host.watchLibrary(appId, onChange),
+  };
   return {
     info: { name: `gatehouse-${appId}`, version: VERSION },
     tools: appTools(hostEndpoint(host, appId)),
+    ...(host.hasLibrary(appId) && { library }),
   };
 }
 
-export function createServer({ info, tools }: Surface, fallbackClient?: string): McpServer {
+export function hubSurface(host: ApplicationHost): Surface {
+  return { info: { name: 'gatehouse', version: VERSION }, tools: hubTools(host) };
+}
+
+export function createServer({ info, tools, library }: Surface, fallbackClient?: string): McpServer {
   const server = new McpServer(info, { capabilities: { tools: { listChanged: false } } });
   registerTools(server, tools, fallbackClient);
+  if (library) registerLibrary(server, library, fallbackClient);
   return server;
 }

@@ -1,19 +1,19 @@
 import * as z from 'zod';
-import type { CallOptions } from '../host/calls.js';
+import type { Ask } from '../host/app.js';
 import { AppContractError } from '../sdk/errors.js';
 import { errorReply } from '../sdk/reply.js';
 import { discover, shortLine } from './discovery.js';
 import type { AppEndpoint } from './endpoint.js';
+import { type InputRequired, Questions, type ToolRequest } from './questions.js';
 import { jsonResult, replyResult, type ToolResult } from './results.js';
 import { CapabilitySearch } from './search.js';
 
-/** What a transport knows of the request that a tool answers. */
-export type ToolRequest = Omit<CallOptions, 'requestId'>;
+type Outcome = Promise<ToolResult | InputRequired>;
 
 export interface Tool<Shape extends z.ZodObject = z.ZodObject> {
   name: string;
   config: { title: string; description: string; inputSchema: Shape; annotations: Record<string, boolean> };
-  call(input: z.infer<Shape>, request: ToolRequest): Promise<ToolResult>;
+  call(input: z.infer<Shape>, request: ToolRequest): Outcome;
 }
 
 export const discoveryShape = z.strictObject({
@@ -71,7 +71,7 @@ export function invocationTool<Shape extends z.ZodObject>(
 }
 
 /** Turns whatever is thrown into an error reply of this app. */
-export async function answering(appId: string, answer: () => Promise<ToolResult>): Promise<ToolResult> {
+export async function answering(appId: string, answer: () => Outcome): Outcome {
   try {
     return await answer();
   } catch (error) {
@@ -91,19 +91,31 @@ function readParameters(parameters: unknown): unknown {
   }
 }
 
-export async function invoke(
+/** So that a person never takes an app's question for one of ours. */
+function labelled(appId: string, ask: Ask): Ask {
+  return (question) =>
+    ask({
+      ...question,
+      message: `The app "${appId}" asks (this is not a Gatehouse approval):\n${question.message}`,
+    });
+}
+
+export function invoke(
   app: AppEndpoint,
-  { id, parameters, requestId }: z.infer<typeof invocationShape>,
+  input: z.infer<typeof invocationShape>,
   request: ToolRequest,
-): Promise<ToolResult> {
-  return replyResult(
-    await app.call(id, readParameters(parameters), { ...request, requestId: requestId || undefined }),
-  );
+  questions: Questions,
+): Outcome {
+  return questions.during(request, async ({ ask, ...caller }) => {
+    const options = { ...caller, ask: ask && labelled(app.id, ask), requestId: input.requestId || undefined };
+    return replyResult(await app.call(input.id, readParameters(input.parameters), options));
+  });
 }
 
 /** The two tools of one app. */
 export function appTools(app: AppEndpoint): Tool[] {
   const search = new CapabilitySearch();
+  const questions = new Questions();
   return [
     discoveryTool(
       `List or search what "${app.id}" can do. ${shortLine(app.description, 1000)}`,
@@ -116,7 +128,7 @@ export function appTools(app: AppEndpoint): Tool[] {
     invocationTool(
       `Run a capability of "${app.id}"; get_capabilities gives the ids and schemas. ${INVOCATION_ADVICE}`,
       invocationShape,
-      (input, request) => answering(app.id, () => invoke(app, input, request)),
+      (input, request) => answering(app.id, () => invoke(app, input, request, questions)),
     ),
   ];
 }

@@ -4,14 +4,14 @@ const JSON_OPTION = { '--json': 'print JSON' };
 
 export const COMMANDS: CommandSpec[] = [
   {
-    usage: 'stdio <app>',
-    summary: 'Serve one app to the MCP client that starts this command',
-    examples: ['stdio materials'],
+    usage: 'stdio [app]',
+    summary: 'Serve one app, or the hub of all apps, to the MCP client that starts this command',
+    examples: ['stdio', 'stdio materials'],
     load: () => import('./commands/stdio.js'),
   },
   {
     usage: 'serve',
-    summary: 'Serve every app over HTTP, at /apps/<app>/mcp',
+    summary: 'Serve over HTTP: the hub at /mcp, and each app at /apps/<app>/mcp',
     options: {
       '--host <address>': 'the address to listen on (default: 127.0.0.1)',
       '--port <number>': 'the port to listen on (default: 7411)',
@@ -68,6 +68,19 @@ export const COMMANDS: CommandSpec[] = [
     options: { '--reason <text>': 'why; the agent is told' },
     examples: ['deny task_3f9c2a7d51be04c8 --reason "Wrong folder"'],
     load: () => import('./commands/deny.js'),
+  },
+  {
+    usage: 'rules',
+    summary: 'List the decisions that approvers asked to have remembered',
+    options: { '--revoke <id>': 'forget one, at once and in every process', ...JSON_OPTION },
+    examples: ['rules', 'rules --revoke rule_8c41d07be29a'],
+    load: () => import('./commands/rules.js'),
+  },
+  {
+    usage: 'login <app>',
+    summary: 'Log in to a remote MCP server',
+    examples: ['login notion'],
+    load: () => import('./commands/login.js'),
   },
   {
     usage: 'tasks [app]',

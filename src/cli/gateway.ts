@@ -40,6 +40,7 @@ export async function withGateway<T>(
       deadlineMs: config.deadlineMinutes * 60_000,
     },
     secrets,
+    secretKey: tokensFromEnvironment.secretKey,
     log,
   });
   const loader = new AppLoader(host, settings);

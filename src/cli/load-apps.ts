@@ -1,8 +1,10 @@
 import { join, parse } from 'node:path';
 import type { Settings } from '../config/load.js';
+import { resolveServer, serverNames } from '../config/servers.js';
 import { unavailableApp } from '../host/apps/unavailable-app.js';
 import type { ApplicationHost } from '../host/host.js';
 import { resolvePath } from '../host/paths.js';
+import { mountServer } from '../runtimes/mcp/mount.js';
 import { importModule } from '../runtimes/module/import-module.js';
 import { claimedId, mountModule } from '../runtimes/module/mount.js';
 import { APP_ID, toAppId } from '../sdk/catalog.js';
@@ -43,10 +45,12 @@ export class AppLoader {
   readonly #host: ApplicationHost;
   readonly #settings: Settings;
   readonly #pending: Set<Entry>;
+  readonly #pendingServers: string[];
 
   constructor(host: ApplicationHost, settings: Settings) {
     this.#host = host;
     this.#settings = settings;
+    this.#pendingServers = serverNames(settings);
     this.#pending = new Set(
       settings.config.apps.map((entry, index) => ({
         index,
@@ -57,11 +61,20 @@ export class AppLoader {
 
   /** Loads all apps, or stops once it has `wanted`. A module's id is known only after its import. */
   async load(wanted?: string): Promise<void> {
+    for (const name of this.#pendingServers.splice(0)) this.#mountServer(name);
     const likely = (entry: Entry): number => Number(guessId(entry) === wanted);
     for (const entry of [...this.#pending].sort((a, b) => likely(b) - likely(a))) {
       if (wanted && this.#has(wanted)) return;
       this.#pending.delete(entry);
       await this.#mount(entry);
+    }
+  }
+
+  #mountServer(name: string): void {
+    try {
+      mountServer(this.#host, resolveServer(this.#settings, name), this.#settings.secrets);
+    } catch (error) {
+      this.#reportFailure(toAppId(name), error);
     }
   }
 

@@ -1,4 +1,6 @@
+import { shortLine } from '../bridge/discovery.js';
 import type { ApprovalRequest, ApprovalSummary } from '../host/approvals/approvals.js';
+import type { DefinitionChange } from '../host/rules/snapshots.js';
 import { isJsonObject, type JsonValue } from '../sdk/json.js';
 import { visibleLine } from '../sdk/visible.js';
 
@@ -34,11 +36,18 @@ function layOut(value: JsonValue, indent: string): string {
   return `${compact.at(0)}\n${lines.map((line) => inner + line).join(',\n')}\n${indent}${compact.at(-1)}`;
 }
 
+function describeChange({ path, before, after }: DefinitionChange): string[] {
+  const [was, is] = [before, after].map((value) => JSON.stringify(value) ?? 'absent');
+  return ['Changed', `since you allowed it, ${path} went from ${was} to ${is}`];
+}
+
 /** The whole payload, with the facts last, where they stay in view beside the question. */
 export function describeRequest(request: ApprovalRequest): string {
   const { id, appId, capabilityId, client, digest, paid, earlier, subject, runner, expiresAt } = request;
   const facts = [
     ['Call', `${appId}/${capabilityId}${paid ? ' (paid)' : ''}`],
+    ['Does', shortLine(request.description)],
+    ...(request.changes ?? []).map(describeChange),
     ['From', client ?? 'an unnamed client'],
     ['Request', `${id}, ${timeLeft(expiresAt)} left`],
     ['Acts on', subject && `task ${subject.taskId} at revision ${subject.revision}`],

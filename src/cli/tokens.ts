@@ -14,6 +14,7 @@ function takeVariable(name: string): string | undefined {
 export const tokensFromEnvironment = {
   agent: takeVariable('GATEHOUSE_TOKEN'),
   approver: takeVariable('GATEHOUSE_APPROVER_TOKEN'),
+  secretKey: takeVariable('GATEHOUSE_SECRET_KEY'),
 };
 
 /** The bearer token that opens MCP over HTTP. It is made on first use. */

@@ -11,12 +11,45 @@ const appEntry = z.strictObject({
     .describe('Configuration that is fixed for every account.'),
 });
 
+const scalar = z.union([z.string(), z.number(), z.boolean()], 'expected a string');
+
+/** Not strict: an entry is pasted from another client, with that client's own keys. None of those grants anything. */
+export const serverSchema = z.object({
+  command: text.optional(),
+  args: z.array(scalar).nullish(),
+  env: z.record(z.string(), scalar.nullable()).nullish(),
+  envFile: text.optional(),
+  cwd: z.string().nullish(),
+  url: text.optional(),
+  serverUrl: text.optional(),
+  httpUrl: text.optional(),
+  type: z.string().optional().describe('"sse" for the older HTTP transport. Otherwise it is found out.'),
+  transport: z.unknown().optional(),
+  headers: z.record(z.string(), scalar).nullish(),
+  oauth: z
+    .object({
+      clientId: text.optional(),
+      clientSecret: text.optional(),
+      callbackPort: z.int().optional(),
+      scope: text.optional(),
+    })
+    .optional()
+    .describe('For a server that does not register clients by itself.'),
+  disabled: z.boolean().optional(),
+  description: z.string().optional().describe('Tells the model what the server is for.'),
+  enabledTools: z.array(z.string()).optional(),
+  disabledTools: z.array(z.string()).optional(),
+  startupSeconds: z.number().positive().max(600).default(40),
+});
+
 export const configSchema = z.strictObject({
   $schema: z.string().optional(),
   apps: z
     .array(z.union([text, appEntry], 'expected a name, a path, or { "use": …, "values": … }'))
     .default(['hello', 'materials', 'images'])
     .describe('The apps to serve: "hello", "materials", "images", or a path such as "./my-app.ts".'),
+  // Each entry is checked when its app is loaded, so that a fault in one harms no other.
+  mcpServers: z.record(z.string(), z.unknown()).default({}),
   rules: z
     .record(
       z.string().regex(/^(?:\*|[^/\s]+\/\S+)$/, 'a rule is named "app/capability", with * for any text'),
@@ -64,5 +97,9 @@ export const configSchema = z.strictObject({
 export type Config = z.infer<typeof configSchema>;
 
 export function configJsonSchema(): object {
-  return z.toJSONSchema(configSchema, { io: 'input', target: 'draft-7' });
+  const mcpServers = z
+    .record(z.string(), serverSchema.loose())
+    .optional()
+    .describe("MCP servers, as in Claude's own file.");
+  return z.toJSONSchema(configSchema.extend({ mcpServers }), { io: 'input', target: 'draft-7' });
 }

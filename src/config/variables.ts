@@ -1,3 +1,5 @@
+import { homedir } from 'node:os';
+import { basename, dirname, sep } from 'node:path';
 import type { Secrets } from '../host/secrets.js';
 import { isJsonObject, type JsonValue } from '../sdk/json.js';
 import type { JsoncDocument, KeyPath } from './jsonc.js';
@@ -8,10 +10,21 @@ const VARIABLE = /\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 export class Variables {
   readonly #document: JsoncDocument;
   readonly #secrets: Secrets;
+  /** Those that VS Code and Cursor know besides the environment. */
+  readonly #editorVariables: Map<string, string>;
 
   constructor(document: JsoncDocument, secrets: Secrets) {
     this.#document = document;
     this.#secrets = secrets;
+    const folder = dirname(document.file);
+    this.#editorVariables = new Map(
+      Object.entries({
+        userHome: homedir(),
+        workspaceFolder: folder,
+        workspaceFolderBasename: basename(folder),
+        pathSeparator: sep,
+      }),
+    );
   }
 
   fill<T extends JsonValue | undefined>(value: T, at: KeyPath): T {
@@ -24,10 +37,15 @@ export class Variables {
   }
 
   #fillText(text: string, at: KeyPath): string {
+    const prompted = /\$\{input:[^}]*\}/.exec(text)?.[0];
+    if (prompted)
+      throw this.#document.errorAt(
+        at,
+        `only VS Code can ask for ${prompted}. Write "\${NAME}" of an environment variable instead.`,
+      );
     return text.replace(VARIABLE, (_written, name: string, fallback: string | undefined) => {
-      const value = process.env[name];
-      // These are paths that every message would otherwise lose.
-      if (!['HOME', 'USERPROFILE', 'PATH', 'PWD'].includes(name)) this.#secrets.add(value);
+      const value = this.#editorVariables.get(name) ?? process.env[name];
+      this.#secrets.addVariable(name, process.env[name]);
       const filled = fallback === undefined ? value : value || fallback;
       if (filled !== undefined) return filled;
       throw this.#document.errorAt(

@@ -4,8 +4,8 @@ import type { JsonObject } from '../sdk/json.js';
 import type { AppCommandReply, AppErrorReply } from '../sdk/reply.js';
 import type { AppOutput, AppTask } from '../sdk/tasks.js';
 
-/** What policy knows of a capability when no rule names it. */
-export type Risk = 'plain' | 'claims-read-only' | 'foreign' | 'paid' | 'confirm';
+/** What policy knows of a capability when no rule names it. Only a `deny` applies to a `passive` one. */
+export type Risk = 'passive' | 'plain' | 'claims-read-only' | 'foreign' | 'paid' | 'confirm';
 
 /** Exactly what is stored, shown, digested and run. */
 export interface Prepared {
@@ -18,17 +18,46 @@ export type RunResult = (Omit<AppCommandReply, 'appId'> | Omit<AppErrorReply, 'a
   artifacts?: AppOutput[];
 };
 
+/** A question of an app's own for the person at the client, in the shape of an MCP elicitation. */
+export type Question = JsonObject & { message: string };
+export type Answer = { action: 'accept' | 'decline' | 'cancel'; content?: JsonObject };
+export type Ask = (question: Question) => Promise<Answer>;
+
+export interface RunContext extends AppContext {
+  /** Declined unless a client that can show it is waiting for this call. */
+  ask: Ask;
+}
+
+/** The reads of an app's resources and prompts. Rules and the audit trail name them like capabilities. */
+export const LIBRARY_READS = [
+  'resources/list',
+  'resources/templates/list',
+  'resources/read',
+  'prompts/list',
+  'prompts/get',
+] as const;
+export type LibraryRead = (typeof LIBRARY_READS)[number];
+export type LibraryPart = 'resources' | 'prompts';
+
+export interface Library {
+  read(what: LibraryRead, parameters: JsonObject, context: RunContext): Promise<RunResult>;
+  /** Returns the way to stop. */
+  watch?(onChange: (part: LibraryPart) => void): () => void;
+}
+
 export interface Capability {
   readonly declaration: AppCapability;
   readonly risk: Risk;
   /** A hash of all that an approver relies on. When it changes, approvals for the old one are void. */
   readonly definition: string;
+  /** The definition as its provider gave it, where that says more than the declaration. */
+  readonly original?: JsonObject;
   /** Validates the parameters and turns them into the payload, with no outside effect. */
   prepare(parameters: JsonObject, context: AppContext, caller: { typed: boolean }): Promise<Prepared>;
   /** Checks that the provider's own task still waits at the revision that was reviewed. */
   checkSubject?(subject: NonNullable<Prepared['subject']>): Promise<void>;
   /** An `AppContractError` keeps its disposition; any other throw counts as an unknown outcome. */
-  run(call: Prepared, context: AppContext): Promise<RunResult>;
+  run(call: Prepared, context: RunContext): Promise<RunResult>;
 }
 
 export interface AppState {
@@ -49,8 +78,14 @@ export interface HostedApp {
   checkValues?(values: JsonObject): Promise<JsonObject>;
   capabilities(): Promise<ReadonlyMap<string, Capability>>;
   status?(): AppState;
-  /** Called before each dispatch, so that a failure to start spends no ticket. */
-  start?(): Promise<void>;
+  /** A fuller description than the declared one, if that can be had without starting the app. */
+  describe?(): Promise<string | undefined>;
+  /**
+   * Called before a call is judged, so that policy sees what the running app offers. With `fresh`, before a
+   * ticket is spent, nothing that was remembered of the app may be relied on.
+   */
+  start?(options: { fresh: boolean }): Promise<void>;
+  readonly library?: Library;
   stop?(): Promise<void>;
   /** Tasks that the provider keeps itself. */
   readonly tasks?: { list(): Promise<AppTask[]>; get(id: string): Promise<AppTask> };
@@ -71,4 +106,6 @@ export interface Target {
   app: HostedApp;
   capability: Capability;
   fingerprint: string;
+  /** All that the app offered at that moment. */
+  offered: ReadonlyMap<string, Capability>;
 }

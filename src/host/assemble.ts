@@ -6,15 +6,20 @@ import { Tickets } from './approvals/tickets.js';
 import { AuditBatch } from './audit.js';
 import { Calls } from './calls.js';
 import { configurationOf, createContext } from './context.js';
+import { Keys } from './credentials/keys.js';
+import { Vault } from './credentials/vault.js';
 import { appImages, type ImageServices } from './images/app-images.js';
 import { Gallery } from './images/gallery.js';
 import { Generation } from './images/generation.js';
 import { type ApprovalMode, type Permission, Policy } from './policy.js';
 import { Registry } from './registry.js';
+import { Rules } from './rules/rules.js';
 import { Secrets } from './secrets.js';
 import { DEFAULT_TIMING, type Services, type Timing } from './services.js';
 import type { ScopeSource } from './session.js';
+import { Claims } from './store/claims.js';
 import { Store } from './store/store.js';
+import { Attendants } from './tasks/attendants.js';
 import { Ledger } from './tasks/ledger.js';
 import { Tasks } from './tasks/tasks.js';
 import { Worker } from './tasks/worker.js';
@@ -25,6 +30,8 @@ export interface HostOptions {
   mode?: ApprovalMode;
   timing?: Partial<Timing>;
   secrets?: Secrets;
+  /** Encrypts credentials. Default: `GATEHOUSE_SECRET_KEY`, or else a key in the OS keyring. */
+  secretKey?: string;
   now?: () => number;
   log?: (message: string) => void;
 }
@@ -35,6 +42,8 @@ export interface HostParts extends ImageServices {
   worker: Worker;
   approvals: Approvals;
   tickets: Tickets;
+  claims: Claims;
+  vault: Vault;
   closing: AbortController;
 }
 
@@ -51,12 +60,17 @@ export function assemble(
   const gallery = new Gallery(home, store, now);
   const generation = new Generation(gallery);
   const apps = new Registry((appId) => catalog.has(appId), generation);
+  const policy = new Policy(rules, mode);
+  const attendants = new Attendants();
+  const claims = new Claims(store, now);
   const closing = new AbortController();
   setMaxListeners(0, closing.signal); // every waiting caller listens
   const services: Services = {
     store,
     apps,
-    policy: new Policy(rules, mode),
+    policy,
+    rules: new Rules(store, policy, now, currentScope),
+    attendants,
     audit: new AuditBatch(store, log),
     secrets,
     timing: { ...DEFAULT_TIMING, ...options.timing },
@@ -72,6 +86,7 @@ export function assemble(
         controls,
         configuration: await configurationOf(app, apps.fixedValues(app.id)),
         images: () => appImages(parts, app, session),
+        ask: (question) => attendants.ask(controls.task.id, question),
       }),
   };
   const ledger = new Ledger(services);
@@ -86,6 +101,8 @@ export function assemble(
     gallery,
     generation,
     closing,
+    claims,
+    vault: new Vault(store, new Keys(options.secretKey ?? process.env.GATEHOUSE_SECRET_KEY, claims), secrets),
     calls: new Calls(services, ledger, tasks, worker),
     approvals: new Approvals(services, ledger, worker),
     tickets: new Tickets(services, ledger, worker),

@@ -2,7 +2,7 @@ import { AppContractError, type Disposition, messageOf } from '../sdk/errors.js'
 import { assertJsonObject, type JsonObject } from '../sdk/json.js';
 import { type AppReply, errorReply } from '../sdk/reply.js';
 import type { AppProgress } from '../sdk/tasks.js';
-import type { Prepared, Target } from './app.js';
+import type { Ask, Prepared, Target } from './app.js';
 import { Dispatcher, type ReadyCall } from './dispatcher.js';
 import type { Services } from './services.js';
 import { assertSameAccount, type Session } from './session.js';
@@ -26,6 +26,8 @@ export interface CallOptions {
   /** Ends the wait. It also stops a call that is not stored as a task. */
   signal?: AbortSignal;
   onProgress?: (progress: AppProgress) => void;
+  /** Shows an app's own question to the person, while this caller waits. */
+  ask?: Ask;
 }
 
 export interface CallRequest extends CallOptions {
@@ -114,8 +116,8 @@ export class Calls {
   }
 
   async #route(session: Session, request: CallRequest, trace: { rule?: string }): Promise<AppReply> {
-    const { apps, policy, contextFor } = this.#services;
-    const { appId, capabilityId, parameters, requestId, signal, onProgress } = request;
+    const { apps, policy, rules, contextFor } = this.#services;
+    const { appId, capabilityId, parameters, requestId, signal, onProgress, ask } = request;
     this.#assertAccepting();
     assertJsonObject(parameters, 'The parameters');
     const builtin = BUILTINS.get(capabilityId);
@@ -126,6 +128,7 @@ export class Calls {
         appId,
         signal,
         onProgress,
+        ask,
         tasks: this.#tasks,
         ledger: this.#ledger,
       });
@@ -134,10 +137,12 @@ export class Calls {
       requestId === undefined ? undefined : await this.#findNamed(session, request, parameters, requestId);
     if (named) return this.#dispatcher.follow(named, request);
 
+    const denial = apps.find(appId) && policy.denial(appId, capabilityId);
+    trace.rule = denial?.rule;
+    if (denial) throw deniedByRule(denial.rule);
     const target = await apps.resolve(appId, capabilityId, request);
-    const decision = policy.decide(target);
-    trace.rule = decision.rule;
-    if (decision.permission === 'deny') throw deniedByRule(decision.rule);
+    const decision = await rules.decide(session.scope, target);
+    trace.rule = decision.remembered ? `remembered ${decision.rule}` : decision.rule;
 
     const execution = new Execution(newTaskId());
     execution.onProgress = onProgress;

@@ -1,10 +1,10 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { AppContext } from '../sdk/create-app.js';
+
 import { AppContractError, messageOf } from '../sdk/errors.js';
 import type { AppImages } from '../sdk/images.js';
 import type { JsonObject } from '../sdk/json.js';
-import type { HostedApp } from './app.js';
+import type { Ask, HostedApp, RunContext } from './app.js';
 import type { CallControls } from './services.js';
 
 /** An app's defaults, overlaid with `values` and checked. */
@@ -29,6 +29,7 @@ interface ContextParts {
   controls: CallControls;
   configuration: JsonObject;
   images(): AppImages;
+  ask: Ask;
 }
 
 /** Each costly member is made only if the app reads it. */
@@ -39,8 +40,10 @@ export function createContext({
   controls,
   configuration,
   images,
-}: ContextParts): AppContext {
+  ask,
+}: ContextParts): RunContext {
   return {
+    ask,
     home,
     scope,
     configuration,

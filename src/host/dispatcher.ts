@@ -1,8 +1,7 @@
-import type { AppContext } from '../sdk/create-app.js';
 import { AppContractError, messageOf } from '../sdk/errors.js';
 import type { JsonObject } from '../sdk/json.js';
 import type { AppReply } from '../sdk/reply.js';
-import type { Prepared, RunResult, Target } from './app.js';
+import type { Prepared, RunContext, RunResult, Target } from './app.js';
 import type { CallRequest } from './calls.js';
 import type { Decision } from './policy.js';
 import type { Services } from './services.js';
@@ -26,7 +25,7 @@ export interface ReadyCall {
   decision: Decision;
   prepared: Prepared;
   execution: Execution;
-  context: AppContext;
+  context: RunContext;
 }
 
 function admissionOf({ session: { scope }, request, parameters, execution, ...call }: ReadyCall): Admission {
@@ -54,16 +53,18 @@ export class Dispatcher {
     const { request, target, decision } = call;
     const { risk, declaration } = target.capability;
     const asks = decision.permission === 'ask';
-    if (!asks) await target.app.start?.();
+
     if (asks || risk === 'paid' || declaration.requiresTask || request.requestId) return this.#store(call);
-    const joined = this.#slow.has(target.capability) && (await this.#findJoinable(call));
+    // The approval that made a remembered rule also started a task, which this call may be repeating.
+    const joined =
+      (decision.remembered || this.#slow.has(target.capability)) && (await this.#findJoinable(call));
     return joined ? this.follow(joined, request) : this.#runAtOnce(call);
   }
 
   /** Waits for a task's result, unless a person has yet to decide. */
-  async follow(task: TaskRow, { signal, onProgress, holdMs }: Partial<CallRequest>): Promise<AppReply> {
+  async follow(task: TaskRow, { signal, onProgress, ask, holdMs }: Partial<CallRequest>): Promise<AppReply> {
     if (task.status === 'needs-approval') return unfinishedReply(task);
-    const wait = { ms: holdMs ?? this.#services.timing.holdMs, signal, onProgress };
+    const wait = { ms: holdMs ?? this.#services.timing.holdMs, signal, onProgress, ask };
     const decided = ({ status }: TaskRow): boolean => status !== 'queued' && status !== 'running';
     try {
       return await this.#ledger.collect(await this.#ledger.wait(task, wait, decided), signal);
@@ -102,13 +103,15 @@ export class Dispatcher {
 
   async #runAtOnce(call: ReadyCall): Promise<AppReply> {
     const { session, request, target, prepared, execution, context } = call;
-    const { timing, secrets } = this.#services;
+    const { timing, secrets, attendants } = this.#services;
     assertSameAccount(session);
     if (request.signal?.aborted) throw cancelled({ dispatched: false, paid: false });
     const abort = (): void => execution.abort(cancelled({ dispatched: true, paid: false }));
     request.signal?.addEventListener('abort', abort);
     const running = runCapability(target, prepared, context, secrets);
-    const early = await within(timing.holdMs, running);
+    const early = await attendants.attend(execution.task.id, request.ask, () =>
+      within(timing.holdMs, running),
+    );
     request.signal?.removeEventListener('abort', abort);
     const task = early ? undefined : await this.#promote(call, running);
     if (task) return unfinishedReply(task);

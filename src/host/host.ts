@@ -8,7 +8,8 @@ import type { AppImages } from '../sdk/images.js';
 import type { InputSchema } from '../sdk/input.js';
 import { type AppCommandReply, type AppReply, errorReply, throwIfError } from '../sdk/reply.js';
 import type { AppTask } from '../sdk/tasks.js';
-import type { AppState, HostedApp, MountOptions } from './app.js';
+import type { AppState, HostedApp, LibraryPart, LibraryRead, MountOptions, Risk } from './app.js';
+import { type AppStorage, appStorage } from './app-storage.js';
 import type { Approvals } from './approvals/approvals.js';
 import { definedApp } from './apps/defined-app.js';
 import { type AppApprovalTarget, type ApplicationProvider, providerApp } from './apps/provider-app.js';
@@ -18,6 +19,7 @@ import { configurationOf } from './context.js';
 import { appImages } from './images/app-images.js';
 import type { AppImageProvider } from './images/provider.js';
 import type { Permission } from './policy.js';
+import type { Rules } from './rules/rules.js';
 import { beginSession, type ScopeSource, type Session } from './session.js';
 import { BUILTINS } from './tasks/builtins.js';
 import type { TaskFilter } from './tasks/tasks.js';
@@ -32,6 +34,7 @@ export interface AppSummary extends AppState {
 
 export interface OfferedCapability extends AppCapability {
   permission: Permission;
+  risk: Risk;
 }
 
 const BUILTIN_DECLARATIONS = [...BUILTINS.values()].map(({ declaration }) => declaration);
@@ -49,6 +52,7 @@ export class ApplicationHost {
   readonly catalog: AppCatalog;
   readonly root: string;
   readonly approvals: Approvals;
+  readonly rules: Rules;
   readonly #parts: HostParts;
   #closed?: Promise<void>;
 
@@ -57,6 +61,7 @@ export class ApplicationHost {
     this.root = resolve(root);
     this.#parts = assemble(catalog, this.root, scope, options);
     this.approvals = this.#parts.approvals;
+    this.rules = this.#parts.services.rules;
   }
 
   /** Gives an app of the catalog its hand-written provider. */
@@ -99,6 +104,15 @@ export class ApplicationHost {
     return this.#parts.services.apps.list().map(({ id }) => this.app(id));
   }
 
+  /** Like `apps`, with what is remembered of each app in its description. */
+  describeApps(): Promise<AppSummary[]> {
+    const described = async (app: HostedApp): Promise<AppSummary> => ({
+      ...this.app(app.id),
+      description: (await app.describe?.()) ?? app.description,
+    });
+    return Promise.all(this.#parts.services.apps.list().map(described));
+  }
+
   app(appId: string): AppSummary {
     const app = this.#parts.services.apps.get(appId);
     const { id, name, version, description } = app;
@@ -107,13 +121,53 @@ export class ApplicationHost {
 
   /** An app's own capabilities, each with what policy says of it now. */
   async capabilities(appId: string): Promise<OfferedCapability[]> {
-    const { apps, policy } = this.#parts.services;
-    const app = apps.get(appId);
-    const fingerprint = apps.fingerprint(appId);
-    return [...(await app.capabilities()).values()].map((capability) => ({
+    const { apps, rules } = this.#parts.services;
+    const capabilities = [...(await apps.get(appId).capabilities()).values()];
+    const decide = await rules.judge(this.#session().scope, appId, apps.fingerprint(appId));
+    return capabilities.map((capability) => ({
       ...capability.declaration,
-      permission: policy.decide({ app, capability, fingerprint }).permission,
+      risk: capability.risk,
+      permission: decide(capability).permission,
     }));
+  }
+
+  /** Starts an app that runs elsewhere, and throws unless it answers. */
+  async start(appId: string): Promise<void> {
+    const app = this.#parts.services.apps.get(appId);
+    await app.start?.({ fresh: true });
+    await app.capabilities();
+  }
+
+  /** Whether the app has resources or prompts to read. */
+  hasLibrary(appId: string): boolean {
+    return this.#parts.services.apps.get(appId).library !== undefined;
+  }
+
+  /** Reads an app's resources or prompts, by the same path as a call. */
+  read(
+    appId: string,
+    what: LibraryRead,
+    parameters: unknown,
+    { client, signal }: CallOptions,
+  ): Promise<AppReply> {
+    return this.#parts.calls.call(this.#session(), {
+      appId,
+      capabilityId: what,
+      parameters,
+      client,
+      signal,
+      internal: true,
+    });
+  }
+
+  /** Returns the way to stop. */
+  watchLibrary(appId: string, onChange: (part: LibraryPart) => void): () => void {
+    return this.#parts.services.apps.get(appId).library?.watch?.(onChange) ?? (() => undefined);
+  }
+
+  /** What a runtime keeps for an app, in the current account. */
+  storage(appId: string): AppStorage {
+    return appStorage(this.#parts, () => ({ scope: this.#session().scope, appId }));
   }
 
   /** Calls a capability with structured parameters. It never throws: a refusal is a reply too. */
@@ -124,7 +178,7 @@ export class ApplicationHost {
     options: CallOptions = {},
   ): Promise<AppReply> {
     try {
-      const { requestId, client, signal, onProgress } = options;
+      const { requestId, client, signal, onProgress, ask } = options;
       return await this.#parts.calls.call(this.#session(), {
         appId,
         capabilityId,
@@ -133,6 +187,7 @@ export class ApplicationHost {
         client,
         signal,
         onProgress,
+        ask,
       });
     } catch (error) {
       return errorReply(appId, error);

@@ -1,4 +1,4 @@
-import type { Risk, Target } from './app.js';
+import type { Capability, Risk } from './app.js';
 
 export const PERMISSIONS = ['allow', 'ask', 'deny'] as const;
 export const APPROVAL_MODES = ['manual', 'auto', 'full'] as const;
@@ -10,9 +10,12 @@ export interface Decision {
   permission: Permission;
   /** The pattern that decided, or the mode. */
   rule: string;
+  /** An approver's stored decision allowed it. */
+  remembered?: true;
 }
 
 const BY_MODE: Record<Risk, Record<ApprovalMode, Permission>> = {
+  passive: { manual: 'allow', auto: 'allow', full: 'allow' },
   plain: { manual: 'allow', auto: 'allow', full: 'allow' },
   'claims-read-only': { manual: 'ask', auto: 'allow', full: 'allow' },
   foreign: { manual: 'ask', auto: 'ask', full: 'allow' },
@@ -35,10 +38,16 @@ export function matches(pattern: string, name: string): boolean {
   return name.length - tail.length >= from && name.endsWith(tail);
 }
 
-function literalLength({ rule }: Decision): number {
-  return rule.replaceAll('*', '').length;
+export function literalLength(pattern: string): number {
+  return pattern.replaceAll('*', '').length;
 }
 
+/** Whether an `allow` rule with this pattern can lift the question from such a capability. */
+export function mayAllow(pattern: string, risk: Risk): boolean {
+  return risk !== 'paid' && (risk !== 'confirm' || !pattern.includes('*'));
+}
+
+/** The file's rules and mode. */
 export class Policy {
   readonly #rules: Decision[];
   readonly #mode: ApprovalMode;
@@ -48,19 +57,27 @@ export class Policy {
     this.#mode = mode;
   }
 
-  decide({ app, capability: { declaration, risk } }: Target): Decision {
-    const name = `${app.id}/${declaration.id}`;
-    const mayAllow = (rule: string): boolean => risk !== 'paid' && (risk !== 'confirm' || rule === name);
-    const matching = this.#rules.filter(
-      ({ rule, permission }) => matches(rule, name) && (permission !== 'allow' || mayAllow(rule)),
+  /** A denial depends on the name alone, so a denied app need not even start. */
+  denial(appId: string, capabilityId: string): Decision | undefined {
+    return this.#rules.find(
+      ({ rule, permission }) => permission === 'deny' && matches(rule, `${appId}/${capabilityId}`),
     );
-    const [mostLiteral] = matching.toSorted(
-      (a, b) =>
-        literalLength(b) - literalLength(a) ||
-        Number(b.permission === 'ask') - Number(a.permission === 'ask'),
-    );
+  }
+
+  decide(appId: string, { declaration: { id }, risk }: Capability, remembered: Decision[] = []): Decision {
+    const applies = ({ rule, permission }: Decision): boolean =>
+      risk !== 'passive' &&
+      matches(rule, `${appId}/${id}`) &&
+      (permission !== 'allow' || mayAllow(rule, risk));
+    const [mostLiteral] = [...this.#rules, ...remembered]
+      .filter(applies)
+      .sort(
+        (a, b) =>
+          literalLength(b.rule) - literalLength(a.rule) ||
+          Number(b.permission === 'ask') - Number(a.permission === 'ask'),
+      );
     return (
-      matching.find(({ permission }) => permission === 'deny') ??
+      this.denial(appId, id) ??
       mostLiteral ?? { permission: BY_MODE[risk][this.#mode], rule: `mode ${this.#mode}` }
     );
   }

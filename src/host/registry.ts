@@ -2,6 +2,7 @@ import { AppContractError } from '../sdk/errors.js';
 import { isJsonObject, type JsonObject, type JsonValue } from '../sdk/json.js';
 import { unknownApp, unknownCapability } from '../sdk/nearest.js';
 import type { Capability, HostedApp, MountOptions, Target } from './app.js';
+import { libraryCapability } from './apps/library.js';
 import { digestOf } from './digest.js';
 import { resolvePath } from './paths.js';
 
@@ -86,15 +87,18 @@ export class Registry {
     return extended ? digestOf([identity, extended]) : identity;
   }
 
-  async resolve(appId: string, capabilityId: string, { internal = false } = {}): Promise<Target> {
+  async resolve(appId: string, capabilityId: string, { internal = false, fresh = false }): Promise<Target> {
     const app = this.get(appId);
     const fingerprint = this.fingerprint(appId);
-    const capabilities = await app.capabilities();
-    const capability =
-      capabilities.get(capabilityId) ??
-      (internal ? this.#extension.internalCapability(app, capabilityId) : undefined);
-    if (!capability) throw unknownCapability(appId, capabilityId, capabilities.keys());
-    return { app, capability, fingerprint };
+    const hidden =
+      internal &&
+      (libraryCapability(app, capabilityId) ?? this.#extension.internalCapability(app, capabilityId));
+    if (hidden) return { app, capability: hidden, fingerprint, offered: new Map([[capabilityId, hidden]]) };
+    await app.start?.({ fresh });
+    const offered = await app.capabilities();
+    const capability = offered.get(capabilityId);
+    if (!capability) throw unknownCapability(appId, capabilityId, offered.keys());
+    return { app, capability, fingerprint, offered };
   }
 
   #entry(appId: string): Mounted {

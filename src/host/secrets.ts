@@ -1,4 +1,8 @@
+import type { JsonValue } from '../sdk/json.js';
+
 const SHORTEST_SECRET = 8; // anything shorter is a flag or a port, and would blot out ordinary words
+
+const PLACES = /^(?:HOME|USERPROFILE|PATH|PWD|TMPDIR)$/i; // folders that messages need to be able to name
 
 /** The values that must not appear in errors, logs or the audit trail. */
 export class Secrets {
@@ -14,7 +18,17 @@ export class Secrets {
     this.#longestFirst = [...this.#longestFirst, ...spellings].sort((a, b) => b.length - a.length);
   }
 
+  addVariable(name: string, value: string | undefined): void {
+    if (!PLACES.test(name)) this.add(value);
+  }
+
   redact(text: string): string {
     return this.#longestFirst.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text);
+  }
+
+  redactJson(value: JsonValue): JsonValue {
+    return JSON.parse(JSON.stringify(value), (_key, part) =>
+      typeof part === 'string' ? this.redact(part) : part,
+    );
   }
 }

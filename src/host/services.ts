@@ -1,11 +1,13 @@
 import type { AppContext } from '../sdk/create-app.js';
-import type { HostedApp } from './app.js';
+import type { HostedApp, RunContext } from './app.js';
 import type { AuditBatch } from './audit.js';
 import type { Policy } from './policy.js';
 import type { Registry } from './registry.js';
+import type { Rules } from './rules/rules.js';
 import type { Secrets } from './secrets.js';
 import type { ScopeSource, Session } from './session.js';
 import type { Store } from './store/store.js';
+import type { Attendants } from './tasks/attendants.js';
 
 export interface Timing {
   /** How long a request waits for a person. */
@@ -36,6 +38,8 @@ export interface Services {
   store: Store;
   apps: Registry;
   policy: Policy;
+  rules: Rules;
+  attendants: Attendants;
   audit: AuditBatch;
   secrets: Secrets;
   timing: Timing;
@@ -44,5 +48,5 @@ export interface Services {
   currentScope: ScopeSource;
   now(): number;
   log(message: string): void;
-  contextFor(app: HostedApp, session: Session, controls: CallControls): Promise<AppContext>;
+  contextFor(app: HostedApp, session: Session, controls: CallControls): Promise<RunContext>;
 }

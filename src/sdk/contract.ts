@@ -28,6 +28,18 @@ export interface AppCapability {
   requiresConfirmation: boolean;
 }
 
+/** A capability's declaration, with nothing but the defaults beyond these three. */
+export function declareCapability(id: string, description: string, inputSchema: AppSchema): AppCapability {
+  const defaults = {
+    aliases: [],
+    examples: [],
+    permissions: [],
+    requiresTask: false,
+    requiresConfirmation: false,
+  };
+  return { id, name: id, description, inputSchema, ...defaults };
+}
+
 export interface AppInvocationContract {
   contractVersion: 1;
   appId: string;

@@ -1,6 +1,15 @@
 export { AppCatalog } from './catalog.js';
 export { appHelp, formatAppCommand, type ParsedAppCommand, parseAppCommand } from './commands.js';
-export * from './contract.js';
+export {
+  type AppCapability,
+  type AppConfiguration,
+  type AppCredentialSlot,
+  type AppInvocationContract,
+  type AppManifest,
+  type AppSchema,
+  type RegisteredApp,
+  SDK_VERSION,
+} from './contract.js';
 export * from './create-app.js';
 export {
   AppContractError,

@@ -10,6 +10,7 @@ import {
 } from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import { progressRelay } from '../bridge/progress.js';
+import { modesOf } from '../bridge/questions.js';
 import { clientName } from '../bridge/register.js';
 import type { Surface } from '../bridge/surface.js';
 import type { Tool } from '../bridge/tools.js';
@@ -112,6 +113,7 @@ export async function answerCall(
   const meta = call.params._meta;
   const toolResult = await tool.call(input, {
     signal: gone.signal,
+    modes: modesOf(meta?.[CLIENT_CAPABILITIES_META_KEY]),
     client: clientName(meta?.[CLIENT_INFO_META_KEY]) ?? fallbackClient,
     // A client that reads slowly misses progress, rather than having it pile up here.
     onProgress: progressRelay(

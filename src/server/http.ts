@@ -1,5 +1,5 @@
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import { appSurface } from '../bridge/surface.js';
+import { appSurface, hubSurface } from '../bridge/surface.js';
 import type { ApplicationHost } from '../host/host.js';
 import { within } from '../host/within.js';
 import { AppContractError, messageOf } from '../sdk/errors.js';
@@ -11,7 +11,7 @@ import { rpcError, SERVER_ERROR } from './messages.js';
 import { isLoopback, originGuard } from './origin.js';
 import { Refusal, sendJson } from './responses.js';
 
-const APP_ROUTE = /^\/apps\/([^/]+)\/mcp\/?$/;
+const MCP_ROUTE = /^(?:\/apps\/([^/]+))?\/mcp\/?$/;
 const KEEP_ALIVE_MS = 65_000; // longer than clients and balancers keep an idle connection, so that they close it first
 const LAST_REPLIES_MS = 1000;
 
@@ -36,11 +36,13 @@ export async function startHttp(host: ApplicationHost, options: HttpOptions): Pr
   const checkOrigin = originGuard(options.host, options.allowedHosts);
   const authenticate = authenticator(options);
   const api = createApi(host, authenticate, options.log);
-  const endpoints = new Map<string, McpEndpoint>();
+  const endpoints = new Map<string | undefined, McpEndpoint>();
 
-  function endpointOf(appId: string): McpEndpoint {
+  /** Without an app, the hub. */
+  function endpointOf(appId: string | undefined): McpEndpoint {
     try {
-      const endpoint = endpoints.get(appId) ?? mcpEndpoint(appSurface(host, appId));
+      const endpoint =
+        endpoints.get(appId) ?? mcpEndpoint(appId ? appSurface(host, appId) : hubSurface(host));
       endpoints.set(appId, endpoint);
       return endpoint;
     } catch (error) {
@@ -52,10 +54,10 @@ export async function startHttp(host: ApplicationHost, options: HttpOptions): Pr
     const [path = ''] = (request.url ?? '').split('?', 1);
     checkOrigin(request.headers);
     if (path === '/healthz') return sendJson(response, 200, { status: 'ok' });
-    const appId = APP_ROUTE.exec(path)?.[1];
-    if (appId === undefined) return void api(request, response);
+    const mcp = MCP_ROUTE.exec(path);
+    if (!mcp) return void api(request, response);
     authenticate(request.headers, 'agent');
-    return endpointOf(appId).handle(request, response);
+    return endpointOf(mcp[1]).handle(request, response);
   }
 
   function refuse(response: ServerResponse, error: unknown): void {

@@ -1,6 +1,8 @@
 import type { Readable } from 'node:stream';
+import type { McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { createServer, type Surface } from '../bridge/surface.js';
+import { messageOf } from '../sdk/errors.js';
 import { LineTransport } from './line-transport.js';
 
 export interface StdioServer {
@@ -18,7 +20,15 @@ export function startStdio(
   log: (message: string) => void,
 ): StdioServer {
   const transport = new LineTransport(input, write);
-  const { close } = serveStdio(() => createServer(surface), {
+  const serve = (): McpServer => {
+    const server = createServer(surface);
+    const report = (error: unknown): void => log(messageOf(error));
+    server.server.onclose = surface.library?.watch((part) =>
+      server.server.notification({ method: `notifications/${part}/list_changed` }).catch(report),
+    );
+    return server;
+  };
+  const { close } = serveStdio(serve, {
     transport,
     onerror: (error) => log(error.message),
   });

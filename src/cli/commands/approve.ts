@@ -1,4 +1,5 @@
 import type { ApprovalSummary } from '../../host/approvals/approvals.js';
+import type { Remember } from '../../host/rules/remember.js';
 import { AppContractError } from '../../sdk/errors.js';
 import { EXIT_FAILED, EXIT_UNFINISHED, type Run } from '../command.js';
 import { type Gateway, withGateway } from '../gateway.js';
@@ -10,6 +11,12 @@ import { describeRequest, RUNNER_NOTES, TERMINAL_APPROVER } from '../review.js';
 
 const WAIT_MS = 60_000;
 const GLANCE_MS = 2000; // in a queue of requests, a slow call must not keep the next one waiting
+
+const REMEMBER: Record<Remember, { key: string; meaning: string }> = {
+  'capability-15m': { key: '15', meaning: 'allow this capability for 15 minutes' },
+  'app-15m': { key: 'app', meaning: 'allow the whole app for 15 minutes' },
+  always: { key: 'always', meaning: 'allow this capability for good' },
+};
 
 interface Desk extends Gateway {
   prompt: Prompt;
@@ -38,11 +45,14 @@ async function review(desk: Desk, id: string, toTheEnd: boolean): Promise<number
   await desk.load((await host.approvals.get(id)).appId);
   const request = await host.approvals.get(id);
   print(describeRequest(request));
+  const choices = request.remember.map((choice) => `  ${REMEMBER[choice].key}: ${REMEMBER[choice].meaning}`);
+  if (choices.length > 0) print(['', 'To approve and remember:', ...choices].join('\n'));
   const answer =
     (await prompt.ask('Approve? [y]es, [n]o, or Enter to leave it waiting: '))?.toLowerCase() ?? '';
+  const remember = request.remember.find((choice) => REMEMBER[choice].key === answer);
   const decision = { digest: request.digest, approver: TERMINAL_APPROVER };
-  if (answer === 'y' || answer === 'yes') {
-    await host.approvals.decide(id, { ...decision, decision: 'approve' });
+  if (answer === 'y' || answer === 'yes' || remember) {
+    await host.approvals.decide(id, { ...decision, decision: 'approve', remember });
     print('Approved.');
     return followCall(desk, id, toTheEnd);
   }

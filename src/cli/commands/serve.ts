@@ -21,21 +21,18 @@ function readPort(text: string): number {
 
 /** The token itself is not printed, since this output often ends up in a log. */
 function printWelcome({ host, settings }: Gateway, url: string, anonymous: boolean): void {
-  const ids = host
-    .apps()
-    .filter(({ state }) => state !== 'unavailable')
-    .map(({ id }) => id);
   const header = anonymous ? '' : ` --header "Authorization: Bearer $(${commandLine(settings, 'token')})"`;
-  const entries = ids.map((id) => `    "${id}": ${JSON.stringify(launchOf(settings, ['stdio', id]))}`);
   print(
     [
       `Gatehouse is serving on ${url}`,
+      `  ${url}/mcp (all apps)`,
+      ...host.apps().map(({ id }) => `  ${url}/apps/${id}/mcp`),
       '',
       'For Claude Code, run:',
-      ...ids.map((id) => `  claude mcp add --transport http ${id} ${url}/apps/${id}/mcp${header}`),
+      `  claude mcp add --transport http gatehouse ${url}/mcp${header}`,
       '',
       'For Claude Desktop or Cursor, which start their own gateway, paste this into the MCP config:',
-      `  { "mcpServers": {\n${entries.join(',\n')}\n  } }`,
+      `  ${JSON.stringify({ mcpServers: { gatehouse: launchOf(settings, ['stdio']) } })}`,
       '',
       `To review gated calls, keep this open in another terminal:\n  ${commandLine(settings, 'approve')}`,
     ].join('\n'),

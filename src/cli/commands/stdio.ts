@@ -1,4 +1,4 @@
-import { appSurface } from '../../bridge/surface.js';
+import { appSurface, hubSurface } from '../../bridge/surface.js';
 import { within } from '../../host/within.js';
 import { startStdio } from '../../server/stdio.js';
 import type { Run } from '../command.js';
@@ -9,16 +9,22 @@ import { writeOut } from '../output.js';
 
 const LAST_REPLIES_MS = 1000;
 
-export const run: Run = ({ args: [appId = ''], options }) =>
+export const run: Run = ({ args: [appId], options }) =>
   withGateway(options, async (gateway) => {
     const { host, log } = gateway;
     const stop = stopSignal();
     await gateway.load(appId);
-    const server = startStdio(appSurface(host, appId), process.stdin, writeOut, log);
+    const server = startStdio(
+      appId ? appSurface(host, appId) : hubSurface(host),
+      process.stdin,
+      writeOut,
+      log,
+    );
     host.adoptOrphans();
     announceRequests(gateway, stop);
     // A script may pipe its requests in and close at once; it still gets its replies.
-    await Promise.race([aborted(stop), server.ended.then(() => within(LAST_REPLIES_MS, server.answered()))]);
+    const clientGone = server.ended.then(() => within(LAST_REPLIES_MS, server.answered())).then(server.close);
+    await Promise.race([aborted(stop), clientGone]);
     await host.close();
     await within(LAST_REPLIES_MS, server.answered());
     await server.close();

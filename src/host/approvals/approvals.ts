@@ -2,6 +2,7 @@ import { AppContractError } from '../../sdk/errors.js';
 import type { JsonObject } from '../../sdk/json.js';
 import type { AppReply } from '../../sdk/reply.js';
 import type { Prepared } from '../app.js';
+import { type Remember, type RuleFacts, ruleFactsOf, storeRule } from '../rules/remember.js';
 import type { Services } from '../services.js';
 import { beginSession } from '../session.js';
 import type { TaskRow } from '../store/tables.js';
@@ -30,7 +31,7 @@ export interface ApprovalSummary {
   runner: 'original' | 'adopted' | 'here' | 'none';
 }
 
-export interface ApprovalRequest extends ApprovalSummary {
+export interface ApprovalRequest extends ApprovalSummary, RuleFacts {
   payload: JsonObject;
   subject?: Prepared['subject'];
   /** The last time that this same call was asked for. */
@@ -43,6 +44,7 @@ export interface ApprovalDecision {
   digest: string;
   approver: string;
   reason?: string;
+  remember?: Remember;
 }
 
 /** The requests that wait for a person, and that person's decisions. Never hand this to an agent. */
@@ -83,7 +85,7 @@ export class Approvals {
   /** Approving a request runs it, in the process that owns it. */
   async decide(
     id: string,
-    { decision, digest, approver, reason }: ApprovalDecision,
+    { decision, digest, approver, reason, remember }: ApprovalDecision,
   ): Promise<ApprovalSummary> {
     const scope = this.#scope();
     const decided = await this.#ledger.transact(async (tx) => {
@@ -95,9 +97,15 @@ export class Approvals {
           'That digest is not the one of this request. Review it again.',
         );
       }
-      return decision === 'approve'
-        ? approve(tx, task, approver, null)
-        : abandon(tx, task, denied(reason), approver);
+      if (decision === 'deny' && remember) {
+        throw new AppContractError(
+          'INVALID_PARAMETERS',
+          'Only an approval can be remembered. To deny for good, add a rule to the config.',
+        );
+      }
+      if (decision === 'deny') return abandon(tx, task, denied(reason), approver);
+      if (remember) await storeRule(tx, task, remember, approver);
+      return approve(tx, task, approver, null);
     });
     if (decision === 'approve') this.#worker.adoptOrphans(id);
     return this.#summarize(decided);
@@ -167,7 +175,10 @@ export class Approvals {
       outcome: before.outcome ?? before.status,
       updatedAt: new Date(before.updatedAt).toISOString(),
     };
-    return { ...this.#summarize(task), ...(await this.#ledger.prepared(task)), earlier };
+    const facts = await this.#services.store.read((db) =>
+      ruleFactsOf({ db, now: this.#services.now() }, task),
+    );
+    return { ...this.#summarize(task), ...facts, ...(await this.#ledger.prepared(task)), earlier };
   }
 }
 

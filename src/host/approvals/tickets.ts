@@ -81,7 +81,7 @@ export class Tickets {
       const message = `Only a capability with requiresConfirmation, whose provider has executeApproved, can be approved for a task of ${app.id}'s own.`;
       throw new AppContractError('INVALID_APPROVAL', message);
     }
-    const decision = this.#services.policy.decide(target);
+    const decision = this.#services.policy.decide(app.id, capability);
     if (decision.permission === 'deny') throw deniedByRule(decision.rule);
     await capability.checkSubject({ taskId, revision });
   }
@@ -100,7 +100,10 @@ export class Tickets {
       .executeTakeFirst();
     const existing = found && (await settle(tx, found));
     if (existing?.endedAt === null) return existing;
-    const decision = { ...this.#services.policy.decide(target), permission: 'ask' } as const;
+    const decision = {
+      ...this.#services.policy.decide(appId, target.capability),
+      permission: 'ask',
+    } as const;
     const requestKey = requestKeyOf(scope, appId, capabilityId, payload);
     const terms = { lease: this.#worker.lease(tx.now), approvalMs: this.#services.timing.approvalMs };
     return insertTask(tx, { id: newTaskId(), scope, target, prepared, decision, requestKey }, terms);

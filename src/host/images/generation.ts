@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { AppCapability } from '../../sdk/contract.js';
+import { type AppCapability, declareCapability } from '../../sdk/contract.js';
 import { AppContractError, messageOf } from '../../sdk/errors.js';
 import { IMAGE_PERMISSION, IMAGE_RESOLUTIONS } from '../../sdk/images.js';
 import { readInput } from '../../sdk/input.js';
@@ -42,14 +42,7 @@ export class Generation implements Extension {
 
   internalCapability(app: HostedApp, id: string): Capability | undefined {
     if (id !== GENERATE_ID || !mayGenerate(app)) return undefined;
-    const plain = {
-      aliases: [],
-      examples: [],
-      permissions: [],
-      requiresTask: true,
-      requiresConfirmation: false,
-    };
-    return this.bind(app.id, { id, name: id, description: 'Generate an image.', ...plain });
+    return this.bind(app.id, declareCapability(id, 'Generate an image.', {}));
   }
 
   readonly bind = (appId: string, declared: Omit<AppCapability, 'inputSchema'>): Capability => {

@@ -16,6 +16,7 @@ async function createTasks({ schema }: Database): Promise<void> {
     .addColumn('capabilityId', 'text', required)
     .addColumn('callKey', 'text', required)
     .addColumn('requestKey', 'text', required)
+    .addColumn('snapshot', 'text')
     .addColumn('requestId', 'text')
     .addColumn('client', 'text')
     .addColumn('rule', 'text', required)
@@ -91,8 +92,51 @@ async function createImages({ schema }: Database): Promise<void> {
   await schema.createIndex('imagesByAge').on('images').columns(['scope', 'createdAt']).execute();
 }
 
+async function createRules({ schema }: Database): Promise<void> {
+  await schema
+    .createTable('snapshots')
+    .addColumn('scope', 'text', required)
+    .addColumn('digest', 'text', required)
+    .addColumn('definitions', 'text', required)
+    .addPrimaryKeyConstraint('snapshotsKey', ['scope', 'digest'])
+    .execute();
+  await schema
+    .createTable('rules')
+    .addColumn('id', 'text', key)
+    .addColumn('scope', 'text', required)
+    .addColumn('appId', 'text', required)
+    .addColumn('fingerprint', 'text', required)
+    .addColumn('capabilityId', 'text')
+    .addColumn('snapshot', 'text', required)
+    .addColumn('approver', 'text', required)
+    .addColumn('createdAt', 'bigint', required)
+    .addColumn('expiresAt', 'bigint')
+    .execute();
+  await schema.createIndex('rulesByApp').on('rules').columns(['scope', 'appId']).execute();
+}
+
+async function createAppStorage({ schema }: Database): Promise<void> {
+  for (const table of ['notes', 'credentials']) {
+    await schema
+      .createTable(table)
+      .addColumn('scope', 'text', required)
+      .addColumn('appId', 'text', required)
+      .addColumn('key', 'text', required)
+      .addColumn('value', 'text', required)
+      .addPrimaryKeyConstraint(`${table}Key`, ['scope', 'appId', 'key'])
+      .execute();
+  }
+  await schema
+    .createTable('claims')
+    .addColumn('name', 'text', key)
+    .addColumn('holder', 'text', required)
+    .addColumn('until', 'bigint', required)
+    .addColumn('note', 'text', required)
+    .execute();
+}
+
 /** A migration's number is its place here, from 1. A released one is never edited. */
-const MIGRATIONS = [createTasks, createAudit, createImages];
+const MIGRATIONS = [createTasks, createAudit, createImages, createRules, createAppStorage];
 
 /** Runs inside a write transaction, so that processes which start together migrate once. */
 export async function migrate(db: Database): Promise<void> {

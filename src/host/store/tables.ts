@@ -15,6 +15,8 @@ interface TasksTable {
   callKey: string;
   /** The digest of the capability and the parameters as they were sent. */
   requestKey: string;
+  /** The snapshot of the app's definitions when approval was asked. */
+  snapshot: string | null;
   requestId: string | null;
   client: string | null;
   rule: string;
@@ -54,7 +56,7 @@ interface AuditTable {
   id: Generated<number>;
   at: number;
   scope: string;
-  event: 'call' | 'approve' | 'deny' | 'revoke' | 'adopt' | 'dispatch' | 'end';
+  event: 'call' | 'approve' | 'deny' | 'revoke' | 'remember' | 'forget' | 'adopt' | 'dispatch' | 'end';
   appId: string;
   capabilityId: string;
   outcome: string | null;
@@ -78,7 +80,49 @@ interface ImagesTable {
   createdAt: number;
 }
 
+/** All of an app's definitions at one moment, named by their digest. */
+interface SnapshotsTable {
+  scope: string;
+  digest: string;
+  definitions: string;
+}
+
+/** Decisions that an approver asked to have remembered. Each allows. */
+interface RulesTable {
+  id: string;
+  scope: string;
+  appId: string;
+  fingerprint: string;
+  /** Null for the whole app. */
+  capabilityId: string | null;
+  snapshot: string;
+  approver: string;
+  createdAt: number;
+  expiresAt: number | null;
+}
+
+/** One value of an app in an account: a note that a runtime keeps, or a sealed credential. */
+interface EntriesTable {
+  scope: string;
+  appId: string;
+  key: string;
+  value: string;
+}
+
+/** Something that one process at a time may hold. */
+interface ClaimsTable {
+  name: string;
+  holder: string;
+  until: number;
+  note: string;
+}
+
 export interface Tables {
+  snapshots: SnapshotsTable;
+  rules: RulesTable;
+  notes: EntriesTable;
+  credentials: EntriesTable;
+  claims: ClaimsTable;
   tasks: TasksTable;
   taskBodies: TaskBodiesTable;
   audit: AuditTable;
@@ -89,3 +133,4 @@ export type Database = Kysely<Tables>;
 export type TaskRow = Selectable<TasksTable>;
 export type AuditRow = Selectable<AuditTable>;
 export type ImageRow = Selectable<ImagesTable>;
+export type RuleRow = Selectable<RulesTable>;

@@ -1,6 +1,7 @@
 import { AppContractError } from '../../sdk/errors.js';
 import type { Prepared, Target } from '../app.js';
 import type { Decision } from '../policy.js';
+import { storeSnapshot } from '../rules/snapshots.js';
 import type { TaskRow } from '../store/tables.js';
 import { callKeyOf } from './keys.js';
 import { type TaskQuery, tasksOf, unfinished } from './ledger.js';
@@ -73,6 +74,7 @@ export async function insertTask(
       fingerprint: target.fingerprint,
       capabilityId: target.capability.declaration.id,
       callKey: callKeyOf(scope, target, prepared),
+      snapshot: asks ? await storeSnapshot(tx.db, scope, target.offered) : null,
       requestKey,
       requestId,
       client,

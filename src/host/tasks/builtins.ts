@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { AppCapability } from '../../sdk/contract.js';
+import { type AppCapability, declareCapability } from '../../sdk/contract.js';
 import { AppContractError } from '../../sdk/errors.js';
 import { readInput } from '../../sdk/input.js';
 import type { JsonObject } from '../../sdk/json.js';
@@ -31,17 +31,10 @@ function builtin<Shape extends z.ZodObject>(
   run: (parameters: z.infer<Shape>, call: BuiltinCall) => Promise<AppReply>,
 ): [string, Builtin] {
   const input = readInput(shape);
-  const plain = {
-    aliases: [],
-    examples: [],
-    permissions: [],
-    requiresTask: false,
-    requiresConfirmation: false,
-  };
   return [
     id,
     {
-      declaration: { id, name: id, description, inputSchema: input.schema, ...plain },
+      declaration: declareCapability(id, description, input.schema),
       run: async (parameters, call) => run((await input.parse(parameters)) as z.infer<Shape>, call),
     },
   ];
@@ -74,11 +67,11 @@ export const BUILTINS: ReadonlyMap<string, Builtin> = new Map([
       task,
       wait: z.number().min(0).optional().describe(`Seconds to wait, ${MAX_WAIT_SECONDS} at most. Default 0.`),
     }),
-    async ({ task: id, wait = 0 }, { session, appId, tasks, ledger, signal, onProgress }) => {
+    async ({ task: id, wait = 0 }, { session, appId, tasks, ledger, ...caller }) => {
       const row = await tasks.find(session, appId, id);
       if (!row) return stateReply(await tasks.get(session, appId, id));
       const ms = Math.min(wait, MAX_WAIT_SECONDS) * 1000;
-      return ledger.collect(await ledger.wait(row, { ms, signal, onProgress }), signal);
+      return ledger.collect(await ledger.wait(row, { ...caller, ms }), caller.signal);
     },
   ),
   builtin('gatehouse.tasks', "List this app's latest tasks.", z.strictObject({}), async (_none, call) => {

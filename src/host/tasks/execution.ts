@@ -1,9 +1,8 @@
-import type { AppContext } from '../../sdk/create-app.js';
 import { AppContractError, messageOf } from '../../sdk/errors.js';
 import { MAX_MESSAGE_BYTES } from '../../sdk/json.js';
 import { errorReply } from '../../sdk/reply.js';
 import { type AppProgress, appProgressSchema } from '../../sdk/tasks.js';
-import type { Prepared, RunResult, Target } from '../app.js';
+import type { Prepared, RunContext, RunResult, Target } from '../app.js';
 import type { Secrets } from '../secrets.js';
 import type { CallControls } from '../services.js';
 import { outcomeUnknown } from './endings.js';
@@ -50,11 +49,24 @@ function assertDeliverable(result: RunResult): void {
   }
 }
 
+function redacted(failure: RunResult, secrets: Secrets): RunResult {
+  const content = failure.content?.map((block) =>
+    typeof block.text === 'string' ? { ...block, text: secrets.redact(block.text) } : block,
+  );
+  const data = failure.data === undefined ? undefined : secrets.redactJson(failure.data);
+  return {
+    ...failure,
+    text: secrets.redact(failure.text),
+    ...(content && { content }),
+    ...(data !== undefined && { data }),
+  };
+}
+
 /** The only place where a provider is called. It never throws: a failure is a result too. */
 export async function runCapability(
   { app, capability }: Target,
   prepared: Prepared,
-  context: AppContext,
+  context: RunContext,
   secrets: Secrets,
 ): Promise<RunResult> {
   let result: RunResult;
@@ -65,5 +77,5 @@ export async function runCapability(
     const known = error instanceof AppContractError ? error : outcomeUnknown(`${messageOf(error)}.`);
     result = errorReply(app.id, known);
   }
-  return result.status === 'error' ? { ...result, text: secrets.redact(result.text) } : result;
+  return result.status === 'error' ? redacted(result, secrets) : result;
 }

@@ -2,7 +2,7 @@ import type { SelectQueryBuilder } from 'kysely';
 import { AppContractError } from '../../sdk/errors.js';
 import type { AppReply } from '../../sdk/reply.js';
 import type { AppProgress } from '../../sdk/tasks.js';
-import type { Prepared, RunResult } from '../app.js';
+import type { Ask, Prepared, RunResult } from '../app.js';
 import type { Services } from '../services.js';
 import type { Database, Tables, TaskRow } from '../store/tables.js';
 import { readUntil } from '../store/until.js';
@@ -16,6 +16,7 @@ export interface TaskWait {
   ms: number;
   signal?: AbortSignal;
   onProgress?: (progress: AppProgress) => void;
+  ask?: Ask;
 }
 
 export function tasksOf(db: Database, scope: string): TaskQuery {
@@ -95,7 +96,7 @@ export class Ledger {
 
   wait(
     { scope, id }: TaskRow,
-    { ms, signal, onProgress }: TaskWait,
+    { ms, signal, onProgress, ask }: TaskWait,
     done = (task: TaskRow): boolean => task.endedAt !== null,
   ): Promise<TaskRow> {
     let reported: string | null = null;
@@ -105,7 +106,8 @@ export class Ledger {
       reported = task.progress;
       return task;
     };
-    return readUntil(this.#services.store, read, done, { ms, signals: [signal, this.#services.closing] });
+    const { store, closing, attendants } = this.#services;
+    return attendants.attend(id, ask, () => readUntil(store, read, done, { ms, signals: [signal, closing] }));
   }
 
   /** A task that has ended stays as it is. */

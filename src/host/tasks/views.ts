@@ -10,8 +10,8 @@ interface Summary {
   artifacts: AppOutput[];
 }
 
-export function howToWait(taskId: string): string {
-  const call = { id: 'gatehouse.task', parameters: { task: taskId, wait: MAX_WAIT_SECONDS } };
+export function howToWait(taskId: string, app?: string): string {
+  const call = { app, id: 'gatehouse.task', parameters: { task: taskId, wait: MAX_WAIT_SECONDS } };
   return `To wait for the result, call invoke_capability with ${JSON.stringify(call)}.`;
 }
 

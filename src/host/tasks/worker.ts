@@ -63,13 +63,11 @@ export class Worker {
   /** Spends a task's ticket and runs it. Resolves, once it is dispatched, with whether this caller did that. */
   async start(session: Session, seen: TaskRow): Promise<boolean> {
     const { apps, policy, secrets, contextFor } = this.#services;
-    const resolve = () => apps.resolve(seen.appId, seen.capabilityId, { internal: true });
-    await (await resolve()).app.start?.();
-    const target = await resolve(); // starting may have changed what the app offers
+    const target = await apps.resolve(seen.appId, seen.capabilityId, { internal: true, fresh: true });
     const prepared = await this.#ledger.prepared(seen);
     const execution = new Execution(seen.id, seen.revision);
     const context = await contextFor(target.app, session, execution);
-    const decision = policy.decide(target);
+    const decision = policy.decide(target.app.id, target.capability);
     const task = await this.#ledger.transact((tx) => {
       assertSameAccount(session);
       return spend(tx, { seen, target, prepared, decision, lease: this.lease(tx.now) });

@@ -8,6 +8,7 @@ import { approvalRoutes } from './approvals.js';
 const STATUS_BY_CODE: Record<string, number> = {
   INVALID_TASK: 404,
   UNKNOWN_APP: 404,
+  UNKNOWN_RULE: 404,
   STALE_PLAN: 409,
   STORE_UNAVAILABLE: 503,
 };
@@ -41,7 +42,7 @@ export function createApi(
     })
     .use('/api', approvalRoutes(host))
     .use(() => {
-      throw new Refusal(404, 'Nothing is here. An app is at /apps/<app>/mcp.');
+      throw new Refusal(404, 'Nothing is here. The hub is at /mcp, and an app at /apps/<app>/mcp.');
     })
     .use(refuse);
 }

@@ -1,18 +1,32 @@
 import { Router } from 'express';
 import * as z from 'zod';
 import type { ApplicationHost } from '../../host/host.js';
+import { REMEMBER_CHOICES } from '../../host/rules/remember.js';
 import { readJson } from './requests.js';
 
 const decisionShape = z.strictObject({
   decision: z.enum(['approve', 'deny']),
   digest: z.string(),
   reason: z.string().max(2000).optional(),
+  remember: z
+    .union([
+      z.enum(REMEMBER_CHOICES),
+      z.boolean().transform((yes) => (yes ? ('always' as const) : undefined)),
+    ])
+    .optional(),
 });
 
 export function approvalRoutes(host: ApplicationHost): Router {
   return Router()
     .get('/approvals', async (_request, response) => {
       response.json({ approvals: await host.approvals.list() });
+    })
+    .get('/rules', async (_request, response) => {
+      response.json({ rules: await host.rules.list() });
+    })
+    .delete('/rules/:id', async (request, response) => {
+      await host.rules.revoke(request.params.id, response.locals.approver);
+      response.json({ revoked: request.params.id });
     })
     .post('/approvals/:id', async (request, response) => {
       const decision = await readJson(request, decisionShape);

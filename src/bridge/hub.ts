@@ -1,0 +1,120 @@
+import * as z from 'zod';
+import type { ApplicationHost, AppSummary } from '../host/host.js';
+import { howToWait } from '../host/tasks/views.js';
+import { within } from '../host/within.js';
+import { messageOf } from '../sdk/errors.js';
+import { discover, type Listed, shortLine } from './discovery.js';
+import { type AppEndpoint, hostEndpoint } from './endpoint.js';
+import { Questions } from './questions.js';
+import { jsonResult } from './results.js';
+import { CapabilitySearch } from './search.js';
+import {
+  answering,
+  discoveryShape,
+  discoveryTool,
+  INVOCATION_ADVICE,
+  invocationShape,
+  invocationTool,
+  invoke,
+  type Tool,
+} from './tools.js';
+
+const DIRECTORY_BYTES = 1500; // clients cut a description at 2 KB
+const SLOW_APP_MS = 10_000;
+
+const hubDiscovery = z.strictObject({
+  app: z.string().optional().describe('Only this app.'),
+  ...discoveryShape.shape,
+});
+const hubInvocation = z.strictObject({
+  app: z.string().describe('The id of the app.'),
+  ...invocationShape.shape,
+});
+
+/** The apps with a line each if that fits, or else as many of their ids as do. */
+function directoryOf(apps: AppSummary[]): string {
+  const fits = (text: string): boolean => Buffer.byteLength(JSON.stringify(text)) <= DIRECTORY_BYTES;
+  const line = ({ id, description }: AppSummary): string =>
+    description ? `${id} (${shortLine(description, 70)})` : id;
+  const described = apps.map(line).join(', ');
+  if (fits(described)) return described;
+  const ids = apps.map(({ id }) => id).slice(0, DIRECTORY_BYTES / 2);
+  while (!fits(ids.join(', '))) ids.pop();
+  return ids.join(', ') + (ids.length < apps.length ? ` and ${apps.length - ids.length} more` : '');
+}
+
+/** On the hub, the call that waits needs the app's name too. */
+function throughHub(app: AppEndpoint): AppEndpoint {
+  return {
+    ...app,
+    async call(...call) {
+      const reply = await app.call(...call);
+      return reply.runId
+        ? { ...reply, text: reply.text.replace(howToWait(reply.runId), howToWait(reply.runId, app.id)) }
+        : reply;
+    },
+  };
+}
+
+/** The same two tools, over all apps. */
+export function hubTools(host: ApplicationHost): Tool[] {
+  const questions = new Questions();
+  const searches = new Map<string | undefined, CapabilitySearch>();
+  const overdue = new Set<string>();
+
+  const capabilitiesOf = async (app: string): Promise<Listed[]> =>
+    (await host.capabilities(app)).map((capability) => ({ ...capability, app }));
+
+  /** An app that is broken or slow to start is left out, and is waited for only once. */
+  async function gather(): Promise<{ capabilities: Listed[]; unavailable: object[] }> {
+    const unavailable: object[] = [];
+    const lists = host.apps().map(async ({ id }) => {
+      try {
+        const listed = await within(overdue.has(id) ? 50 : SLOW_APP_MS, capabilitiesOf(id));
+        if (!listed) throw new Error('It has not started yet.');
+        overdue.delete(id);
+        return listed;
+      } catch (error) {
+        overdue.add(id);
+        unavailable.push({ app: id, reason: shortLine(messageOf(error)) });
+        return [];
+      }
+    });
+    return { capabilities: (await Promise.all(lists)).flat(), unavailable };
+  }
+
+  async function find({ app, ...request }: z.infer<typeof hubDiscovery>): Promise<object> {
+    if (!app && !request.id && !request.query?.trim()) {
+      return {
+        apps: (await host.describeApps()).map(({ id, description, state }) => ({
+          id,
+          description: shortLine(description, 240),
+          state,
+        })),
+      };
+    }
+    const { capabilities, unavailable } = app
+      ? { capabilities: await capabilitiesOf(app), unavailable: [] }
+      : await gather();
+    const search = searches.get(app) ?? new CapabilitySearch();
+    searches.set(app, search);
+    return {
+      ...(await discover(app || 'The hub', capabilities, search, request)),
+      ...(unavailable.length > 0 && { unavailable }),
+    };
+  }
+
+  return [
+    discoveryTool(
+      `Find what the connected apps can do. Give "query" to search them all, "app" to list one, or nothing to list the apps. Apps: ${directoryOf(host.apps()) || 'none'}.`,
+      hubDiscovery,
+      (input) => answering(input.app ?? '', async () => jsonResult(await find(input))),
+    ),
+    invocationTool(
+      `Run a capability of an app; get_capabilities gives the apps, ids and schemas. ${INVOCATION_ADVICE}`,
+      hubInvocation,
+      ({ app, ...input }, request) =>
+        answering(app, () => invoke(throughHub(hostEndpoint(host, app)), input, request, questions)),
+    ),
+  ];
+}

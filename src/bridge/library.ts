@@ -1,0 +1,32 @@
+import { type McpServer, ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/server';
+import { LIBRARY_READS, type LibraryPart, type LibraryRead } from '../host/app.js';
+import type { CallOptions } from '../host/calls.js';
+import { isJsonObject } from '../sdk/json.js';
+import type { AppReply } from '../sdk/reply.js';
+import { requestOf } from './register.js';
+
+/** An app's resources and prompts, as its MCP server needs them. */
+export interface LibraryEndpoint {
+  read(what: LibraryRead, parameters: unknown, options: CallOptions): Promise<AppReply>;
+  watch(onChange: (part: LibraryPart) => void): () => void;
+}
+
+const NOTHING = { resources: [], resourceTemplates: [], prompts: [] };
+
+function resultOf(what: LibraryRead, reply: AppReply): object {
+  const data = isJsonObject(reply.data) ? reply.data : {};
+  if (reply.status === 'success') return data;
+  // Clients list these when they connect, and take an error for a broken server.
+  if (what.endsWith('/list') && reply.status === 'error' && reply.error.code === 'DENIED') return NOTHING;
+  throw new ProtocolError(Number(data.rpcCode ?? ProtocolErrorCode.InternalError), reply.text);
+}
+
+export function registerLibrary(server: McpServer, library: LibraryEndpoint, fallbackClient?: string): void {
+  server.server.registerCapabilities({ resources: { listChanged: true }, prompts: { listChanged: true } });
+  for (const what of LIBRARY_READS) {
+    server.server.setRequestHandler(what, async ({ params: { _meta, ...parameters } = {} }, context) => {
+      const reply = await library.read(what, parameters, requestOf(server, context, fallbackClient));
+      return resultOf(what, reply) as never;
+    });
+  }
+}

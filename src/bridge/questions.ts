@@ -1,0 +1,146 @@
+import { randomUUID } from 'node:crypto';
+import * as z from 'zod';
+import type { Answer, Ask, Question } from '../host/app.js';
+import type { CallOptions } from '../host/calls.js';
+import { AppContractError } from '../sdk/errors.js';
+import { isRecord } from '../sdk/json.js';
+import type { ToolResult } from './results.js';
+
+// In 2026-07-28 a server asks by ending the request with `input_required`, and the client sends the request again
+// with the answer; the SDK plays that out for older clients too. The call itself must not start again, so it is
+// parked here in between.
+
+const PATIENCE_MS = 10 * 60_000;
+const KEY = 'question';
+
+export type Mode = 'form' | 'url';
+
+/** What a transport knows of the request that a tool answers. */
+export interface ToolRequest extends Pick<CallOptions, 'client' | 'signal' | 'onProgress'> {
+  /** The kinds of question that the client says it can show. */
+  modes?: readonly Mode[];
+  /** Set when the client comes back with the answer to a question. */
+  resumed?: { state: string; responses?: Record<string, unknown> };
+}
+
+export type InputRequired = {
+  resultType: 'input_required';
+  inputRequests: Record<string, { method: 'elicitation/create'; params: Question }>;
+  requestState: string;
+};
+
+export type Work = (options: CallOptions) => Promise<ToolResult>;
+
+const answerShape = z.object({
+  action: z.enum(['accept', 'decline', 'cancel']),
+  content: z.record(z.string(), z.json()).optional(),
+});
+
+export function modesOf(clientCapabilities: unknown): Mode[] {
+  const declared = isRecord(clientCapabilities) && clientCapabilities.elicitation;
+  if (!isRecord(declared)) return [];
+  // An empty object is from before there were two modes.
+  return declared.url ? (declared.form ? ['form', 'url'] : ['url']) : ['form'];
+}
+
+interface Asked {
+  question: Question;
+  answer(answer: Answer): void;
+}
+
+/** One call, across the requests that its questions split it into. */
+class Dialogue {
+  readonly #gone = new AbortController();
+  readonly #result: Promise<ToolResult>;
+  readonly #asked: Asked[] = [];
+  #request: ToolRequest;
+  #onAsked?: (asked: undefined) => void;
+  #over = false;
+
+  constructor(work: Work, request: ToolRequest) {
+    this.#request = request;
+    const onProgress: CallOptions['onProgress'] = (progress) => this.#request.onProgress?.(progress);
+    this.#result = work({ client: request.client, signal: this.#gone.signal, onProgress, ask: this.#ask });
+  }
+
+  /** Runs until the call ends, or has a question. */
+  async proceed(request: ToolRequest): Promise<ToolResult | Asked> {
+    this.#request = request;
+    request.signal?.addEventListener('abort', this.abandon);
+    try {
+      const asked = new Promise<undefined>((resolve) => {
+        this.#onAsked = resolve;
+      });
+      const result = this.#asked.length > 0 ? undefined : await Promise.race([this.#result, asked]);
+      if (result) this.#decline();
+      return result ?? (this.#asked.shift() as Asked);
+    } finally {
+      request.signal?.removeEventListener('abort', this.abandon);
+      this.#request = { modes: request.modes };
+    }
+  }
+
+  readonly abandon = (): void => {
+    this.#gone.abort();
+    this.#decline();
+  };
+
+  #decline(): void {
+    this.#over = true;
+    for (const { answer } of this.#asked.splice(0)) answer({ action: 'decline' });
+  }
+
+  readonly #ask: Ask = (question) =>
+    new Promise((answer) => {
+      const mode = question.mode === 'url' ? 'url' : 'form';
+      if (this.#over || !this.#request.modes?.includes(mode)) return answer({ action: 'decline' });
+      // Codex wants an id on a URL question, whichever protocol it speaks.
+      this.#asked.push({
+        question: { ...(mode === 'url' && { elicitationId: randomUUID() }), ...question, mode },
+        answer,
+      });
+      this.#onAsked?.(undefined);
+    });
+}
+
+/** The calls of one MCP server that wait for their client's answer. */
+export class Questions {
+  readonly #parked = new Map<string, { dialogue: Dialogue; asked: Asked; timer: NodeJS.Timeout }>();
+
+  async during(request: ToolRequest, work: Work): Promise<ToolResult | InputRequired> {
+    const { modes, resumed, ...caller } = request;
+    if (!resumed && !modes?.length) return work(caller);
+    const dialogue = resumed ? this.#resume(resumed) : new Dialogue(work, request);
+    const step = await dialogue.proceed(request);
+    return 'question' in step ? this.#park(dialogue, step) : step;
+  }
+
+  #park(dialogue: Dialogue, asked: Asked): InputRequired {
+    const requestState = randomUUID();
+    const giveUp = (): void => {
+      this.#parked.delete(requestState);
+      asked.answer({ action: 'cancel' });
+      dialogue.abandon();
+    };
+    this.#parked.set(requestState, { dialogue, asked, timer: setTimeout(giveUp, PATIENCE_MS).unref() });
+    return {
+      resultType: 'input_required',
+      inputRequests: { [KEY]: { method: 'elicitation/create', params: asked.question } },
+      requestState,
+    };
+  }
+
+  /** A state is good once, and continues only the call that it came from, whatever arguments come with it. */
+  #resume({ state, responses }: NonNullable<ToolRequest['resumed']>): Dialogue {
+    const parked = this.#parked.get(state);
+    if (!parked) {
+      const message =
+        'The question that this answers is no longer open. The call was not started again; find it with gatehouse.tasks.';
+      throw new AppContractError('EXPIRED', message, { disposition: 'unknown_after_dispatch' });
+    }
+    this.#parked.delete(state);
+    clearTimeout(parked.timer);
+    parked.asked.answer(answerShape.safeParse(responses?.[KEY]).data ?? { action: 'cancel' });
+    return parked.dialogue;
+  }
+}

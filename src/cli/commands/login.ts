@@ -1,0 +1,47 @@
+import { createInterface } from 'node:readline';
+import { resolveServer, serverNames } from '../../config/servers.js';
+import { logIn } from '../../runtimes/mcp/oauth/login.js';
+import { toAppId } from '../../sdk/catalog.js';
+import { AppContractError } from '../../sdk/errors.js';
+import { unknownApp } from '../../sdk/nearest.js';
+import type { Run } from '../command.js';
+import { hasDesktop, openInBrowser } from '../desktop.js';
+import { withGateway } from '../gateway.js';
+import { print } from '../output.js';
+
+const PATIENCE_MS = 10 * 60_000;
+
+async function visit(page: URL): Promise<string> {
+  const opened = hasDesktop() && (await openInBrowser(page.href));
+  print(
+    `${opened ? 'Log in in your browser. If it did not open, go to' : 'Open this address in a browser, and log in'}:\n\n  ${page.href}\n`,
+  );
+  print('If the browser then cannot reach 127.0.0.1, paste the address that it shows here:');
+  return new Promise((resolve, reject) => {
+    createInterface({ input: process.stdin }).on('line', (line) => line.trim() && resolve(line));
+    setTimeout(
+      reject,
+      PATIENCE_MS,
+      new AppContractError('EXPIRED', 'Nobody logged in within ten minutes. Run the command again.'),
+    );
+  });
+}
+
+export const run: Run = ({ args: [app = ''], options }) =>
+  withGateway(options, async ({ host, settings, load }) => {
+    const names = serverNames(settings);
+    const name = names.find((known) => toAppId(known) === toAppId(app));
+    if (name === undefined) throw unknownApp(app, names.map(toAppId));
+    const { id, server, oauth } = resolveServer(settings, name);
+    if (!('url' in server)) {
+      throw new AppContractError(
+        'INVALID_APP',
+        `${id} is a local server, which takes its credentials from "env". Only one with a "url" has a login.`,
+      );
+    }
+    await logIn({ server, oauth, storage: host.storage(id), secrets: settings.secrets, visit });
+    await load(id);
+    await host.start(id);
+    print(`Logged in to ${id}.`);
+    return undefined;
+  });

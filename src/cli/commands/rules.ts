@@ -1,0 +1,20 @@
+import type { Run } from '../command.js';
+import { withGateway } from '../gateway.js';
+import { print, printJson, printTable } from '../output.js';
+import { TERMINAL_APPROVER, timeLeft } from '../review.js';
+
+export const run: Run<{ json?: boolean; revoke?: string }> = ({ options }) =>
+  withGateway(options, async ({ host }) => {
+    if (options.revoke) await host.rules.revoke(options.revoke, TERMINAL_APPROVER);
+    const rules = await host.rules.list();
+    const rows = rules.map(({ id, pattern, expiresAt, approver }) => [
+      id,
+      pattern,
+      expiresAt ? timeLeft(expiresAt) : 'for good',
+      approver,
+    ]);
+    if (options.json) printJson({ rules });
+    else if (rows.length === 0) print('No decision is remembered.');
+    else printTable(['ID', 'ALLOWS', 'LASTS', 'BY'], rows);
+    return undefined;
+  });

@@ -1,0 +1,110 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { parseEnv } from 'node:util';
+import * as z from 'zod';
+import { expandHome, resolvePath } from '../host/paths.js';
+import { toAppId } from '../sdk/catalog.js';
+import { messageOf } from '../sdk/errors.js';
+import type { JsonValue } from '../sdk/json.js';
+import type { LocalServer, RemoteServer, ServerEntry } from '../sdk/server-entry.js';
+import { check } from './check.js';
+import type { KeyPath } from './jsonc.js';
+import type { Settings } from './load.js';
+import { serverSchema } from './schema.js';
+
+type Written = z.infer<typeof serverSchema>;
+
+const switchShape = z.object({ disabled: z.literal(true) }).or(z.object({ enabled: z.literal(false) }));
+
+/** The names of the `mcpServers` entries that are not switched off. */
+export function serverNames({ config }: Settings): string[] {
+  return Object.keys(config.mcpServers).filter(
+    (name) => !switchShape.safeParse(config.mcpServers[name]).success,
+  );
+}
+
+const mapValues = <T>(record: Record<string, T>, change: (value: T) => string): Record<string, string> =>
+  Object.fromEntries(
+    Object.entries(record).flatMap(([key, value]) => (value === null ? [] : [[key, change(value)]])),
+  );
+
+function readEnvFile(
+  { baseDir, document }: Settings,
+  at: KeyPath,
+  envFile: string | undefined,
+): Record<string, string> {
+  try {
+    return envFile
+      ? (parseEnv(new TextDecoder().decode(readFileSync(resolvePath(baseDir, envFile)))) as Record<
+          string,
+          string
+        >)
+      : {};
+  } catch (error) {
+    throw document.errorAt([...at, 'envFile'], messageOf(error));
+  }
+}
+
+function localServer(settings: Settings, at: KeyPath, written: Written, commandLine: string): LocalServer {
+  const cwd = resolvePath(settings.baseDir, written.cwd ?? '.');
+  // Cursor lets `command` hold a whole command line.
+  const isLine = !written.args?.length && !existsSync(resolvePath(cwd, commandLine));
+  const words = isLine
+    ? (commandLine.match(/"[^"]*"|\S+/g) ?? []).map((word) => word.replace(/^"(.*)"$/, '$1'))
+    : [commandLine];
+  const [command = '', ...args] = [...words, ...(written.args ?? []).map(String)].map(expandHome);
+  const env = {
+    ...readEnvFile(settings, at, written.envFile),
+    ...mapValues(written.env ?? {}, (value) => expandHome(String(value))),
+  };
+  for (const [name, value] of Object.entries(env)) settings.secrets.addVariable(name, value);
+  return { command: /[\\/]/.test(command) ? resolvePath(cwd, command) : command, args, env, cwd };
+}
+
+function remoteServer(
+  { document, secrets }: Settings,
+  at: KeyPath,
+  written: Written,
+  url: string,
+): RemoteServer {
+  if (!URL.canParse(url) || !/^https?:/i.test(url))
+    throw document.errorAt([...at, 'url'], 'expected a URL that starts with https:// or http://.');
+  const { username, password, searchParams } = new URL(url);
+  if (username || password)
+    throw document.errorAt(
+      [...at, 'url'],
+      'a URL cannot hold a password. Put it in an Authorization header.',
+    );
+  const headers = mapValues(written.headers ?? {}, (value) => String(value).trim());
+  for (const value of [...Object.values(headers), ...searchParams.values()]) {
+    secrets.add(value);
+    secrets.add(/^\w+ (\S+)$/.exec(value)?.[1]); // the token of "Bearer <token>"
+  }
+  return { url, headers, sse: written.type === 'sse' || written.transport === 'sse' };
+}
+
+/** Checks one entry and fills in its variables, so that a fault in it harms no other. */
+export function resolveServer(settings: Settings, name: string): ServerEntry {
+  const { config, document, variables, secrets } = settings;
+  const at = ['mcpServers', name];
+  // Only the keys that we read are kept, so a variable in another client's key need not be set.
+  const written = variables.fill(
+    check(document, serverSchema, config.mcpServers[name], at) as JsonValue,
+    at,
+  ) as Written;
+  const url = written.url ?? written.serverUrl ?? written.httpUrl;
+  if (!written.command === !url)
+    throw document.errorAt(at, 'give either a "command" to start, or a "url" to connect to.');
+  const hidden = new Set(written.disabledTools);
+  secrets.add(written.oauth?.clientSecret);
+  return {
+    id: toAppId(name),
+    name,
+    description: written.description,
+    server: url
+      ? remoteServer(settings, at, written, url)
+      : localServer(settings, at, written, String(written.command)),
+    startMs: written.startupSeconds * 1000,
+    oauth: written.oauth ?? {},
+    offers: (tool) => !hidden.has(tool) && (written.enabledTools?.includes(tool) ?? true),
+  };
+}

@@ -1,0 +1,35 @@
+import type { JsonValue } from '../sdk/json.js';
+import type { Vault } from './credentials/vault.js';
+import type { Claims } from './store/claims.js';
+import { type Owner, readEntry, writeEntry } from './store/entries.js';
+import type { Store } from './store/store.js';
+
+/** What a runtime keeps for one app, shared by all processes. */
+export interface AppStorage {
+  note(key: string): Promise<JsonValue | undefined>;
+  saveNote(key: string, value: JsonValue | undefined): Promise<void>;
+  secret(slot: string): Promise<string | undefined>;
+  saveSecret(slot: string, secret: string | undefined): Promise<void>;
+  /** Throws `CREDENTIAL_STORAGE` unless a secret could be saved now. */
+  checkSecrets(): Promise<void>;
+  /** Runs `work` in one process at a time. */
+  exclusively<T>(name: string, work: () => Promise<T>): Promise<T>;
+}
+
+export function appStorage(
+  { store, vault, claims }: { store: Store; vault: Vault; claims: Claims },
+  owner: () => Owner,
+): AppStorage {
+  return {
+    async note(key) {
+      const text = await store.read((db) => readEntry(db, 'notes', owner(), key));
+      return text === undefined ? undefined : JSON.parse(text);
+    },
+    saveNote: (key, value) =>
+      store.write((db) => writeEntry(db, 'notes', owner(), key, JSON.stringify(value))),
+    secret: (slot) => vault.read(owner(), slot),
+    saveSecret: (slot, secret) => vault.save(owner(), slot, secret),
+    checkSecrets: () => vault.check(),
+    exclusively: (name, work) => claims.exclusively(`${owner().scope}/${owner().appId}/${name}`, work),
+  };
+}

@@ -1,0 +1,120 @@
+import { randomUUID } from 'node:crypto';
+import { AppContractError } from '../../sdk/errors.js';
+import { writeAudit } from '../audit.js';
+import { literalLength, mayAllow } from '../policy.js';
+import type { RuleRow, TaskRow } from '../store/tables.js';
+import type { Transaction } from '../tasks/transitions.js';
+import { changesBetween, type Definition, type DefinitionChange, readSnapshot } from './snapshots.js';
+
+export const REMEMBER_CHOICES = ['capability-15m', 'app-15m', 'always'] as const;
+export type Remember = (typeof REMEMBER_CHOICES)[number];
+
+const BRIEF_MS = 15 * 60_000;
+
+/** What an approver should know of a request's capability. */
+export interface RuleFacts {
+  description: string;
+  /** The ways of remembering an approval that would take effect. */
+  remember: Remember[];
+  /** Set when the capability was allowed by a remembered decision, and has been changed since. */
+  changes?: DefinitionChange[];
+}
+
+type Ruled = Pick<RuleRow, 'scope' | 'appId' | 'fingerprint'>;
+
+export function patternOf({ appId, capabilityId }: Pick<RuleRow, 'appId' | 'capabilityId'>): string {
+  return `${appId}/${capabilityId ?? '*'}`;
+}
+
+export function rulesInForce(
+  { db, now }: Transaction,
+  { scope, appId, fingerprint }: Ruled,
+): Promise<RuleRow[]> {
+  return db
+    .selectFrom('rules')
+    .selectAll()
+    .where('scope', '=', scope)
+    .where('appId', '=', appId)
+    .where('fingerprint', '=', fingerprint)
+    .where((rule) => rule('expiresAt', 'is', null).or('expiresAt', '>', now))
+    .orderBy('createdAt', 'desc')
+    .execute();
+}
+
+function reachOf(
+  { appId, capabilityId }: TaskRow,
+  choice: Remember,
+): Pick<RuleRow, 'appId' | 'capabilityId'> {
+  return { appId, capabilityId: choice === 'app-15m' ? null : capabilityId };
+}
+
+async function definitionAt(
+  { db }: Transaction,
+  task: TaskRow,
+  snapshot: string | null,
+): Promise<Definition | undefined> {
+  return snapshot === null
+    ? undefined
+    : (await readSnapshot(db, task.scope, snapshot)).get(task.capabilityId);
+}
+
+/** A remembered rule competes like any other, so the file's `ask` may outrank it. */
+function choicesFor(task: TaskRow, definition: Definition | undefined): Remember[] {
+  const toBeat = task.rule.startsWith('mode ') ? -1 : literalLength(task.rule);
+  return REMEMBER_CHOICES.filter((choice) => {
+    const pattern = patternOf(reachOf(task, choice));
+    return definition && mayAllow(pattern, definition.risk) && literalLength(pattern) > toBeat;
+  });
+}
+
+export async function ruleFactsOf(tx: Transaction, task: TaskRow): Promise<RuleFacts> {
+  const now = await definitionAt(tx, task, task.snapshot);
+  const rule = (await rulesInForce(tx, task)).find(
+    ({ capabilityId }) => (capabilityId ?? task.capabilityId) === task.capabilityId,
+  );
+  const before = rule && (await definitionAt(tx, task, rule.snapshot));
+  const changed = before && now && before.hash !== now.hash;
+  return {
+    description: now?.description ?? '',
+    remember: choicesFor(task, now),
+    ...(changed && { changes: changesBetween(before.original, now.original) }),
+  };
+}
+
+export async function storeRule(
+  tx: Transaction,
+  task: TaskRow,
+  choice: Remember,
+  approver: string,
+): Promise<void> {
+  const { db, now } = tx;
+  const { scope, fingerprint, snapshot, id: taskId } = task;
+  const choices = choicesFor(task, await definitionAt(tx, task, snapshot));
+  if (snapshot === null || !choices.includes(choice)) {
+    const message = `"${choice}" would have no effect on this capability, so nothing was approved. Approve it ${['once', ...choices].join(' or ')}.`;
+    throw new AppContractError('INVALID_PARAMETERS', message);
+  }
+  const reach = reachOf(task, choice);
+  const expiresAt = choice === 'always' ? null : now + BRIEF_MS;
+  const replaced = (await rulesInForce(tx, task)).filter(
+    (rule) => rule.capabilityId === reach.capabilityId && (expiresAt === null || rule.expiresAt !== null),
+  );
+  for (const { id } of replaced) await db.deleteFrom('rules').where('id', '=', id).execute();
+  const id = `rule_${randomUUID().slice(-12)}`;
+  await db
+    .insertInto('rules')
+    .values({ id, scope, ...reach, fingerprint, snapshot, approver, createdAt: now, expiresAt })
+    .execute();
+  const { appId, capabilityId } = task;
+  await writeAudit(db, {
+    at: now,
+    scope,
+    event: 'remember',
+    appId,
+    capabilityId,
+    outcome: choice,
+    rule: patternOf(reach),
+    approver,
+    taskId,
+  });
+}

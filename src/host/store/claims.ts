@@ -1,0 +1,56 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Store } from './store.js';
+
+const HOLD_MS = 15_000;
+const RETRY_MS = 50;
+
+/** Things that one process at a time may hold. A claim lapses, so a process that dies blocks nobody for long. */
+export class Claims {
+  readonly #store: Store;
+  readonly #now: () => number;
+
+  constructor(store: Store, now: () => number) {
+    this.#store = store;
+    this.#now = now;
+  }
+
+  /** Takes or renews a claim. False if somebody else holds it. */
+  take(name: string, holder: string, ms: number, note = ''): Promise<boolean> {
+    return this.#store.write(
+      async (db) => {
+        const held = await db.selectFrom('claims').selectAll().where('name', '=', name).executeTakeFirst();
+        if (held && held.holder !== holder && held.until > this.#now()) return false;
+        const claim = { name, holder, until: this.#now() + ms, note };
+        await db
+          .insertInto('claims')
+          .values(claim)
+          .onConflict((conflict) => conflict.column('name').doUpdateSet(claim))
+          .execute();
+        return true;
+      },
+      { quiet: true },
+    );
+  }
+
+  async release(name: string, holder: string): Promise<void> {
+    await this.#store.write(
+      (db) => db.deleteFrom('claims').where('name', '=', name).where('holder', '=', holder).execute(),
+      { quiet: true },
+    );
+  }
+
+  /** Waits its turn, and holds the claim for as long as `work` takes. */
+  async exclusively<T>(name: string, work: () => Promise<T>): Promise<T> {
+    const holder = randomUUID();
+    while (!(await this.take(name, holder, HOLD_MS))) await sleep(RETRY_MS);
+    // If the store fails meanwhile, `work` learns of it when it writes.
+    const renewal = setInterval(() => this.take(name, holder, HOLD_MS).catch(() => undefined), HOLD_MS / 3);
+    try {
+      return await work();
+    } finally {
+      clearInterval(renewal);
+      await this.release(name, holder);
+    }
+  }
+}

@@ -1,0 +1,191 @@
+import {
+  Client,
+  type ElicitResult,
+  isInputRequiredResult,
+  type RequestOptions,
+  SdkError,
+  SdkErrorCode,
+} from '@modelcontextprotocol/client';
+import * as z from 'zod';
+import type { Ask, LibraryPart, Question, RunContext } from '../../host/app.js';
+import { within } from '../../host/within.js';
+import { AppContractError } from '../../sdk/errors.js';
+import type { JsonObject } from '../../sdk/json.js';
+import { VERSION } from '../../sdk/version.js';
+import type { Supervised } from '../process/supervisor.js';
+import { credentialFailure, reasonOf } from './failures.js';
+import type { Listing } from './listing.js';
+import type { Dial, Wire } from './wire.js';
+
+const NO_TIMEOUT = 2 ** 31 - 1; // the host's deadline aborts a call
+const READ_MS = 40_000;
+const GOODBYE_MS = 500;
+const MAX_PAGES = 100;
+const MAX_ROUNDS = 10;
+
+const anyResult = z.looseObject({});
+const toolsPage = z.looseObject({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
+
+export interface ConnectOptions {
+  appId: string;
+  dial: Dial;
+  startMs: number;
+  stopping: AbortSignal;
+  onListChanged(part: LibraryPart | 'tools'): void;
+}
+
+/** One conversation with an MCP server, in whichever protocol generation it speaks. */
+export class Connection implements Supervised {
+  readonly gone: Promise<string>;
+  readonly wire: Wire;
+  readonly #client: Client;
+  readonly #askers = new Set<{ ask: Ask }>();
+  #retired = false;
+
+  private constructor(wire: Wire, negotiation: 'legacy' | 'auto', { onListChanged }: ConnectOptions) {
+    const changes = (part: LibraryPart | 'tools') => ({
+      autoRefresh: false,
+      debounceMs: 0,
+      onChanged: () => onListChanged(part),
+    });
+    this.wire = wire;
+    this.#client = new Client(
+      { name: 'gatehouse', version: VERSION },
+      {
+        capabilities: { elicitation: { form: {}, url: {} } },
+        versionNegotiation: { mode: negotiation },
+        listChanged: {
+          resources: changes('resources'),
+          prompts: changes('prompts'),
+          tools: changes('tools'),
+        },
+      },
+    );
+    // Some servers send this without having declared it.
+    this.#client.setNotificationHandler('notifications/tools/list_changed', () => onListChanged('tools'));
+    this.#client.setRequestHandler('elicitation/create', ({ params }) => this.#relay(params as Question));
+    this.gone = new Promise((resolve) => {
+      this.#client.onclose = () => resolve(wire.explain?.() || 'The connection closed.');
+    });
+  }
+
+  static async open(options: ConnectOptions): Promise<Connection> {
+    const { appId, dial, startMs, stopping } = options;
+    const attempts: Connection[] = [];
+    const abandon = (): Promise<unknown> => Promise.all(attempts.map(({ wire }) => wire.close()));
+    stopping.addEventListener('abort', abandon);
+    try {
+      await dial(async (wire, negotiation) => {
+        await abandon();
+        const attempt = new Connection(wire, negotiation, options);
+        attempts.unshift(attempt);
+        const connected = attempt.#client.connect(wire, { timeout: startMs }).then(() => attempt.#client);
+        return (
+          (await within(startMs, connected)) ??
+          Promise.reject(new SdkError(SdkErrorCode.RequestTimeout, 'timed out'))
+        );
+      });
+      return attempts[0] as Connection;
+    } catch (error) {
+      const code = error instanceof SdkError ? error.code : undefined;
+      const reason =
+        code === SdkErrorCode.RequestTimeout
+          ? `The server did not answer within ${startMs / 1000} s.`
+          : reasonOf(error);
+      const explanation = attempts[0]?.wire.explain?.() ?? '';
+      await abandon();
+      const said =
+        code === SdkErrorCode.ConnectionClosed && explanation ? explanation : `${reason} ${explanation}`;
+      throw credentialFailure(appId, error) ?? new Error(said.trim(), { cause: error });
+    } finally {
+      stopping.removeEventListener('abort', abandon);
+    }
+  }
+
+  /** Tools are read one by one later, so that a malformed one spoils no other. */
+  async list(timeout: number): Promise<Listing> {
+    const { tools: hasTools, resources, prompts } = this.#client.getServerCapabilities() ?? {};
+    const tools: unknown[] = [];
+    let cursor: string | null | undefined;
+    for (let page = 0; hasTools && page < MAX_PAGES && (page === 0 || cursor); page++) {
+      const listed = await this.#client.request(
+        { method: 'tools/list', params: cursor ? { cursor } : {} },
+        toolsPage,
+        { timeout },
+      );
+      tools.push(...listed.tools);
+      cursor = listed.nextCursor;
+    }
+    return {
+      tools: tools as JsonObject[],
+      resources: resources !== undefined,
+      prompts: prompts !== undefined,
+    };
+  }
+
+  async read(method: string, params: JsonObject, signal: AbortSignal): Promise<JsonObject> {
+    return (await this.#client.request({ method, params }, anyResult, {
+      signal,
+      timeout: READ_MS,
+    })) as JsonObject;
+  }
+
+  async call(
+    name: string,
+    inputSchema: JsonObject,
+    payload: JsonObject,
+    context: RunContext,
+  ): Promise<JsonObject> {
+    const asker = { ask: context.ask };
+    // With the definition given, the SDK neither judges the result nor ever sends the call again.
+    const toolDefinition = { name, inputSchema: { ...inputSchema, type: 'object' as const } };
+    const options: RequestOptions = {
+      signal: context.signal,
+      timeout: NO_TIMEOUT,
+      allowInputRequired: true,
+      onprogress: ({ progress, total, message }) => context.progress({ completed: progress, total, message }),
+    };
+    this.#askers.add(asker);
+    try {
+      let continuation = {};
+      for (let round = 0; round < MAX_ROUNDS; round++) {
+        const result: unknown = await this.#client.callTool(
+          { name, arguments: payload, ...continuation },
+          { ...options, toolDefinition },
+        );
+        if (!isInputRequiredResult(result)) return result as JsonObject;
+        const inputResponses: Record<string, unknown> = {};
+        for (const [key, { method, params }] of Object.entries(result.inputRequests ?? {})) {
+          inputResponses[key] =
+            method === 'elicitation/create' ? await asker.ask(params as Question) : { action: 'decline' };
+        }
+        continuation = { inputResponses, requestState: result.requestState };
+      }
+      const message = `The server still asked for input after ${MAX_ROUNDS} rounds.`;
+      throw new AppContractError('PROVIDER_ERROR', message, { disposition: 'provider_reported' });
+    } finally {
+      this.#askers.delete(asker);
+      if (this.#retired) this.retire();
+    }
+  }
+
+  /** Closes once its last call has ended. */
+  retire(): void {
+    this.#retired = true;
+    if (this.#askers.size === 0) this.#client.close().catch(() => undefined);
+  }
+
+  async close(): Promise<void> {
+    await within(
+      GOODBYE_MS,
+      Promise.resolve(this.wire.terminateSession?.()).catch(() => undefined),
+    );
+    await this.#client.close();
+  }
+
+  /** An older server does not say which call its question belongs to. With several, it might reach the wrong person. */
+  async #relay(question: Question): Promise<ElicitResult> {
+    const [asker, another] = this.#askers;
+    return (asker && !another ? await asker.ask(question) : { action: 'decline' }) as ElicitResult;
+  }
+}

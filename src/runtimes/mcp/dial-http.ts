@@ -1,0 +1,45 @@
+import {
+  type AuthProvider,
+  isJSONRPCRequest,
+  type JSONRPCMessage,
+  SdkHttpError,
+  SSEClientTransport,
+  SseError,
+  StreamableHTTPClientTransport,
+  type TransportSendOptions,
+} from '@modelcontextprotocol/client';
+import type { RemoteServer } from '../../sdk/server-entry.js';
+import { patientFetch } from './fetch.js';
+import { BROKEN_STREAM, type Dial, inPlaceOfAnswer, type Wire } from './wire.js';
+
+/** The SDK leaves a request whose stream ended to its timeout. The client ignores this error once it has the answer. */
+class StreamableWire extends StreamableHTTPClientTransport {
+  override send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
+    if (!isJSONRPCRequest(message) || options?.onRequestStreamEnd) return super.send(message, options);
+    const onRequestStreamEnd = (): void => this.onmessage?.(inPlaceOfAnswer(message.id, BROKEN_STREAM));
+    return super.send(message, { ...options, onRequestStreamEnd });
+  }
+}
+
+/** The SDK would reopen a broken event stream, but that is a new session, in which no answer can come. */
+class SseWire extends SSEClientTransport {
+  override async start(): Promise<void> {
+    await super.start();
+    const report = this.onerror;
+    this.onerror = (error) => (error instanceof SseError ? this.close() : report?.(error));
+  }
+}
+
+export function dialHttp({ url, headers, sse }: RemoteServer, authProvider?: AuthProvider): Dial {
+  const options = { requestInit: { headers }, authProvider, fetch: patientFetch };
+  const older = (): Wire => new SseWire(new URL(url), options);
+  return async (handshake) => {
+    if (sse) return handshake(older(), 'legacy');
+    try {
+      return await handshake(new StreamableWire(new URL(url), options), 'auto');
+    } catch (error) {
+      if (!(error instanceof SdkHttpError) || ![400, 404, 405].includes(error.status)) throw error;
+      return handshake(older(), 'legacy').catch(() => Promise.reject(error));
+    }
+  };
+}

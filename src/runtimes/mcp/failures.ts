@@ -1,0 +1,78 @@
+import {
+  InsufficientScopeError,
+  ProtocolError,
+  SdkError,
+  SdkErrorCode,
+  SdkHttpError,
+  UnauthorizedError,
+} from '@modelcontextprotocol/client';
+import { outcomeUnknown } from '../../host/tasks/endings.js';
+import { AppContractError, codeOf, messageOf } from '../../sdk/errors.js';
+import { OversizedAnswer } from './fetch.js';
+import { BROKEN_STREAM, OVERSIZED, type Wire } from './wire.js';
+
+const NEVER_CONNECTED =
+  /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|.*CERT.*|UNABLE_TO_VERIFY_LEAF_SIGNATURE)$/;
+const QUOTED = 1000;
+
+function causesOf(error: unknown): unknown[] {
+  return error instanceof Error && error.cause ? [error, ...causesOf(error.cause)] : [error];
+}
+
+/** "fetch failed" says nothing; its innermost cause does. */
+export function reasonOf(error: unknown): string {
+  const root = causesOf(error).at(-1);
+  const status = error instanceof SdkHttpError ? ` (HTTP ${error.status})` : '';
+  return `${(messageOf(root) || String(codeOf(root))).slice(0, QUOTED).replace(/\.$/, '')}${status}.`;
+}
+
+export function loginRequired(appId: string): AppContractError {
+  const message = `${appId} refused the request for want of a login. A person must run "gatehouse login ${appId}", or mend the headers in its entry.`;
+  return new AppContractError('LOGIN_REQUIRED', message);
+}
+
+/** The failures that are about credentials, and not about the server. */
+export function credentialFailure(appId: string, error: unknown): AppContractError | undefined {
+  const unauthorized =
+    error instanceof UnauthorizedError ||
+    error instanceof InsufficientScopeError ||
+    (error instanceof SdkHttpError && error.status === 401);
+  return unauthorized
+    ? loginRequired(appId)
+    : causesOf(error).find((cause) => cause instanceof AppContractError);
+}
+
+/** The specification says 404. Servers that follow the SDK's examples say 400, and name the session. */
+export function isUnknownSession(error: unknown, wire: Wire): boolean {
+  if (!(error instanceof SdkHttpError) || wire.sessionId === undefined) return false;
+  return error.status === 404 || (error.status === 400 && /session|not initialized/i.test(error.message));
+}
+
+export function neverConnected(error: unknown): boolean {
+  return causesOf(error).some((cause) => NEVER_CONNECTED.test(codeOf(cause) ?? ''));
+}
+
+/** What a failed request means for its call. Only what proves that it did not run is `not_dispatched`. */
+export function translateFailure(appId: string, error: unknown, wire: Wire): AppContractError {
+  const code = error instanceof ProtocolError ? error.code : undefined;
+  const credentials = credentialFailure(appId, error);
+  if (credentials) return credentials;
+  if (neverConnected(error) || isUnknownSession(error, wire)) {
+    return new AppContractError('APP_UNAVAILABLE', `${appId} cannot be reached: ${reasonOf(error)}`, {
+      retryable: true,
+    });
+  }
+  if (code === OVERSIZED || error instanceof OversizedAnswer) {
+    const message = 'The call ran, but its result is over the limit of 8 MiB. Ask for less at a time.';
+    return new AppContractError('LIMIT_EXCEEDED', message, { disposition: 'unknown_after_dispatch' });
+  }
+  const refused = error instanceof SdkHttpError && error.status < 500 && error.status !== 408;
+  if (refused || (code !== undefined && code !== BROKEN_STREAM)) {
+    return new AppContractError('PROVIDER_ERROR', `${appId} reported: ${reasonOf(error)}`, {
+      disposition: 'provider_reported',
+      cause: error,
+    });
+  }
+  const closed = error instanceof SdkError && error.code === SdkErrorCode.ConnectionClosed;
+  return outcomeUnknown(`${appId} gave no result. ${(closed && wire.explain?.()) || reasonOf(error)}`, error);
+}

@@ -1,0 +1,46 @@
+import type { Library, LibraryRead } from '../../host/app.js';
+import { AppContractError, codeOf } from '../../sdk/errors.js';
+import type { JsonObject } from '../../sdk/json.js';
+import { errorReply } from '../../sdk/reply.js';
+import type { Upstream } from './upstream.js';
+
+const METHOD_NOT_FOUND = -32601;
+
+const EMPTY: Partial<Record<LibraryRead, JsonObject>> = {
+  'resources/list': { resources: [] },
+  'resources/templates/list': { resourceTemplates: [] },
+  'prompts/list': { prompts: [] },
+};
+
+/** A server's resources and prompts. Clients list them when they connect, which must not start a server that has none. */
+export function libraryOf(appId: string, upstream: Upstream): Library {
+  return {
+    async read(what, parameters, { signal }) {
+      const part = what.startsWith('prompts') ? 'prompts' : 'resources';
+      const empty = EMPTY[what];
+      if (!(await upstream.known()).listing[part]) {
+        if (empty) return { status: 'success', text: '', data: empty };
+        throw new AppContractError('CAPABILITY_UNAVAILABLE', `${appId} has no ${part}.`);
+      }
+      try {
+        // These fields belong to the hop between us and the server.
+        const {
+          _meta,
+          resultType: _type,
+          ttlMs: _ttl,
+          cacheScope: _scope,
+          ...data
+        } = await upstream.read(what, parameters, signal);
+        return { status: 'success', text: '', data };
+      } catch (error) {
+        const rpcCode = Number(codeOf(error instanceof Error ? error.cause : undefined));
+        if (empty && rpcCode === METHOD_NOT_FOUND) return { status: 'success', text: '', data: empty };
+        return { ...errorReply(appId, error), ...(rpcCode < 0 && { data: { rpcCode } }) };
+      }
+    },
+    watch(onChange) {
+      upstream.watchers.add(onChange);
+      return () => upstream.watchers.delete(onChange);
+    },
+  };
+}

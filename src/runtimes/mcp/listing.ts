@@ -1,0 +1,89 @@
+import type { ValidateFunction } from 'ajv';
+import * as z from 'zod';
+import type { Capability, RunContext, RunResult } from '../../host/app.js';
+import { sha256 } from '../../host/digest.js';
+import { RESERVED_PREFIX } from '../../sdk/catalog.js';
+import { declareCapability } from '../../sdk/contract.js';
+import { isJsonObject, type JsonObject, type JsonValue } from '../../sdk/json.js';
+import type { ContentBlock } from '../../sdk/reply.js';
+import { assertValid, compileSchema } from '../../sdk/schema.js';
+
+/** What a server offers, as it said it. */
+export type Listing = { tools: JsonObject[]; resources: boolean; prompts: boolean };
+
+export type CallTool = (
+  capability: Capability,
+  payload: JsonObject,
+  context: RunContext,
+) => Promise<JsonObject>;
+
+const toolShape = z.object({
+  name: z
+    .string()
+    .min(1)
+    .refine((name) => !name.startsWith(RESERVED_PREFIX) && name.isWellFormed()),
+  title: z.string().optional().catch(undefined),
+  description: z.string().optional().catch(undefined),
+  annotations: z.object({ readOnlyHint: z.boolean().optional() }).optional().catch(undefined),
+});
+
+/** Not `digestOf`, which refuses a broken character that a server may well have in a description. */
+function hashOf(value: JsonValue): string {
+  const sorted = (_key: string, part: JsonValue): JsonValue =>
+    isJsonObject(part) ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1))) : part;
+  return sha256(JSON.stringify(value, sorted));
+}
+
+function tryCompile(schema: JsonObject): ValidateFunction | null {
+  try {
+    // What a `format` admits is for the server to say; libraries disagree.
+    return compileSchema(schema, { formats: false });
+  } catch {
+    return null; // the server still checks for itself
+  }
+}
+
+function resultOf({ content, structuredContent, isError }: JsonObject): RunResult {
+  const body = {
+    text: '',
+    content: (content ?? []) as ContentBlock[],
+    ...(structuredContent !== undefined && { data: structuredContent }),
+  };
+  if (!isError) return { status: 'success', ...body };
+  return {
+    status: 'error',
+    ...body,
+    error: { code: 'PROVIDER_ERROR', disposition: 'provider_reported', retryable: false },
+  };
+}
+
+function capabilityOf(original: JsonObject, call: CallTool): Capability | undefined {
+  const tool = toolShape.safeParse(original).data;
+  if (!tool) return undefined;
+  const inputSchema = isJsonObject(original.inputSchema) ? original.inputSchema : { type: 'object' };
+  let validator: ValidateFunction | null | undefined;
+  const capability: Capability = {
+    declaration: declareCapability(tool.name, tool.description || tool.title || tool.name, inputSchema),
+    risk: tool.annotations?.readOnlyHint ? 'claims-read-only' : 'foreign',
+    definition: hashOf(original),
+    original,
+    async prepare(payload) {
+      if (validator === undefined) validator = tryCompile(inputSchema);
+      if (validator) assertValid(validator, inputSchema, payload);
+      return { payload };
+    },
+    run: async ({ payload }, context) => resultOf(await call(capability, payload, context)),
+  };
+  return capability;
+}
+
+export function capabilitiesOf(
+  { tools }: Listing,
+  offers: (name: string) => boolean,
+  call: CallTool,
+): Map<string, Capability> {
+  const capabilities = tools
+    .flatMap((tool) => capabilityOf(tool, call) ?? [])
+    .filter(({ declaration }) => offers(declaration.id));
+  return new Map(capabilities.map((capability) => [capability.declaration.id, capability]));
+}

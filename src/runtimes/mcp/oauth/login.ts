@@ -1,0 +1,109 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { auth, extractWWWAuthenticateParams } from '@modelcontextprotocol/client';
+import type { AppStorage } from '../../../host/app-storage.js';
+import type { Secrets } from '../../../host/secrets.js';
+import { AppContractError } from '../../../sdk/errors.js';
+import type { OAuthSettings, RemoteServer } from '../../../sdk/server-entry.js';
+import { reasonOf } from '../failures.js';
+import { briskFetch } from '../fetch.js';
+import { type LoginRecord, providerOver, saveLogin } from './login-record.js';
+
+export interface LoginOptions {
+  server: RemoteServer;
+  oauth: OAuthSettings;
+  storage: AppStorage;
+  secrets: Secrets;
+  /** Sends the person to `url`. It may resolve with the address that they were sent back to, if they paste it. */
+  visit(url: URL): Promise<string>;
+}
+
+const refuse = (message: string): AppContractError => new AppContractError('LOGIN_REQUIRED', message);
+
+/** The server's refusal says where its metadata is, and which scope it wants. */
+async function challengeOf({
+  url,
+  headers,
+  sse,
+}: RemoteServer): Promise<{ resourceMetadataUrl?: URL; scope?: string }> {
+  const ping = { method: 'POST', body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'ping' }) };
+  const types = { accept: 'application/json, text/event-stream', 'content-type': 'application/json' };
+  const response = await briskFetch(url, {
+    ...(!sse && ping),
+    headers: { ...headers, ...types },
+    redirect: 'manual',
+  });
+  await response.body?.cancel();
+  return extractWWWAuthenticateParams(response);
+}
+
+function readRedirect(address: string, state: string): { authorizationCode: string; iss?: string } {
+  const answer = new URLSearchParams(
+    address
+      .trim()
+      .replace(/^[^?]*\?/, '')
+      .replace(/#.*/, ''),
+  );
+  if (answer.get('state') !== state)
+    throw refuse('That address is not the answer to this login. Run it again, and paste the whole address.');
+  const authorizationCode = answer.get('code');
+  if (authorizationCode) return { authorizationCode, iss: answer.get('iss') ?? undefined };
+  throw refuse(`The login was refused: ${answer.get('error_description') ?? answer.get('error')}.`);
+}
+
+/** The authorization code flow with PKCE. The redirect comes to a loopback port, or is pasted. */
+export async function logIn({ server, oauth, storage, secrets, visit }: LoginOptions): Promise<void> {
+  await storage.checkSecrets();
+  const state = randomUUID();
+  const listener = createServer();
+  const redirected = new Promise<string>((resolve) => {
+    listener.on('request', ({ url = '' }, response) => {
+      const isOurs = new URLSearchParams(url.split('?')[1]).get('state') === state;
+      response.writeHead(isOurs ? 200 : 404, { 'content-type': 'text/plain' });
+      response.end(
+        isOurs ? 'You can close this page and go back to the terminal.' : '',
+        () => isOurs && resolve(url),
+      );
+    });
+  });
+  try {
+    await once(listener.listen(oauth.callbackPort ?? 0, '127.0.0.1'), 'listening');
+    // A client that was registered by hand, for Claude, has "localhost" in its redirect.
+    const redirectUrl = `http://${oauth.callbackPort ? 'localhost' : '127.0.0.1'}:${(listener.address() as AddressInfo).port}/callback`;
+    const client = oauth.clientId
+      ? { client_id: oauth.clientId, client_secret: oauth.clientSecret }
+      : undefined;
+    const record: LoginRecord = { redirectUrl, client };
+    let page = new URL('about:blank');
+    const provider = providerOver(
+      record,
+      (url) => {
+        page = url;
+      },
+      state,
+    );
+    const { resourceMetadataUrl, scope } = await challengeOf(server);
+    const options = {
+      serverUrl: server.url,
+      resourceMetadataUrl,
+      scope: oauth.scope ?? scope,
+      fetchFn: briskFetch,
+    };
+    await auth(provider, options);
+    if (!/^https?:$/.test(page.protocol))
+      throw refuse('The server named a login page that is not a web address.');
+    await auth(provider, {
+      ...options,
+      ...readRedirect(await Promise.race([redirected, visit(page)]), state),
+    });
+    await storage.exclusively('oauth', () => saveLogin(storage, server.url, record, secrets));
+  } catch (error) {
+    throw error instanceof AppContractError
+      ? error
+      : refuse(secrets.redact(`The login failed: ${reasonOf(error)}`));
+  } finally {
+    listener.close().closeAllConnections();
+  }
+}

@@ -1,0 +1,149 @@
+import type { AppState, Capability, LibraryPart, RunContext } from '../../host/app.js';
+import type { AppStorage } from '../../host/app-storage.js';
+import { changedSinceReview } from '../../host/tasks/endings.js';
+import { AppContractError } from '../../sdk/errors.js';
+import type { JsonObject } from '../../sdk/json.js';
+import { Supervisor } from '../process/supervisor.js';
+import type { Connection } from './connection.js';
+import { capabilitiesOf, type Listing } from './listing.js';
+import type { Dial } from './wire.js';
+
+const LISTING_MS = 30_000; // not every server says when its tools change
+
+// The MCP client is loaded only when a server is first used, to keep start-up short.
+const failures = () => import('./failures.js');
+
+export interface UpstreamOptions {
+  appId: string;
+  /** Names the stored copy of the tool list. It changes with the app's fingerprint. */
+  listingKey: string;
+  storage: AppStorage;
+  startMs: number;
+  offers(tool: string): boolean;
+  dial(): Promise<Dial>;
+}
+
+interface Known {
+  listing: Listing;
+  capabilities: Map<string, Capability>;
+}
+
+/** An MCP server behind the gateway: started on first use, and known meanwhile from a stored copy of its tool list. */
+export class Upstream {
+  readonly watchers = new Set<(part: LibraryPart) => void>();
+  readonly #options: UpstreamOptions;
+  readonly #supervisor: Supervisor<Connection>;
+  #known?: Known;
+  #listed?: { on: Connection; at: number; done: Promise<Known> };
+
+  constructor(options: UpstreamOptions) {
+    this.#options = options;
+    this.#supervisor = new Supervisor(options.appId, async (stopping) => {
+      const { Connection } = await import('./connection.js');
+      const { appId, startMs } = options;
+      return Connection.open({
+        appId,
+        startMs,
+        stopping,
+        dial: await options.dial(),
+        onListChanged: (part) => this.#changed(part),
+      });
+    });
+  }
+
+  status(): AppState {
+    return this.#supervisor.status();
+  }
+
+  stop(): Promise<void> {
+    return this.#supervisor.stop();
+  }
+
+  /** What the server last offered, to any process. */
+  async remembered(): Promise<Known | undefined> {
+    if (this.#supervisor.running && this.#known) return this.#known;
+    const stored = await this.#options.storage.note(this.#options.listingKey);
+    return stored ? this.#learn(stored as Listing) : undefined;
+  }
+
+  /** Starts the server only if nothing is remembered of it. */
+  async known(): Promise<Known> {
+    return (!this.#supervisor.running && (await this.remembered())) || this.current({ fresh: false });
+  }
+
+  /** What the running server offers. */
+  async current({ fresh }: { fresh: boolean }): Promise<Known> {
+    try {
+      return await this.#request((connection) => this.#listOn(connection, fresh));
+    } catch (error) {
+      // Asking for a list is not the call, whatever became of it.
+      if (!(error instanceof AppContractError) || error.disposition === 'not_dispatched') throw error;
+      const { reasonOf } = await failures();
+      const message = `${this.#options.appId} did not list its tools: ${reasonOf(error)} ${this.status().detail ?? ''}`;
+      throw new AppContractError('APP_UNAVAILABLE', message.trim(), { retryable: true, cause: error });
+    }
+  }
+
+  read(method: string, parameters: JsonObject, signal: AbortSignal): Promise<JsonObject> {
+    return this.#request((connection) => connection.read(method, parameters, signal));
+  }
+
+  #call(capability: Capability, payload: JsonObject, context: RunContext): Promise<JsonObject> {
+    const { id, inputSchema } = capability.declaration;
+    return this.#request(async (connection) => {
+      // The server may have been restarted, and changed, since the call was judged.
+      const { capabilities } = await this.current({ fresh: false });
+      if (capabilities.get(id)?.definition !== capability.definition) throw changedSinceReview();
+      const result = await connection.call(id, inputSchema, payload, context);
+      this.#supervisor.succeeded();
+      return result;
+    });
+  }
+
+  /** Sends once. A session that the server does not know proves that nothing ran, so then it sends again in a new one. */
+  async #request<T>(send: (connection: Connection) => Promise<T>, mayRenew = true): Promise<T> {
+    const connection = await this.#supervisor.get();
+    try {
+      return await send(connection);
+    } catch (error) {
+      const { isUnknownSession, neverConnected, translateFailure } = await failures();
+      const forgotten = isUnknownSession(error, connection.wire);
+      if (forgotten || neverConnected(error)) {
+        this.#supervisor.replace(connection);
+        connection.retire();
+      }
+      if (forgotten && mayRenew) return this.#request(send, false);
+      throw translateFailure(this.#options.appId, error, connection.wire);
+    }
+  }
+
+  #listOn(connection: Connection, fresh: boolean): Promise<Known> {
+    const listed = this.#listed;
+    if (!fresh && listed?.on === connection && performance.now() - listed.at < LISTING_MS) return listed.done;
+    const done = connection.list(this.#options.startMs).then(async (listing) => {
+      const before = this.#known;
+      const known = this.#learn(listing);
+      if (known !== before) await this.#options.storage.saveNote(this.#options.listingKey, listing);
+      return known;
+    });
+    this.#listed = { on: connection, at: performance.now(), done };
+    done.catch(() => {
+      if (this.#listed?.done === done) this.#listed = undefined;
+    });
+    return done;
+  }
+
+  /** Keeps the same capabilities while nothing changes, and with them their compiled schemas. */
+  #learn(listing: Listing): Known {
+    if (!this.#known || JSON.stringify(listing) !== JSON.stringify(this.#known.listing)) {
+      const capabilities = capabilitiesOf(listing, this.#options.offers, (...call) => this.#call(...call));
+      this.#known = { listing, capabilities };
+    }
+    return this.#known;
+  }
+
+  #changed(part: LibraryPart | 'tools'): void {
+    if (part === 'tools') this.#listed = undefined;
+    else for (const watcher of this.watchers) watcher(part);
+  }
+}

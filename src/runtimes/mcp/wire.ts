@@ -1,0 +1,25 @@
+import type { Client, JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
+
+/** Error codes that our transports put in place of an answer that cannot come. No server sends them. */
+export const BROKEN_STREAM = -41_001;
+export const OVERSIZED = -41_002;
+
+export function inPlaceOfAnswer(id: string | number, code: number): JSONRPCMessage {
+  return {
+    jsonrpc: '2.0',
+    id,
+    error: { code, message: code === OVERSIZED ? 'answer too large' : 'the stream broke' },
+  };
+}
+
+export interface Wire extends Transport {
+  /** Why the other end is gone or silent, as sentences, if the transport knows. */
+  explain?(): string;
+  terminateSession?(): Promise<void>;
+}
+
+/** Shakes hands over a wire. `auto` tries protocol 2026-07-28 first. */
+export type Handshake = (wire: Wire, negotiation: 'legacy' | 'auto') => Promise<Client>;
+
+/** Tries the ways in which a server may be reached, until one handshake succeeds. */
+export type Dial = (handshake: Handshake) => Promise<Client>;

@@ -1,0 +1,121 @@
+import {
+  type ChildProcess,
+  type ChildProcessWithoutNullStreams,
+  type StdioOptions,
+  spawn,
+} from 'node:child_process';
+import { existsSync } from 'node:fs';
+import crossSpawn from 'cross-spawn';
+import type { Secrets } from '../../host/secrets.js';
+import { within } from '../../host/within.js';
+import { codeOf, messageOf } from '../../sdk/errors.js';
+import { childEnvironment } from './environment.js';
+
+const KEPT_OUTPUT = 16_000; // well over what is quoted, so that a secret is whole when it is redacted
+const QUOTED_OUTPUT = 1500;
+const TERM_GRACE_MS = 2000;
+const LAST_OUTPUT_MS = 200;
+const IS_WINDOWS = process.platform === 'win32';
+
+// Waits for its stdin to close, which happens however the gateway dies, and then ends the group.
+const REAPER = 'read _; kill -s TERM -- "-$1"; sleep 2; kill -s KILL -- "-$1"';
+
+export interface ChildOptions {
+  command: string;
+  args: string[];
+  env?: Record<string, string>;
+  cwd: string;
+  stdio?: StdioOptions;
+}
+
+function explainSpawnFailure(error: Error, { command, cwd }: ChildOptions): string {
+  if (!existsSync(cwd)) return `could not start: its working directory ${cwd} does not exist`;
+  if (codeOf(error) === 'ENOENT')
+    return `could not start: the command "${command}" was not found. Install it, or give its whole path`;
+  return `could not start: ${messageOf(error)}`;
+}
+
+/** A program in a process group of its own. Nothing in that group outlives the program, or the gateway. */
+export class Child {
+  readonly process: ChildProcessWithoutNullStreams;
+  /** Resolves with how it ended, such as "exited with code 1". */
+  readonly ended: Promise<string>;
+  readonly #secrets: Secrets;
+  readonly #reaper?: ChildProcess;
+  #output = '';
+
+  constructor(options: ChildOptions, secrets: Secrets) {
+    const { command, args, env, cwd, stdio = 'pipe' } = options;
+    this.#secrets = secrets;
+    this.process = crossSpawn(command, args, {
+      cwd,
+      env: childEnvironment(env),
+      stdio,
+      detached: !IS_WINDOWS,
+      windowsHide: true,
+    }) as ChildProcessWithoutNullStreams;
+    this.process.stdin.on('error', () => undefined); // `ended` tells why
+    this.process.stderr.setEncoding('utf8').on('data', (text: string) => this.note(text));
+    // On Windows, Node's job object does the same.
+    if (!IS_WINDOWS && this.process.pid) {
+      this.#reaper = spawn('/bin/sh', ['-c', REAPER, 'gatehouse-reaper', String(this.process.pid)], {
+        stdio: ['pipe', 'ignore', 'ignore'],
+        env: childEnvironment(),
+        detached: true,
+      }).on('error', (error) => this.note(`Cannot watch over this process: ${messageOf(error)}\n`));
+    }
+    this.ended = this.#awaitEnd(options);
+  }
+
+  /** Keeps text for `lastWords`. */
+  note(text: string): void {
+    this.#output = (this.#output + text).slice(-KEPT_OUTPUT);
+  }
+
+  /** The end of its stderr, to go after a sentence. */
+  lastWords(): string {
+    const words = this.#secrets.redact(this.#output).trim().slice(-QUOTED_OUTPUT).toWellFormed();
+    return words ? ` The end of its stderr:\n${words}\n` : '';
+  }
+
+  /** Closes its stdin and gives it `graceMs` to leave; then SIGTERM, and then SIGKILL. */
+  async stop(graceMs: number): Promise<void> {
+    this.process.stdin.end();
+    if (await within(graceMs, this.ended)) return;
+    this.#signal('SIGTERM');
+    if (await within(TERM_GRACE_MS, this.ended)) return;
+    this.#signal('SIGKILL');
+    await this.ended;
+  }
+
+  async #awaitEnd(options: ChildOptions): Promise<string> {
+    const closed = new Promise((resolve) => this.process.once('close', resolve));
+    const how = await new Promise<string>((resolve) => {
+      this.process.on('error', (error) => resolve(explainSpawnFailure(error, options)));
+      this.process.once('exit', (code, signal) =>
+        resolve(signal ? `was ended by ${signal}` : `exited with code ${code}`),
+      );
+    });
+    if (!IS_WINDOWS) this.#signal('SIGKILL');
+    this.#reaper?.kill('SIGKILL');
+    await within(LAST_OUTPUT_MS, closed);
+    return how;
+  }
+
+  #signal(signal: NodeJS.Signals): void {
+    const { pid } = this.process;
+    if (!pid) return;
+    if (IS_WINDOWS) {
+      spawn('taskkill', ['/pid', String(pid), '/t', '/f'], { stdio: 'ignore', windowsHide: true }).on(
+        'error',
+        () => this.process.kill(),
+      );
+      return;
+    }
+    try {
+      process.kill(-pid, signal);
+    } catch {
+      // The group is empty already.
+    }
+  }
+}

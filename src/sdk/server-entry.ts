@@ -1,0 +1,33 @@
+/** A server that we start. Its paths are absolute and its variables filled in. */
+export type LocalServer = {
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  cwd: string;
+};
+
+export type RemoteServer = {
+  url: string;
+  headers: Record<string, string>;
+  /** It speaks the older HTTP+SSE transport. Unless that is known, streamable HTTP is tried first. */
+  sse: boolean;
+};
+
+export interface OAuthSettings {
+  clientId?: string;
+  clientSecret?: string;
+  callbackPort?: number;
+  scope?: string;
+}
+
+/** An `mcpServers` entry, resolved. */
+export interface ServerEntry {
+  id: string;
+  name: string;
+  description?: string;
+  /** Makes up the app's fingerprint. */
+  server: LocalServer | RemoteServer;
+  startMs: number;
+  oauth: OAuthSettings;
+  offers(tool: string): boolean;
+}
