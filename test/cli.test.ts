@@ -93,6 +93,13 @@ describe('the config file', () => {
     ]);
   });
 
+  test('draws a warning for a rule that matches nothing', async () => {
+    const { stderr } = await sandbox({
+      rules: { 'helo/*': 'deny', 'hello/gret': 'ask', 'hello/g*': 'allow' },
+    }).run('apps');
+    expect(stderr.match(/(?<=The rule ")[^"]+/g)).toEqual(['helo/*', 'hello/gret']);
+  });
+
   test.for([
     ['{\n  "rule": {}\n}', ':2: rule: unknown key. Did you mean "rules"?'],
     [
@@ -107,6 +114,7 @@ describe('the config file', () => {
     ['{ "rules": {},\n"rules": {} }', ':2: "rules" is given twice'],
     ['{\n"apps": []\n"rules": {} }', ':3: Invalid JSON: comma expected'],
     ['{ "apps": ["C:\\Users"] }', ':1: Invalid JSON: a backslash in a string must be doubled'],
+    ['// nothing\n', ':1: The file is empty'],
     [Buffer.from('\ufeff{}', 'utf16le'), ': The file is not UTF-8'],
   ])('fault %# is named with file, line and key', async ([content, message]) => {
     const box = sandbox(content);

@@ -65,6 +65,7 @@ test('an app that fails to load is reported, and the others serve', async () => 
       './absent.ts',
       './typo.ts',
       './stray.ts',
+      './stuck.mjs',
       'helo',
       { use: 'images', values: { a: 1 } },
       'hello',
@@ -76,6 +77,7 @@ test('an app that fails to load is reported, and the others serve', async () => 
     'stray.ts',
     moduleOf('stray', "go: { description: 'D', run() {} }", 'Promise.reject(new Error("forgotten"));'),
   );
+  box.write('stuck.mjs', 'await new Promise(() => {});');
   const server = await box.serve();
   expect((await (await server.connect('hello')).invoke('greet', { name: 'Ada' })).text).toBe('Hello, Ada!');
   expect(await (await server.connect('throws')).discover()).toMatchObject({
@@ -89,10 +91,11 @@ test('an app that fails to load is reported, and the others serve', async () => 
     'No app of that name',
     'declares no configuration',
     'forgotten',
+    'still loading',
   ]) {
     expect(server.output.stderr).toContain(cause);
   }
-  expect((await box.run('apps')).code).toBe(1);
+  expect((await sandbox({ apps: ['helo'] }).run('apps')).code).toBe(1);
 });
 
 test('a failure in a module has an honest disposition, and no secret', async () => {

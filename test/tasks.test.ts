@@ -203,3 +203,69 @@ describe('an account that changes', () => {
     await expect(host.invoke('demo', 'go')).rejects.toMatchObject({ code: 'LOGIN_REQUIRED' });
   });
 });
+
+test('asking and cancelling hides no earlier run, and no waiting request', async () => {
+  const { host } = hostWith({ requiresConfirmation: true });
+  const { runId: ran } = await host.call('demo', 'go');
+  await decide(host, ran);
+  await resultOf(host, ran);
+  const { runId: waiting } = await host.call('demo', 'go', {}, { requestId: 'a' });
+  const { runId: withdrawn } = await host.call('demo', 'go', {}, { requestId: 'b' });
+  await host.call('demo', 'gatehouse.cancel', { task: withdrawn });
+  expect((await host.call('demo', 'go')).runId).toBe(waiting);
+  await host.call('demo', 'gatehouse.cancel', { task: waiting });
+  const { runId } = await host.call('demo', 'go');
+  expect((await host.approvals.get(runId)).earlier).toMatchObject({ taskId: ran, outcome: 'success' });
+});
+
+test('waiting payloads are limited to 64 MiB in all', async () => {
+  const { host } = hostWith({
+    requiresConfirmation: true,
+    prepare: ({ n }) => ({ n, text: 'x'.repeat(25 << 20) }),
+  });
+  const replies = [];
+  for (const n of [1, 2, 3]) replies.push(await host.call('demo', 'go', { n }));
+  expect(replies.map(({ status, error }) => error?.code ?? status)).toEqual([
+    'needs-approval',
+    'needs-approval',
+    'LIMIT_EXCEEDED',
+  ]);
+});
+
+test('a call that is cancelled while it is prepared does not run', async () => {
+  const caller = new AbortController();
+  const prepare = (payload, { signal }) => {
+    const aborted = once(signal, 'abort');
+    caller.abort();
+    return aborted.then(() => payload);
+  };
+  const { host, runs } = hostWith({ requiresTask: true, prepare });
+  expect((await host.call('demo', 'go', {}, { signal: caller.signal })).error).toMatchObject({
+    code: 'CANCELLED',
+    disposition: 'not_dispatched',
+  });
+  expect(runs).toEqual([]);
+});
+
+test('a shutdown aborts a plain call that outlasts the drain, and leaves a record of it', async () => {
+  const started = gate();
+  const run = (_payload, { signal }) => {
+    started.open();
+    return once(signal, 'abort').then(() => Promise.reject(new Error('Stopped.')));
+  };
+  const { host, root } = hostWith({ run });
+  host.call('demo', 'go');
+  await started.opened;
+  await host.close();
+  expect(query(root, 'select outcome from tasks')).toEqual([{ outcome: 'OUTCOME_UNKNOWN' }]);
+});
+
+test("an app's own status and stray keys are passed on, and not taken for the task's", async () => {
+  const { host } = hostWith({ requiresTask: true, run: () => ({ status: 'processing', sum: 3 }) });
+  expect(await host.call('demo', 'go')).toEqual({
+    appId: 'demo',
+    status: 'processing',
+    text: 'Done.',
+    data: { sum: 3 },
+  });
+});

@@ -26,7 +26,7 @@ export function commandEndpoint(contract: AppInvocationContract, invoke: InvokeC
       // Dropping it in silence would let a repeated call run twice.
       if (options.requestId && invoke.length === 1) {
         const message =
-          'This server cannot honour a requestId, as its invoke function takes no options. Leave it out.';
+          'This server cannot honour a requestId, as its invoke function does not declare (command, options). Leave it out.';
         throw new AppContractError('INVALID_PARAMETERS', message);
       }
       const known = BUILTINS.has(capabilityId) ? { ...contract, capabilities: builtins } : contract;

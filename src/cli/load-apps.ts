@@ -10,6 +10,7 @@ import { claimedId, mountModule } from '../runtimes/module/mount.js';
 import { APP_ID, toAppId } from '../sdk/catalog.js';
 import { AppContractError, messageOf } from '../sdk/errors.js';
 import type { JsonObject } from '../sdk/json.js';
+import { idleRuleWarnings } from './idle-rules.js';
 import { log } from './output.js';
 
 const BUNDLED = new Map<string, () => Promise<{ default: unknown }>>([
@@ -68,6 +69,8 @@ export class AppLoader {
       this.#pending.delete(entry);
       await this.#mount(entry);
     }
+    if (!wanted)
+      for (const warning of await idleRuleWarnings(this.#host, this.#settings.config.rules)) log(warning);
   }
 
   #mountServer(name: string): void {

@@ -32,6 +32,11 @@ export class JsoncDocument {
     return new JsoncDocument(file, text);
   }
 
+  /** It holds nothing but spaces and comments. */
+  get isEmpty(): boolean {
+    return this.#root === undefined;
+  }
+
   /** An error that names the file, the line and the key. */
   errorAt(path: KeyPath, problem: string): AppContractError {
     const steps = path.map((step) => (typeof step === 'number' ? step : String(step)));

@@ -29,6 +29,9 @@ export function findConfig(option: string | undefined): { file: string; named: b
 export async function loadSettings(option: string | undefined): Promise<Settings> {
   const { file, named } = findConfig(option);
   const document = named || existsSync(file) ? await JsoncDocument.read(file) : new JsoncDocument(file, '{}');
+  // A file that was cut short must not drop its rules in silence.
+  if (document.isEmpty)
+    throw document.errorAt([], 'The file is empty. Restore it, or write {} for the defaults.');
   const secrets = new Secrets();
   return {
     home: findHome(),

@@ -9,12 +9,13 @@ import { assertSameAccount, type Session } from './session.js';
 import type { TaskRow } from './store/tables.js';
 import { assertSameRequest, isJoinable, latestWith, withRequestId } from './tasks/admission.js';
 import { BUILTINS } from './tasks/builtins.js';
-import { deniedByRule } from './tasks/endings.js';
+import { cancelled, deniedByRule } from './tasks/endings.js';
 import { Execution } from './tasks/execution.js';
 import { newTaskId, requestKeyOf } from './tasks/keys.js';
 import type { Ledger } from './tasks/ledger.js';
 import type { Tasks } from './tasks/tasks.js';
 import type { Worker } from './tasks/worker.js';
+import { within } from './within.js';
 
 const LONGEST_NAME = 200;
 
@@ -71,6 +72,11 @@ export class Calls {
     return reply;
   }
 
+  /** Stores the calls that still run without a task, so that a shutdown leaves a record of them. */
+  async cutOff(): Promise<void> {
+    await this.#dispatcher.cutOff();
+  }
+
   async drain(): Promise<void> {
     await Promise.all(this.#inFlight);
   }
@@ -82,12 +88,12 @@ export class Calls {
     let reply: AppReply;
     try {
       reply = await this.#route(session, request, trace);
-      assertSameAccount(session, dispositionOf(reply));
+      assertSameAccount(session, dispositionOf(reply), reply.runId);
     } catch (error) {
       // What the dispatcher throws is coded, so any other error came before dispatch.
       const coded =
         error instanceof AppContractError ? error : new AppContractError('PROVIDER_ERROR', messageOf(error));
-      reply = { ...errorReply(request.appId, coded), text: secrets.redact(coded.message) };
+      reply = secrets.redactAll(errorReply(request.appId, coded));
     }
     this.record(session, request, reply, { startedAt, ...trace });
     return reply;
@@ -135,7 +141,7 @@ export class Calls {
     }
     const named =
       requestId === undefined ? undefined : await this.#findNamed(session, request, parameters, requestId);
-    if (named) return this.#dispatcher.follow(named, request);
+    if (named) return this.#dispatcher.follow(session, named, request);
 
     const denial = apps.find(appId) && policy.denial(appId, capabilityId);
     trace.rule = denial?.rule;
@@ -146,19 +152,49 @@ export class Calls {
 
     const execution = new Execution(newTaskId());
     execution.onProgress = onProgress;
-    const context = await contextFor(target.app, session, execution);
-    let prepared: Prepared;
+    execution.tieTo(signal);
     try {
-      prepared = await target.capability.prepare(parameters, context, { typed: request.typed ?? false });
+      const context = await contextFor(target.app, session, execution);
+      return await this.#prepareAndDispatch({
+        session,
+        request,
+        parameters,
+        target,
+        decision,
+        execution,
+        context,
+      });
+    } finally {
+      execution.tieTo(undefined);
+    }
+  }
+
+  async #prepareAndDispatch(call: Omit<ReadyCall, 'prepared'>): Promise<AppReply> {
+    const { session, request, parameters, target, decision, execution, context } = call;
+    const { deadlineMs } = this.#services.timing;
+    let prepared: Prepared | undefined;
+    try {
+      prepared = await within(
+        deadlineMs,
+        target.capability.prepare(parameters, context, { typed: request.typed ?? false }),
+      );
     } catch (error) {
       // The refusal may be due to an earlier run of this very call, whose reply the caller still lacks.
       const earlier =
-        decision.permission === 'ask' && !requestId && (await this.#findRun(session, target, parameters));
-      if (earlier) return this.#dispatcher.follow(earlier, request);
+        decision.permission === 'ask' &&
+        !request.requestId &&
+        (await this.#findRun(session, target, parameters));
+      if (earlier) return this.#dispatcher.follow(session, earlier, request);
       throw beforeDispatch(error);
     }
-    const call: ReadyCall = { session, request, parameters, target, decision, prepared, execution, context };
-    return this.#dispatcher.dispatch(call);
+    if (request.signal?.aborted) throw cancelled({ dispatched: false, paid: false });
+    if (prepared) return this.#dispatcher.dispatch({ ...call, prepared });
+    const tooSlow = new AppContractError(
+      'EXPIRED',
+      `The app was still preparing the call after ${deadlineMs / 1000} s. Nothing was run.`,
+    );
+    execution.abort(tooSlow);
+    throw tooSlow;
   }
 
   #assertAccepting(): void {

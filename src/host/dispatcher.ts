@@ -7,8 +7,8 @@ import type { Decision } from './policy.js';
 import type { Services } from './services.js';
 import { assertSameAccount, type Session } from './session.js';
 import type { TaskRow } from './store/tables.js';
-import { type Admission, admit, insertTask, isJoinable, latestWith } from './tasks/admission.js';
-import { cancelled } from './tasks/endings.js';
+import { type Admission, admit, findJoinable, insertTask } from './tasks/admission.js';
+
 import { type Execution, runCapability } from './tasks/execution.js';
 import { callKeyOf, requestKeyOf } from './tasks/keys.js';
 import type { Ledger } from './tasks/ledger.js';
@@ -42,6 +42,7 @@ export class Dispatcher {
   readonly #worker: Worker;
   /** Capabilities that have outlasted a caller's wait; only their calls need to look for a task to join. */
   readonly #slow = new WeakSet<Target['capability']>();
+  readonly #unstored = new Map<ReadyCall, Promise<RunResult>>();
 
   constructor(services: Services, ledger: Ledger, worker: Worker) {
     this.#services = services;
@@ -50,7 +51,7 @@ export class Dispatcher {
   }
 
   async dispatch(call: ReadyCall): Promise<AppReply> {
-    const { request, target, decision } = call;
+    const { session, request, target, decision } = call;
     const { risk, declaration } = target.capability;
     const asks = decision.permission === 'ask';
 
@@ -58,16 +59,21 @@ export class Dispatcher {
     // The approval that made a remembered rule also started a task, which this call may be repeating.
     const joined =
       (decision.remembered || this.#slow.has(target.capability)) && (await this.#findJoinable(call));
-    return joined ? this.follow(joined, request) : this.#runAtOnce(call);
+    return joined ? this.follow(session, joined, request) : this.#runAtOnce(call);
   }
 
   /** Waits for a task's result, unless a person has yet to decide. */
-  async follow(task: TaskRow, { signal, onProgress, ask, holdMs }: Partial<CallRequest>): Promise<AppReply> {
+  async follow(
+    session: Session,
+    task: TaskRow,
+    { signal, onProgress, ask, holdMs }: Partial<CallRequest>,
+  ): Promise<AppReply> {
     if (task.status === 'needs-approval') return unfinishedReply(task);
     const wait = { ms: holdMs ?? this.#services.timing.holdMs, signal, onProgress, ask };
     const decided = ({ status }: TaskRow): boolean => status !== 'queued' && status !== 'running';
     try {
-      return await this.#ledger.collect(await this.#ledger.wait(task, wait, decided), signal);
+      const current = await this.#ledger.wait(task, wait, decided);
+      return await (session.changed() ? this.#ledger.reply(current) : this.#ledger.collect(current, signal));
     } catch (cause) {
       const message = `${messageOf(cause)} The call may have run: read it later with gatehouse.task.`;
       throw new AppContractError('STORE_UNAVAILABLE', message, {
@@ -78,9 +84,16 @@ export class Dispatcher {
     }
   }
 
+  async cutOff(): Promise<void> {
+    const calls = [...this.#unstored];
+    this.#unstored.clear();
+    await Promise.all(calls.map(([call, running]) => this.#promote(call, running)));
+  }
+
   async #store(call: ReadyCall): Promise<AppReply> {
     const { session, target, prepared, execution, context } = call;
     const { timing, secrets } = this.#services;
+    execution.tieTo(undefined);
     const task = await this.#ledger.transact((tx) => {
       assertSameAccount(session);
       return admit(tx, admissionOf(call), {
@@ -92,28 +105,28 @@ export class Dispatcher {
       this.#worker.running.follow(task, execution, runCapability(target, prepared, context, secrets));
     }
     this.#worker.wake();
-    return this.follow(task, call.request);
+    return this.follow(session, task, call.request);
   }
 
-  async #findJoinable({ session: { scope }, target, prepared }: ReadyCall): Promise<TaskRow | undefined> {
-    const key = callKeyOf(scope, target, prepared);
-    const [task] = await this.#ledger.select(scope, (tasks) => latestWith(tasks, 'callKey', key));
-    return task && isJoinable(task, this.#services.now()) ? task : undefined;
+  #findJoinable({ session: { scope }, target, prepared }: ReadyCall): Promise<TaskRow | undefined> {
+    return findJoinable(
+      (narrow) => this.#ledger.select(scope, narrow),
+      callKeyOf(scope, target, prepared),
+      this.#services.now(),
+    );
   }
 
   async #runAtOnce(call: ReadyCall): Promise<AppReply> {
     const { session, request, target, prepared, execution, context } = call;
     const { timing, secrets, attendants } = this.#services;
     assertSameAccount(session);
-    if (request.signal?.aborted) throw cancelled({ dispatched: false, paid: false });
-    const abort = (): void => execution.abort(cancelled({ dispatched: true, paid: false }));
-    request.signal?.addEventListener('abort', abort);
     const running = runCapability(target, prepared, context, secrets);
+    this.#unstored.set(call, running);
     const early = await attendants.attend(execution.task.id, request.ask, () =>
       within(timing.holdMs, running),
     );
-    request.signal?.removeEventListener('abort', abort);
-    const task = early ? undefined : await this.#promote(call, running);
+    const stillOurs = this.#unstored.delete(call);
+    const task = early || !stillOurs ? undefined : await this.#promote(call, running);
     if (task) return unfinishedReply(task);
     const { artifacts: _artifacts, ...result } = await running;
     return { appId: target.app.id, ...result };
@@ -130,6 +143,7 @@ export class Dispatcher {
         }),
       );
       this.#slow.add(call.target.capability);
+      call.execution.tieTo(undefined);
       this.#worker.running.follow(task, call.execution, running, timing.holdMs);
       this.#worker.wake();
       return task;

@@ -37,6 +37,7 @@ export interface OfferedCapability extends AppCapability {
   risk: Risk;
 }
 
+const CLEAN_UP_MS = 500; // for aborted calls to take away what they had half done
 const BUILTIN_DECLARATIONS = [...BUILTINS.values()].map(({ declaration }) => declaration);
 
 /**
@@ -266,6 +267,9 @@ export class ApplicationHost {
       services.timing.drainMs,
       calls.drain().then(() => worker.drain()),
     );
+    await calls.cutOff();
+    worker.running.abortAll();
+    await within(CLEAN_UP_MS, Promise.all([calls.drain(), worker.running.finished()]));
     await worker.stop().catch(report);
     await Promise.all(services.apps.list().map((app) => app.stop?.().catch(report)));
     await services.audit.flush();

@@ -1,5 +1,3 @@
-import type { JsonValue } from '../sdk/json.js';
-
 const SHORTEST_SECRET = 8; // anything shorter is a flag or a port, and would blot out ordinary words
 
 const PLACES = /^(?:HOME|USERPROFILE|PATH|PWD|TMPDIR)$/i; // folders that messages need to be able to name
@@ -26,7 +24,9 @@ export class Secrets {
     return this.#longestFirst.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text);
   }
 
-  redactJson(value: JsonValue): JsonValue {
+  /** Redacts every string in a value that JSON can hold. */
+  redactAll<T extends object>(value: T): T {
+    if (this.#longestFirst.length === 0) return value;
     return JSON.parse(JSON.stringify(value), (_key, part) =>
       typeof part === 'string' ? this.redact(part) : part,
     );

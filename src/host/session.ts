@@ -17,11 +17,15 @@ export function beginSession(currentScope: ScopeSource): Session {
   return { scope, changed: () => currentScope() !== scope };
 }
 
-export function assertSameAccount(session: Session, disposition: Disposition = 'not_dispatched'): void {
+export function assertSameAccount(
+  session: Session,
+  disposition: Disposition = 'not_dispatched',
+  runId?: string,
+): void {
   if (!session.changed()) return;
   const message =
     disposition === 'not_dispatched'
       ? 'The account changed, and nothing was run. Ask again in the account that you mean.'
       : 'The account changed while the call ran. It may have had its effect: check in the earlier account, and do not simply repeat it.';
-  throw new AppContractError('SESSION_CHANGED', message, { disposition });
+  throw new AppContractError('SESSION_CHANGED', message, { disposition, runId });
 }

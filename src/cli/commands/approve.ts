@@ -25,16 +25,21 @@ interface Desk extends Gateway {
 
 async function followCall({ host, signal }: Desk, id: string, toTheEnd: boolean): Promise<number> {
   for (;;) {
-    const { reply, runner } = await host.approvals.outcome(id, {
+    const { reply, status, runner } = await host.approvals.outcome(id, {
       ms: toTheEnd ? WAIT_MS : GLANCE_MS,
       signal,
     });
-    if (reply.status === 'needs-approval')
+    if (status === 'needs-approval')
       print('The approval ran out before the call could start. The request waits again.');
-    else if (reply.status !== 'processing' || reply.runId !== id) printReply(reply);
+    else if (status !== 'queued' && status !== 'running') printReply(reply);
     else if (runner === 'none') print(String(RUNNER_NOTES.none));
     else if (toTheEnd && !signal.aborted) continue;
-    else print('It is running.');
+    else
+      print(
+        status === 'running'
+          ? 'It is running.'
+          : 'Its process has not answered yet. If it is gone, this command runs the call within 10 s.',
+      );
     return exitCodeOf(reply);
   }
 }

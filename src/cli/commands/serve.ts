@@ -44,9 +44,10 @@ export const run: Run<Options> = ({ options }) =>
     const { host, settings, log } = gateway;
     const { http } = settings.config;
     const port = options.port === undefined ? http.port : readPort(options.port);
-    const stop = stopSignal();
+
     await host.open();
     await gateway.load();
+    const stop = stopSignal();
     const token = await agentToken(settings.home);
     settings.secrets.add(token);
     const allowAnonymous = options.allowAnonymous ?? false;

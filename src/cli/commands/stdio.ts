@@ -12,8 +12,9 @@ const LAST_REPLIES_MS = 1000;
 export const run: Run = ({ args: [appId], options }) =>
   withGateway(options, async (gateway) => {
     const { host, log } = gateway;
-    const stop = stopSignal();
+
     await gateway.load(appId);
+    const stop = stopSignal();
     const server = startStdio(
       appId ? appSurface(host, appId) : hubSurface(host),
       process.stdin,

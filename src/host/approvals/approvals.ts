@@ -5,7 +5,7 @@ import type { Prepared } from '../app.js';
 import { type Remember, type RuleFacts, ruleFactsOf, storeRule } from '../rules/remember.js';
 import type { Services } from '../services.js';
 import { beginSession } from '../session.js';
-import type { TaskRow } from '../store/tables.js';
+import type { TaskRow, TaskStatus } from '../store/tables.js';
 import { readUntil } from '../store/until.js';
 import { denied } from '../tasks/endings.js';
 import { approvalDigestOf } from '../tasks/keys.js';
@@ -112,14 +112,17 @@ export class Approvals {
   }
 
   /** Follows an approved request. Its reply stays there for the agent to collect. */
-  async outcome(id: string, wait: TaskWait): Promise<{ reply: AppReply; runner: ApprovalSummary['runner'] }> {
+  async outcome(
+    id: string,
+    wait: TaskWait,
+  ): Promise<{ reply: AppReply; status: TaskStatus; runner: ApprovalSummary['runner'] }> {
     const stuck = (task: TaskRow): boolean => task.status === 'queued' && this.#runnerOf(task) === 'none';
     const task = await this.#ledger.wait(
       await this.#ledger.get(this.#scope(), id),
       wait,
       (current) => stuck(current) || (current.status !== 'queued' && current.status !== 'running'),
     );
-    return { reply: await this.#ledger.reply(task), runner: this.#runnerOf(task) };
+    return { reply: await this.#ledger.reply(task), status: task.status, runner: this.#runnerOf(task) };
   }
 
   /** Voids the unspent tickets of the current account and of this process. Their tasks wait again. */

@@ -3,7 +3,8 @@ import { AppContractError, messageOf } from '../../sdk/errors.js';
 import { appOutputSchema } from '../../sdk/tasks.js';
 import type { RunResult } from '../app.js';
 
-const resultShape = z.object({
+const resultShape = z.looseObject({
+  appId: z.unknown().optional(),
   status: z.enum(['success', 'processing', 'needs-input', 'needs-approval']).default('success'),
   text: z.string().optional(),
   data: z.unknown().optional(),
@@ -15,7 +16,23 @@ const resultShape = z.object({
 
 function readResult(returned: unknown): RunResult {
   const { data: result, error } = resultShape.safeParse(returned ?? {});
-  if (result) return { ...result, text: result.text ?? 'Done.' } as RunResult;
+  if (result) {
+    const {
+      appId: _appId,
+      status,
+      text = 'Done.',
+      data,
+      content,
+      artifacts,
+      runId,
+      revision,
+      ...others
+    } = result;
+    // The call has run, so what it returned beside these is kept rather than refused.
+    const all = Object.keys(others).length === 0 ? data : { ...others, data };
+    const fields = Object.entries({ status, text, data: all, content, artifacts, runId, revision });
+    return Object.fromEntries(fields.filter(([, value]) => value !== undefined)) as RunResult;
+  }
   const problem = z.prettifyError(error).replaceAll(/\s+/g, ' ');
   const message = `The app ran, but what it returned is not a result such as { text, data }: ${problem}`;
   throw new AppContractError('PROVIDER_ERROR', message, { disposition: 'unknown_after_dispatch' });

@@ -21,6 +21,7 @@ async function createTasks({ schema }: Database): Promise<void> {
     .addColumn('client', 'text')
     .addColumn('rule', 'text', required)
     .addColumn('paid', 'integer', required)
+    .addColumn('bytes', 'integer', required)
     .addColumn('earlierId', 'text')
     .addColumn('status', 'text', required)
     .addColumn('revision', 'integer', required)

@@ -21,6 +21,8 @@ interface TasksTable {
   client: string | null;
   rule: string;
   paid: number;
+  /** The size of the stored payload. */
+  bytes: number;
   /** The last task that made this same call. */
   earlierId: string | null;
   status: TaskStatus;

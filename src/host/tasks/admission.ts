@@ -8,7 +8,10 @@ import { type TaskQuery, tasksOf, unfinished } from './ledger.js';
 import { dispatch, type Lease, settle, type Transaction } from './transitions.js';
 
 const MAX_WAITING = 1000;
+const MAX_WAITING_BYTES = 64 * 1024 * 1024; // the approver API gives all waiting payloads in one reply
 const COLLECT_MS = 10 * 60_000;
+
+type Select = (narrow: (tasks: TaskQuery) => TaskQuery) => Promise<TaskRow[]>;
 
 /** A prepared call that is to become a task. */
 export interface Admission {
@@ -44,15 +47,34 @@ export function isJoinable({ endedAt, collected }: TaskRow, now: number): boolea
   return endedAt === null || (!collected && now - endedAt < COLLECT_MS);
 }
 
-async function assertRoomToWait({ db, now }: Transaction, scope: string): Promise<void> {
-  const { waiting } = await unfinished(tasksOf(db, scope))
+/** The task that this same call again would mean: an unfinished one, or else the latest. */
+export async function findJoinable(
+  select: Select,
+  callKey: string,
+  now: number,
+): Promise<TaskRow | undefined> {
+  const open = await select((tasks) => latestWith(unfinished(tasks), 'callKey', callKey));
+  const [task] = open.length > 0 ? open : await select((tasks) => latestWith(tasks, 'callKey', callKey));
+  return task && isJoinable(task, now) ? task : undefined;
+}
+
+/** The last run comes first, so that asking and cancelling cannot hide it from the approver. */
+async function findEarlier(select: Select, callKey: string): Promise<TaskRow | undefined> {
+  const [run] = await select((tasks) =>
+    latestWith(tasks.where('dispatchedAt', 'is not', null), 'callKey', callKey),
+  );
+  return run ?? (await select((tasks) => latestWith(tasks, 'callKey', callKey)))[0];
+}
+
+async function assertRoomToWait({ db, now }: Transaction, scope: string, moreBytes: number): Promise<void> {
+  const { waiting, bytes } = await unfinished(tasksOf(db, scope))
     .where('status', '=', 'needs-approval')
     .where('expiresAt', '>', now)
     .clearSelect()
-    .select(({ fn }) => fn.countAll().as('waiting'))
+    .select(({ fn }) => [fn.countAll().as('waiting'), fn.sum('bytes').as('bytes')])
     .executeTakeFirstOrThrow();
-  if (Number(waiting) < MAX_WAITING) return;
-  const message = `${MAX_WAITING} requests already wait for approval. A person must decide some, or you can cancel some.`;
+  if (Number(waiting) < MAX_WAITING && Number(bytes) + moreBytes <= MAX_WAITING_BYTES) return;
+  const message = `At most ${MAX_WAITING} requests, of 64 MiB in all, can wait for approval. A person must decide some, or you can cancel some.`;
   throw new AppContractError('LIMIT_EXCEEDED', message, { retryable: true });
 }
 
@@ -63,7 +85,12 @@ export async function insertTask(
   { lease, approvalMs, earlier }: { lease: Lease; approvalMs: number; earlier?: TaskRow },
 ): Promise<TaskRow> {
   const asks = decision.permission === 'ask';
-  if (asks) await assertRoomToWait(tx, scope);
+  // The parameters of a call that nobody reviews are not kept.
+  const body = asks ? JSON.stringify(prepared) : null;
+  const bytes = Buffer.byteLength(body ?? '');
+  if (asks) await assertRoomToWait(tx, scope, bytes);
+  const callKey = callKeyOf(scope, target, prepared);
+  const latest = await latestWith(tasksOf(tx.db, scope), 'callKey', callKey).executeTakeFirst();
   const task = await tx.db
     .insertInto('tasks')
     .values({
@@ -73,7 +100,8 @@ export async function insertTask(
       appVersion: target.app.version,
       fingerprint: target.fingerprint,
       capabilityId: target.capability.declaration.id,
-      callKey: callKeyOf(scope, target, prepared),
+      callKey,
+      bytes,
       snapshot: asks ? await storeSnapshot(tx.db, scope, target.offered) : null,
       requestKey,
       requestId,
@@ -87,17 +115,13 @@ export async function insertTask(
       epoch: 1,
       collected: 0,
       // Later than its forerunner even within one millisecond, so that "the latest" is never in doubt.
-      createdAt: Math.max(tx.now, (earlier?.createdAt ?? 0) + 1),
+      createdAt: Math.max(tx.now, (latest?.createdAt ?? 0) + 1),
       updatedAt: tx.now,
       expiresAt: tx.now + approvalMs,
     })
     .returningAll()
     .executeTakeFirstOrThrow();
-  // The parameters of a call that nobody reviews are not kept.
-  await tx.db
-    .insertInto('taskBodies')
-    .values({ taskId: id, prepared: asks ? JSON.stringify(prepared) : null })
-    .execute();
+  await tx.db.insertInto('taskBodies').values({ taskId: id, prepared: body }).execute();
   return asks ? task : dispatch(tx, task, lease);
 }
 
@@ -114,8 +138,9 @@ export async function admit(
     assertSameRequest(named, requestKey);
     return settle(tx, named);
   }
-  const latest = await latestWith(tasks, 'callKey', callKeyOf(scope, target, prepared)).executeTakeFirst();
-  const earlier = latest && (await settle(tx, latest));
-  if (earlier && !requestId && isJoinable(earlier, tx.now)) return earlier;
-  return insertTask(tx, admission, { ...terms, earlier });
+  const select: Select = async (narrow) =>
+    Promise.all((await narrow(tasks).execute()).map((task) => settle(tx, task)));
+  const callKey = callKeyOf(scope, target, prepared);
+  const joined = requestId ? undefined : await findJoinable(select, callKey, tx.now);
+  return joined ?? insertTask(tx, admission, { ...terms, earlier: await findEarlier(select, callKey) });
 }

@@ -5,7 +5,7 @@ import { type AppProgress, appProgressSchema } from '../../sdk/tasks.js';
 import type { Prepared, RunContext, RunResult, Target } from '../app.js';
 import type { Secrets } from '../secrets.js';
 import type { CallControls } from '../services.js';
-import { outcomeUnknown } from './endings.js';
+import { cancelled, outcomeUnknown } from './endings.js';
 
 /** The handle on one call while it is prepared and run. */
 export class Execution implements CallControls {
@@ -13,6 +13,7 @@ export class Execution implements CallControls {
   onProgress?: (progress: AppProgress) => void;
   latestProgress?: AppProgress;
   #controller?: AbortController;
+  #caller?: AbortSignal;
 
   constructor(id: string, revision = 1) {
     this.task = { id, revision };
@@ -28,6 +29,15 @@ export class Execution implements CallControls {
     this.#controller ??= new AbortController();
     this.#controller.abort(reason);
   }
+
+  /** Until the call is stored, it ends when its caller goes away. Without a signal, it is on its own. */
+  tieTo(caller: AbortSignal | undefined): void {
+    this.#caller?.removeEventListener('abort', this.#callerGone);
+    this.#caller = caller;
+    caller?.addEventListener('abort', this.#callerGone);
+  }
+
+  readonly #callerGone = (): void => this.abort(cancelled({ dispatched: true, paid: false }));
 
   readonly progress = (reported: AppProgress): void => {
     this.latestProgress = appProgressSchema.parse(reported);
@@ -49,19 +59,6 @@ function assertDeliverable(result: RunResult): void {
   }
 }
 
-function redacted(failure: RunResult, secrets: Secrets): RunResult {
-  const content = failure.content?.map((block) =>
-    typeof block.text === 'string' ? { ...block, text: secrets.redact(block.text) } : block,
-  );
-  const data = failure.data === undefined ? undefined : secrets.redactJson(failure.data);
-  return {
-    ...failure,
-    text: secrets.redact(failure.text),
-    ...(content && { content }),
-    ...(data !== undefined && { data }),
-  };
-}
-
 /** The only place where a provider is called. It never throws: a failure is a result too. */
 export async function runCapability(
   { app, capability }: Target,
@@ -77,5 +74,5 @@ export async function runCapability(
     const known = error instanceof AppContractError ? error : outcomeUnknown(`${messageOf(error)}.`);
     result = errorReply(app.id, known);
   }
-  return result.status === 'error' ? redacted(result, secrets) : result;
+  return result.status === 'error' ? secrets.redactAll(result) : result;
 }

@@ -79,7 +79,9 @@ export class Ledger {
   async reply(task: TaskRow): Promise<AppReply> {
     if (task.endedAt === null) return unfinishedReply(task);
     const { artifacts: _artifacts, ...result }: RunResult = JSON.parse(await this.#body(task, 'reply'));
-    return { appId: task.appId, runId: task.id, ...result };
+    // An app's own `processing` or `needs-approval` is not about this task, which has ended.
+    const final = result.status !== 'processing' && result.status !== 'needs-approval';
+    return { appId: task.appId, ...(final && { runId: task.id }), ...result };
   }
 
   /** The reply, for the caller that asked. Once that has it, the same call again is a new request. */

@@ -41,7 +41,8 @@ export class RunningTasks {
           // A late result replaces our guess, unless the call only failed because it was told to stop.
           const obeyed =
             outcome.status === 'error' && (execution.signal.aborted || current.status === 'cancelled');
-          if (current.endedAt === null || !obeyed) await end(tx, current, outcome);
+          if (!obeyed) await end(tx, current, outcome);
+          else if (current.endedAt === null) await abandon(tx, current, execution.signal.reason);
         });
       })
       .finally(() => this.#running.delete(task.id));
@@ -68,6 +69,11 @@ export class RunningTasks {
 
   async finished(): Promise<void> {
     await Promise.all([...this.#running.values()].map(({ stored }) => stored));
+  }
+
+  abortAll(): void {
+    for (const { execution } of this.#running.values())
+      execution.abort(outcomeUnknown('The gateway stopped while the call ran.'));
   }
 
   giveUp(): void {

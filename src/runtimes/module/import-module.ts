@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { within } from '../../host/within.js';
 import { AppContractError } from '../../sdk/errors.js';
 
-const LOAD_MS = 15_000;
+const LOAD_MS = 10_000;
 const PROVIDED = [
   'gatehouse-mcp/host',
   'gatehouse-mcp/mcp',
