@@ -2,12 +2,14 @@ import {
   Client,
   type ElicitResult,
   isInputRequiredResult,
+  ProtocolError,
   type RequestOptions,
   SdkError,
   SdkErrorCode,
 } from '@modelcontextprotocol/client';
 import * as z from 'zod';
-import type { Ask, LibraryPart, Question, RunContext } from '../../host/app.js';
+import type { Ask, Capability, LibraryPart, Question, RunContext } from '../../host/app.js';
+import { outcomeUnknown } from '../../host/tasks/endings.js';
 import { within } from '../../host/within.js';
 import { AppContractError } from '../../sdk/errors.js';
 import type { JsonObject } from '../../sdk/json.js';
@@ -24,6 +26,8 @@ const MAX_PAGES = 100;
 const MAX_ROUNDS = 10;
 
 const anyResult = z.looseObject({});
+const taskOnly = z.object({ execution: z.object({ taskSupport: z.literal('required') }) });
+const createdTask = z.object({ task: z.object({ taskId: z.string() }) });
 const toolsPage = z.looseObject({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
 
 export interface ConnectOptions {
@@ -131,8 +135,7 @@ export class Connection implements Supervised {
   }
 
   async call(
-    name: string,
-    inputSchema: JsonObject,
+    { declaration: { id: name, inputSchema }, original }: Capability,
     payload: JsonObject,
     context: RunContext,
   ): Promise<JsonObject> {
@@ -147,12 +150,16 @@ export class Connection implements Supervised {
     };
     this.#askers.add(asker);
     try {
+      if (taskOnly.safeParse(original).success) return await this.#callAsTask(name, payload, options);
       let continuation = {};
       for (let round = 0; round < MAX_ROUNDS; round++) {
-        const result: unknown = await this.#client.callTool(
-          { name, arguments: payload, ...continuation },
-          { ...options, toolDefinition },
-        );
+        const result: unknown = await this.#client
+          .callTool({ name, arguments: payload, ...continuation }, { ...options, toolDefinition })
+          .catch((error) =>
+            Promise.reject(
+              round === 0 || error instanceof ProtocolError ? error : outcomeUnknown(reasonOf(error)),
+            ),
+          );
         if (!isInputRequiredResult(result)) return result as JsonObject;
         const inputResponses: Record<string, unknown> = {};
         for (const [key, { method, params }] of Object.entries(result.inputRequests ?? {})) {
@@ -181,6 +188,23 @@ export class Connection implements Supervised {
       Promise.resolve(this.wire.terminateSession?.()).catch(() => undefined),
     );
     await this.#client.close();
+  }
+
+  async #callAsTask(name: string, payload: JsonObject, options: RequestOptions): Promise<JsonObject> {
+    const client = this.#client;
+    const params = { name, arguments: payload, task: {} };
+    const { task } = await client.request({ method: 'tools/call', params }, createdTask, options);
+    try {
+      return (await client.request(
+        { method: 'tasks/result', params: task },
+        anyResult,
+        options,
+      )) as JsonObject;
+    } catch (error) {
+      // The call has begun, so no failure from here on may read as one that can be sent again.
+      client.request({ method: 'tasks/cancel', params: task }, anyResult).catch(() => undefined);
+      throw outcomeUnknown(`The server's task gave no result: ${reasonOf(error)}`);
+    }
   }
 
   /** An older server does not say which call its question belongs to. With several, it might reach the wrong person. */

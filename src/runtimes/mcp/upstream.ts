@@ -72,16 +72,8 @@ export class Upstream {
   }
 
   /** What the running server offers. */
-  async current({ fresh }: { fresh: boolean }): Promise<Known> {
-    try {
-      return await this.#request((connection) => this.#listOn(connection, fresh));
-    } catch (error) {
-      // Asking for a list is not the call, whatever became of it.
-      if (!(error instanceof AppContractError) || error.disposition === 'not_dispatched') throw error;
-      const { reasonOf } = await failures();
-      const message = `${this.#options.appId} did not list its tools: ${reasonOf(error)} ${this.status().detail ?? ''}`;
-      throw new AppContractError('APP_UNAVAILABLE', message.trim(), { retryable: true, cause: error });
-    }
+  current({ fresh }: { fresh: boolean }): Promise<Known> {
+    return this.#request((connection) => this.#listOn(connection, fresh));
   }
 
   read(method: string, parameters: JsonObject, signal: AbortSignal): Promise<JsonObject> {
@@ -89,12 +81,12 @@ export class Upstream {
   }
 
   #call(capability: Capability, payload: JsonObject, context: RunContext): Promise<JsonObject> {
-    const { id, inputSchema } = capability.declaration;
+    const { id } = capability.declaration;
     return this.#request(async (connection) => {
       // The server may have been restarted, and changed, since the call was judged.
-      const { capabilities } = await this.current({ fresh: false });
+      const { capabilities } = await this.#listOn(connection, false);
       if (capabilities.get(id)?.definition !== capability.definition) throw changedSinceReview();
-      const result = await connection.call(id, inputSchema, payload, context);
+      const result = await connection.call(capability, payload, context);
       this.#supervisor.succeeded();
       return result;
     });
@@ -120,17 +112,32 @@ export class Upstream {
   #listOn(connection: Connection, fresh: boolean): Promise<Known> {
     const listed = this.#listed;
     if (!fresh && listed?.on === connection && performance.now() - listed.at < LISTING_MS) return listed.done;
-    const done = connection.list(this.#options.startMs).then(async (listing) => {
-      const before = this.#known;
-      const known = this.#learn(listing);
-      if (known !== before) await this.#options.storage.saveNote(this.#options.listingKey, listing);
-      return known;
-    });
+    const done = connection
+      .list(this.#options.startMs)
+      .catch((error) => this.#failToList(error, connection))
+      .then(async (listing) => {
+        const before = this.#known;
+        const known = this.#learn(listing);
+        if (known !== before) await this.#options.storage.saveNote(this.#options.listingKey, listing);
+        return known;
+      });
     this.#listed = { on: connection, at: performance.now(), done };
     done.catch(() => {
       if (this.#listed?.done === done) this.#listed = undefined;
     });
     return done;
+  }
+
+  /** Asking for a list is not the call, so whatever became of it, nothing was dispatched. */
+  async #failToList(cause: unknown, { wire }: Connection): Promise<never> {
+    const { credentialFailure, isUnknownSession, reasonOf } = await failures();
+    const { appId } = this.#options;
+    if (isUnknownSession(cause, wire)) throw cause;
+    const message = `${appId} did not list its tools: ${reasonOf(cause)} ${wire.explain?.() ?? ''}`.trim();
+    throw (
+      credentialFailure(appId, cause) ??
+      new AppContractError('APP_UNAVAILABLE', message, { retryable: true, cause })
+    );
   }
 
   /** Keeps the same capabilities while nothing changes, and with them their compiled schemas. */
