@@ -1,0 +1,14 @@
+import { cpus } from 'node:os';
+import hub from './hub.mjs';
+
+const BENCHMARKS = { hub };
+const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+
+console.log(
+  `Node ${process.version}, ${cpus().length} × ${cpus()[0].model}\n\n| Measure | Result |\n|---|---|`,
+);
+for (const name of wanted) {
+  if (!BENCHMARKS[name])
+    throw new Error(`There is no benchmark "${name}". Choose from ${Object.keys(BENCHMARKS).join(', ')}.`);
+  for (const row of await BENCHMARKS[name]()) console.log(`| ${row.join(' | ')} |`);
+}
