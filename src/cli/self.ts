@@ -9,7 +9,7 @@ export interface Launch {
   env?: Record<string, string>;
 }
 
-const entryFile = (): string => realpathSync(String(process.argv[1]));
+export const entryFile = (): string => realpathSync(String(process.argv[1]));
 
 /** How a client starts this installation. Paths are absolute, as a desktop client has little on its PATH. */
 export function launchOf({ home, named, document }: Settings, args: string[]): Launch {

@@ -1,0 +1,30 @@
+import { entryFile } from '../self.js';
+import { type ClientEntry, objectOf, textsOf } from './entries.js';
+
+const OUR_NAME = /^gatehouse(?:-|$)/i;
+const OUR_PROGRAM =
+  /(?:^|[\\/\s])gatehouse(?:-mcp)?(?:@[^\s\\/]+|\.cmd|\.exe|[\\/]dist[\\/]cli\.js)?"?\s+(?:\S+\s+)*stdio\b/i;
+const OUR_ROUTE = /^(?:\/apps\/[^/]+)?\/mcp\/?$/;
+const OUR_TOKEN = /\bgh_[\w-]{43}(?![\w-])/;
+const LOOPBACK = ['127.0.0.1', 'localhost', '[::1]'];
+
+/** Whether an entry leads to a Gatehouse, this installation or another. `port` is the one that we serve on. */
+export function isGatehouseEntry(
+  { name, written }: Pick<ClientEntry, 'name' | 'written'>,
+  port?: number,
+): boolean {
+  const words = textsOf([written.command ?? null, written.url ?? null, ...textsOf(written.args)]);
+  const marked = OUR_NAME.test(name) || OUR_TOKEN.test(JSON.stringify(written));
+  const isOurAddress = (word: string): boolean => {
+    if (!/^https?:/i.test(word) || !URL.canParse(word)) return false;
+    const url = new URL(word);
+    return (
+      OUR_ROUTE.test(url.pathname) && (marked || (LOOPBACK.includes(url.hostname) && url.port === `${port}`))
+    );
+  };
+  const { GATEHOUSE_HOME, GATEHOUSE_CONFIG } = objectOf(written.env);
+  const startsUs = words.includes('stdio') && Boolean(marked || GATEHOUSE_HOME || GATEHOUSE_CONFIG);
+  return (
+    startsUs || words.includes(entryFile()) || OUR_PROGRAM.test(words.join(' ')) || words.some(isOurAddress)
+  );
+}
