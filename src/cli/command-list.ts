@@ -1,8 +1,41 @@
 import type { CommandSpec } from './command.js';
 
 const JSON_OPTION = { '--json': 'print JSON' };
+const YES_OPTION = { '--yes': 'take every offer without asking' };
 
 export const COMMANDS: CommandSpec[] = [
+  {
+    usage: 'setup',
+    summary: "Put your clients' MCP servers behind the gate, and connect those clients to the hub",
+    options: { ...YES_OPTION, '--undo': 'put back everything that setup changed' },
+    examples: ['setup', 'setup --undo'],
+    load: () => import('./commands/setup.js'),
+  },
+  {
+    usage: 'connect <client> [app]',
+    summary: 'Add the hub, or one app, to claude-code, claude-desktop, cursor, vscode or codex',
+    options: {
+      '--http': 'connect to a running "gatehouse serve", with the token',
+      '--print': 'print the entry, and change nothing',
+      '--remove': 'take the entry out',
+    },
+    examples: ['connect claude-code', 'connect cursor materials --http'],
+    load: () => import('./commands/connect.js'),
+  },
+  {
+    usage: 'import [client|file]',
+    summary: 'Copy the MCP servers of a client, a file or all clients into the config, and start each once',
+    options: YES_OPTION,
+    examples: ['import claude-desktop', 'import ./.mcp.json'],
+    load: () => import('./commands/import.js'),
+  },
+  {
+    usage: 'doctor',
+    summary: 'Check the config, store, keys, apps and clients, and say how to mend what fails',
+    options: JSON_OPTION,
+    examples: ['doctor'],
+    load: () => import('./commands/doctor.js'),
+  },
   {
     usage: 'stdio [app]',
     summary: 'Serve one app, or the hub of all apps, to the MCP client that starts this command',

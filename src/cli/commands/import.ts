@@ -1,0 +1,16 @@
+import { installedClients } from '../clients/clients.js';
+import { EXIT_FAILED, type Run } from '../command.js';
+import { print } from '../output.js';
+import { bringIn } from '../setup/bring-in.js';
+import { withOffers } from '../setup/offers.js';
+import { readClients, readSource } from '../setup/sources.js';
+
+export const run: Run<{ yes?: boolean }> = async ({ args: [source], options }) => {
+  const found = source ? await readSource(source) : await readClients(installedClients());
+  const { imported, complete } = await withOffers(options, (offer) => bringIn(found.entries, options, offer));
+  if (imported.length > 0)
+    print(
+      'A client that still lists these servers itself goes around the gate. "gatehouse setup" mends that.',
+    );
+  return complete && found.complete ? undefined : EXIT_FAILED;
+};

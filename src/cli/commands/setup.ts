@@ -1,0 +1,41 @@
+import { findHome } from '../../config/home.js';
+import { loadSettings } from '../../config/load.js';
+import { AppContractError } from '../../sdk/errors.js';
+import { CLIENT_IDS, installedClients } from '../clients/clients.js';
+import { EXIT_FAILED, type Run } from '../command.js';
+import type { GlobalOptions } from '../gateway.js';
+import { print } from '../output.js';
+import { commandLine } from '../self.js';
+import { bringIn } from '../setup/bring-in.js';
+import { Journal } from '../setup/journal.js';
+import { type Offer, withOffers } from '../setup/offers.js';
+import { readClients } from '../setup/sources.js';
+import { switchOver } from '../setup/switch-over.js';
+import { undo } from '../setup/undo.js';
+
+async function setUp(options: GlobalOptions, journal: Journal, offer: Offer): Promise<number | undefined> {
+  const installed = installedClients();
+  if (installed.length === 0) {
+    const message = `None of these clients was found: ${CLIENT_IDS}. Start yours once, or run "gatehouse connect <client>".`;
+    throw new AppContractError('INVALID_CONFIGURATION', message);
+  }
+  print(`Found ${installed.map(({ name }) => name).join(', ')}.`);
+  const found = await readClients(installed);
+  const { imported, complete } = await bringIn(found.entries, options, offer, journal.record);
+  const settings = await loadSettings(options.config);
+  const results = [found.complete, complete];
+  for (const client of found.clients)
+    results.push(await switchOver(client, imported, settings, offer, journal.record));
+  print(
+    `\nRestart your clients. To review gated calls, keep this open:\n  ${commandLine(settings, 'approve')}`,
+  );
+  print(`To put everything back:\n  ${commandLine(settings, 'setup', '--undo')}`);
+  return results.every(Boolean) ? undefined : EXIT_FAILED;
+}
+
+export const run: Run<{ undo?: boolean; yes?: boolean }> = async ({ options }) => {
+  const journal = await Journal.open(findHome());
+  if (!options.undo) return withOffers(options, (offer) => setUp(options, journal, offer));
+  await undo(journal);
+  return undefined;
+};

@@ -1,0 +1,89 @@
+import { resolveServer, serverNames } from '../../config/servers.js';
+import { readLogin } from '../../runtimes/mcp/oauth/login-record.js';
+import { toAppId } from '../../sdk/catalog.js';
+import type { ClientEntry } from '../clients/entries.js';
+import type { Saving } from '../clients/save.js';
+import { variablesIn } from '../clients/shell-variables.js';
+import { type Gateway, type GlobalOptions, withGateway } from '../gateway.js';
+import { print } from '../output.js';
+import { tokensFromEnvironment } from '../tokens.js';
+import { addServers, type Placed } from './add-servers.js';
+import type { Offer } from './offers.js';
+import { offerReadOnlyRules } from './read-only-rules.js';
+import { type Trial, tryApps } from './trial.js';
+
+export interface Imported {
+  entry: ClientEntry;
+  /** It has listed its tools through us. */
+  answered: boolean;
+  /** What it takes from this shell. */
+  variables: string[];
+}
+
+export interface Outcome {
+  imported: Imported[];
+  /** Every server that is switched on has answered. */
+  complete: boolean;
+}
+
+async function variablesOf({ host, settings }: Gateway, name: string, trial: Trial): Promise<string[]> {
+  const variables = variablesIn(settings.config.mcpServers[name]);
+  if (!trial.answered || !tokensFromEnvironment.secretKey) return variables;
+  const { id, server } = resolveServer(settings, name);
+  const login = 'url' in server && (await readLogin(host.storage(id), server.url, settings.secrets));
+  return login ? [...variables, 'GATEHOUSE_SECRET_KEY'] : variables;
+}
+
+function printTrial(trial: Trial, variables: string[]): void {
+  print(
+    trial.answered
+      ? `${trial.appId} answers (tools: ${trial.capabilities.length}).`
+      : `${trial.appId} does not answer. ${trial.problem.replaceAll('\n', '\n  ')}`,
+  );
+  if (variables.length > 0)
+    print(
+      `  It takes ${variables.join(', ')} from your shell, which a client started from the desktop will lack.`,
+    );
+}
+
+async function tryPlaced(
+  gateway: Gateway,
+  placed: Placed[],
+  offer: Offer,
+  record: Saving['record'],
+): Promise<Outcome> {
+  const names = serverNames(gateway.settings).filter((name) => placed.some((one) => one.name === name));
+  const appIds = names.map(toAppId);
+  for (const appId of appIds) await gateway.load(appId);
+  if (names.length > 0) print(`\nStarting ${appIds.join(', ')}…`);
+  const trials = await tryApps(gateway, appIds);
+  const tried = new Map<string, Omit<Imported, 'entry'>>();
+  for (const [index, trial] of trials.entries()) {
+    const name = String(names[index]);
+    const variables = await variablesOf(gateway, name, trial);
+    printTrial(trial, variables);
+    tried.set(name, { answered: trial.answered, variables });
+  }
+  await offerReadOnlyRules(trials, gateway.settings, offer, record);
+  return {
+    imported: placed.map(({ entry, name }) => ({
+      entry,
+      answered: false,
+      variables: [],
+      ...tried.get(name),
+    })),
+    complete: trials.every(({ answered }) => answered),
+  };
+}
+
+/** Imports the entries, starts each server once, and offers rules for its tools. */
+export async function bringIn(
+  entries: ClientEntry[],
+  options: GlobalOptions,
+  offer: Offer,
+  record?: Saving['record'],
+): Promise<Outcome> {
+  const placed = await withGateway(options, (gateway) => addServers(gateway, entries, record));
+  // A second gateway, so that the servers are tried from the file exactly as a client's gateway will read it.
+  return withGateway(options, (gateway) => tryPlaced(gateway, placed, offer, record));
+}

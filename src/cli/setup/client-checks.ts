@@ -1,0 +1,69 @@
+import { existsSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
+import type { Settings } from '../../config/load.js';
+import { serverNames } from '../../config/servers.js';
+import { toAppId } from '../../sdk/catalog.js';
+import { messageOf } from '../../sdk/errors.js';
+import { type Client, installedClients } from '../clients/clients.js';
+import { ConfigFile } from '../clients/config-file.js';
+import { type ClientEntry, entriesIn, labelOf, textsOf } from '../clients/entries.js';
+import { isGatehouseEntry } from '../clients/recognize.js';
+import { howToSupply, lackedBy, variablesIn } from '../clients/shell-variables.js';
+import { type Finding, failed, ok, warning } from './finding.js';
+import { nameAmong, translate } from './translate.js';
+
+const subjectOf = ({ id }: Client): string => `client ${id}`;
+
+function checkOurs(client: Client, { name, written }: ClientEntry, settings?: Settings): Finding {
+  const subject = subjectOf(client);
+  const words = textsOf([written.command ?? null, ...textsOf(written.args)]);
+  // An upgrade of Node, or a moved installation, leaves these paths behind.
+  const missing = words.find((word) => isAbsolute(word) && !existsSync(word));
+  if (missing) {
+    const app = words.includes('stdio') ? words[words.indexOf('stdio') + 1] : undefined;
+    const again = ['gatehouse connect', client.id, ...(app && !app.startsWith('-') ? [app] : [])].join(' ');
+    return failed(subject, `"${name}" points to ${missing}, which is not there.`, `Run: ${again}`);
+  }
+  const lacked = settings ? lackedBy(client, written, variablesIn(settings.config)) : [];
+  return lacked.length > 0
+    ? warning(
+        subject,
+        `"${name}" will lack ${lacked.join(', ')}, which the config uses.`,
+        howToSupply(client),
+      )
+    : ok(subject, `"${name}" leads to Gatehouse`);
+}
+
+/** A server that we gate and that the client also reaches itself is a hole in the gate. Any other is merely outside it. */
+function checkDirect(client: Client, entry: ClientEntry, settings: Settings): Finding {
+  const translation = translate(entry);
+  const ours =
+    'server' in translation ? nameAmong(settings.config.mcpServers, translation.server) : undefined;
+  const source = `"${entry.name}" in ${labelOf(entry)}`;
+  const mend = `Run "gatehouse setup", or take it out of ${entry.file}.`;
+  return ours !== undefined && serverNames(settings).includes(ours)
+    ? failed(subjectOf(client), `${source} goes around the gate of ${toAppId(ours)}.`, mend)
+    : warning(subjectOf(client), `${source} is not gated.`, mend);
+}
+
+async function checkClient(client: Client, settings?: Settings): Promise<Finding[]> {
+  let entries: ClientEntry[];
+  try {
+    entries = entriesIn(await ConfigFile.read(client.locate().file), client).filter(({ off }) => !off);
+  } catch (error) {
+    return [failed(subjectOf(client), messageOf(error), 'Correct the file.')];
+  }
+  const ours = entries.filter((entry) => isGatehouseEntry(entry, settings?.config.http.port));
+  const direct = entries.filter((entry) => !ours.includes(entry));
+  return [
+    ...(ours.length > 0
+      ? ours.map((entry) => checkOurs(client, entry, settings))
+      : [warning(subjectOf(client), 'is not connected.', `Run: gatehouse connect ${client.id}`)]),
+    ...(settings ? direct.map((entry) => checkDirect(client, entry, settings)) : []),
+  ];
+}
+
+/** Without `settings`, only what does not depend on our config is checked. */
+export async function checkClients(settings?: Settings): Promise<Finding[]> {
+  return (await Promise.all(installedClients().map((client) => checkClient(client, settings)))).flat();
+}

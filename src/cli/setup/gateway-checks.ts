@@ -1,0 +1,78 @@
+import { messageOf } from '../../sdk/errors.js';
+import type { Gateway } from '../gateway.js';
+import { idleRuleWarnings } from '../idle-rules.js';
+import { commandLine } from '../self.js';
+import { tokensFromEnvironment } from '../tokens.js';
+import { type Finding, failed, ok, warning } from './finding.js';
+import { type Trial, tryApps } from './trial.js';
+
+const CREDENTIAL_CODES = ['LOGIN_REQUIRED', 'CREDENTIAL_STORAGE'];
+
+function judgeApp({ settings }: Gateway, trial: Trial): Finding {
+  const subject = `app ${trial.appId}`;
+  if (trial.answered) return ok(subject, `answers (capabilities: ${trial.capabilities.length})`);
+  const mend = CREDENTIAL_CODES.includes(trial.code ?? '')
+    ? `Run: ${commandLine(settings, 'login', trial.appId)}`
+    : `Correct its entry in ${settings.document.file}, or take it out.`;
+  return failed(subject, trial.problem, mend);
+}
+
+async function checkCredentialKey({ host }: Gateway, trials: Trial[]): Promise<Finding> {
+  try {
+    await host.storage('gatehouse').checkSecrets();
+    const source = tokensFromEnvironment.secretKey ? 'GATEHOUSE_SECRET_KEY' : 'the OS keyring';
+    return ok('keys', `credentials are encrypted with a key from ${source}`);
+  } catch (error) {
+    const needy = trials.filter((trial) => !trial.answered && CREDENTIAL_CODES.includes(trial.code ?? ''));
+    return needy.length > 0
+      ? failed(
+          'keys',
+          messageOf(error),
+          `Do so before you log in to ${needy.map(({ appId }) => appId).join(', ')}.`,
+        )
+      : warning('keys', messageOf(error), 'Nothing needs it until you log in to a remote server.');
+  }
+}
+
+function checkImageKey({ settings: { config, variables } }: Gateway): Finding[] {
+  try {
+    variables.fill(config.images, ['images']);
+    return [];
+  } catch (error) {
+    return [failed('keys', messageOf(error), 'Set it, or take "images" out of the config.')];
+  }
+}
+
+/** An idle `allow` opens nothing, while an idle `ask` or `deny` may be a gate that was meant to be shut. */
+async function checkRules({ host, settings }: Gateway): Promise<Finding[]> {
+  const rules = Object.entries(settings.config.rules);
+  const findings: Finding[] = [];
+  for (const [pattern, permission] of rules) {
+    const [idle] = await idleRuleWarnings(host, { [pattern]: permission });
+    const judge = permission === 'allow' ? warning : failed;
+    if (idle) findings.push(judge('rules', idle, `Correct it in ${settings.document.file}, or take it out.`));
+  }
+  return findings.length > 0 ? findings : [ok('rules', `${rules.length}, and none that matches nothing`)];
+}
+
+export async function checkGateway(gateway: Gateway): Promise<Finding[]> {
+  const { host, settings } = gateway;
+  try {
+    await host.open();
+  } catch (error) {
+    const mend = `Make ${settings.home} a folder that you can write to, or set GATEHOUSE_HOME to one. If the store in it is damaged, move it away. Keys and apps are checked once it opens.`;
+    return [failed('store', settings.secrets.redact(messageOf(error)), mend)];
+  }
+  await gateway.load();
+  const trials = await tryApps(
+    gateway,
+    host.apps().map(({ id }) => id),
+  );
+  return [
+    ok('store', settings.home),
+    await checkCredentialKey(gateway, trials),
+    ...checkImageKey(gateway),
+    ...(await checkRules(gateway)),
+    ...trials.map((trial) => judgeApp(gateway, trial)),
+  ];
+}

@@ -1,0 +1,55 @@
+import { basename, sep } from 'node:path';
+import { toAppId } from '../../sdk/catalog.js';
+import { isJsonObject, type JsonValue } from '../../sdk/json.js';
+import { type ClientEntry, objectOf } from '../clients/entries.js';
+
+const PLACEHOLDER = /\$\{([^}]*)\}/g;
+const OF_AN_EDITOR = /^(?:workspace(?:Folder|Root)\b|workspaceFolderBasename$|(?:config|command):)/;
+/** Yields a dollar sign, so that the text after it reaches the server unfilled. */
+const DOLLAR = '${GATEHOUSE_DOLLAR:-$}';
+
+export interface Rewritten {
+  value: JsonValue;
+  notes: Set<string>;
+  /** Placeholders that only the client can fill. */
+  unfilled: Set<string>;
+}
+
+/** Rewrites each `${…}` that would mean something else, or nothing, in our config. */
+export function rewritePlaceholders(value: JsonValue, { name, project, written }: ClientEntry): Rewritten {
+  const notes = new Set<string>();
+  const unfilled = new Set<string>();
+  const known = new Map<string, string>([['/', sep]]);
+  if (project)
+    known
+      .set('workspaceFolder', project)
+      .set('workspaceRoot', project)
+      .set('CLAUDE_PROJECT_DIR', project)
+      .set('workspaceFolderBasename', basename(project));
+
+  function rewrite(placeholder: string, inner: string): string {
+    if (inner.startsWith('input:')) {
+      const variable = `MCP_${toAppId(name)}_${toAppId(inner.slice('input:'.length))}`
+        .replace(/\W/g, '_')
+        .toUpperCase();
+      notes.add(
+        `${placeholder} cannot be kept, as only VS Code can ask for it. Set the variable ${variable} instead.`,
+      );
+      return `\${${variable}}`;
+    }
+    // mcp-remote and shells fill in such an argument themselves, which keeps the secret off the command line.
+    const own = objectOf(written.env)[inner];
+    if (typeof own === 'string' && !own.includes(placeholder)) return `${DOLLAR}{${inner}}`;
+    if (!known.has(inner) && OF_AN_EDITOR.test(inner)) unfilled.add(placeholder);
+    return known.get(inner) ?? placeholder;
+  }
+
+  function walk(part: JsonValue): JsonValue {
+    if (typeof part === 'string') return part.replace(PLACEHOLDER, rewrite);
+    if (Array.isArray(part)) return part.map(walk);
+    if (!isJsonObject(part)) return part;
+    return Object.fromEntries(Object.entries(part).map(([key, child]) => [key, walk(child)]));
+  }
+
+  return { value: walk(value), notes, unfilled };
+}

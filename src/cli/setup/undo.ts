@@ -1,0 +1,63 @@
+import { rm } from 'node:fs/promises';
+import { isDeepStrictEqual } from 'node:util';
+import { sha256 } from '../../host/digest.js';
+import { AppContractError, messageOf } from '../../sdk/errors.js';
+import { bytesOf, ConfigFile } from '../clients/config-file.js';
+import { type Change, replaceFile, save, targetOf } from '../clients/save.js';
+import { print } from '../output.js';
+import type { Journal } from './journal.js';
+
+type Ending = 'restored' | 'removed' | 'reversed' | 'gone';
+
+const REPORTS: Record<Ending, (file: string) => string> = {
+  restored: (file) => `Restored ${file}`,
+  removed: (file) => `Removed ${file}, which setup had made.`,
+  reversed: (file) =>
+    `${file} was changed after setup. Those changes are kept, and only setup's own edits are reversed.`,
+  gone: (file) => `${file} was deleted after setup, and stays so.`,
+};
+
+async function reverseEdits({ file, edits, previous }: Change, home: string): Promise<void> {
+  const config = await ConfigFile.read(file);
+  for (const { path, before, after, madeParent } of edits.toReversed()) {
+    const now = config.get(path);
+    const parent = path.slice(0, -1);
+    if (isDeepStrictEqual(now, after)) config.set(path, before);
+    else if (!isDeepStrictEqual(now, before)) {
+      const older = previous && before !== undefined ? ` Its older form is in ${previous.backup}` : '';
+      print(`"${path.join('.')}" in ${file} was changed after setup, and is left as it is.${older}`);
+    }
+    if (madeParent && isDeepStrictEqual(config.get(parent), {})) config.set(parent, undefined);
+  }
+  await save(config, { home });
+}
+
+async function takeBack(change: Change, home: string): Promise<Ending> {
+  const { file, previous, digest } = change;
+  const current = await bytesOf(file);
+  if (!current) return 'gone';
+  if (sha256(current) === digest) {
+    if (!previous) return rm(await targetOf(file)).then(() => 'removed');
+    const backup = await bytesOf(previous.backup);
+    if (backup) return replaceFile(file, backup, previous.mode).then(() => 'restored');
+  }
+  await reverseEdits(change, home);
+  return 'reversed';
+}
+
+/** Newest first, and no further than the first failure: a client must have its servers back before our config loses them. */
+export async function undo(journal: Journal): Promise<void> {
+  if (journal.changes.length === 0) return print('Setup has changed nothing, so there is nothing to undo.');
+  const endings = new Map<string, Ending>();
+  try {
+    for (const change of journal.changes.toReversed()) {
+      endings.set(change.file, await takeBack(change, journal.home));
+      await journal.dropLast();
+    }
+  } catch (cause) {
+    const message = `${messageOf(cause)} Mend that, then run "gatehouse setup --undo" again for the rest.`;
+    throw new AppContractError('INVALID_CONFIGURATION', message, { cause });
+  } finally {
+    for (const [file, ending] of endings) print(REPORTS[ending](file));
+  }
+}
