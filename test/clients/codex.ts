@@ -9,8 +9,15 @@ function toml(value) {
 }
 
 /** Drives `codex app-server`, which calls tools without a model. `entry` is one of its `mcp_servers`. */
-export async function connectCodex(entry) {
-  const codex = realClient('codex').start('app-server', '--config', `mcp_servers.gateway=${toml(entry)}`);
+export function connectCodex(entry) {
+  return driveCodex(
+    realClient('codex').start('app-server', '--config', `mcp_servers.gateway=${toml(entry)}`),
+    'gateway',
+  );
+}
+
+/** Calls the tools of the `server` that a running `codex app-server` knows by that name. */
+export async function driveCodex(codex, server) {
   // Killing the launcher would leave the real program running.
   onTestFinished(async () => {
     codex.child.stdin.end();
@@ -40,7 +47,7 @@ export async function connectCodex(entry) {
     callTool: ({ name, arguments: input }) =>
       request('mcpServer/tool/call', {
         threadId: thread.id,
-        server: 'gateway',
+        server,
         tool: name,
         arguments: input,
       }),

@@ -19,12 +19,14 @@ const PROGRAMS = {
 
 export const TRANSPORTS = ['stdio', 'http'];
 
-/** A real client in an empty home of its own. Never give one a prompt. */
-export function realClient(name) {
+/** A real client in a scratch home, by default an empty one. Never give one a prompt. */
+export function realClient(name, home = scratchFolder(), variables = {}) {
   const [node, script, env] = PROGRAMS[name];
-  const home = scratchFolder();
   const launch = (...args) =>
-    start(node, [join(CLIENT_MODULES, script), ...args], { cwd: home, env: { PATH, HOME: home, ...env } });
+    start(node, [join(CLIENT_MODULES, script), ...args], {
+      cwd: home,
+      env: { PATH, HOME: home, ...env, ...variables },
+    });
   return {
     start: launch,
     async run(...args) {
@@ -42,7 +44,7 @@ export function stdioEntry(box, app) {
   const { GATEHOUSE_HOME, GATEHOUSE_CONFIG } = box.env;
   return {
     command: process.execPath,
-    args: [CLI, 'stdio', app],
+    args: [CLI, 'stdio', ...(app ? [app] : [])],
     env: { GATEHOUSE_HOME, GATEHOUSE_CONFIG },
   };
 }
