@@ -1,13 +1,25 @@
-import type { CallOptions } from '../host/calls.js';
+import type { Ask } from '../host/app.js';
 import type { ApplicationHost, OfferedCapability } from '../host/host.js';
+import { RESERVED_PREFIX } from '../sdk/catalog.js';
 import type { AppReply } from '../sdk/reply.js';
+import { holdForDecision } from './approval-prompts.js';
+import type { Caller } from './questions.js';
 
 /** One app, as the two tools need it. */
 export interface AppEndpoint {
   readonly id: string;
   readonly description: string;
   capabilities(): Promise<OfferedCapability[]>;
-  call(capabilityId: string, parameters: unknown, options: CallOptions): Promise<AppReply>;
+  call(capabilityId: string, parameters: unknown, caller: Caller): Promise<AppReply>;
+}
+
+/** So that a person never takes an app's question for one of ours. */
+function labelled(appId: string, ask: Ask): Ask {
+  return (question) =>
+    ask({
+      ...question,
+      message: `The app "${appId}" asks (this is not a Gatehouse approval):\n${question.message}`,
+    });
 }
 
 export function hostEndpoint(host: ApplicationHost, appId: string): AppEndpoint {
@@ -15,6 +27,11 @@ export function hostEndpoint(host: ApplicationHost, appId: string): AppEndpoint 
     id: appId,
     description: host.app(appId).description,
     capabilities: () => host.capabilities(appId),
-    call: (capabilityId, parameters, options) => host.call(appId, capabilityId, parameters, options),
+    async call(capabilityId, parameters, caller) {
+      const options = caller.ask ? { ...caller, ask: labelled(appId, caller.ask) } : caller;
+      const reply = await host.call(appId, capabilityId, parameters, options);
+      const gated = reply.status === 'needs-approval' && !capabilityId.startsWith(RESERVED_PREFIX);
+      return gated ? holdForDecision(host, reply, caller, options) : reply;
+    },
   };
 }

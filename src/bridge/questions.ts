@@ -7,10 +7,10 @@ import { isRecord } from '../sdk/json.js';
 import type { ToolResult } from './results.js';
 
 // In 2026-07-28 a server asks by ending the request with `input_required`, and the client sends the request again
-// with the answer; the SDK plays that out for older clients too. The call itself must not start again, so it is
+// with the answer. The call itself must not start again, so it is
 // parked here in between.
 
-const PATIENCE_MS = 10 * 60_000;
+export const PATIENCE_MS = 10 * 60_000;
 const KEY = 'question';
 
 export type Mode = 'form' | 'url';
@@ -19,6 +19,8 @@ export type Mode = 'form' | 'url';
 export interface ToolRequest extends Pick<CallOptions, 'client' | 'signal' | 'onProgress'> {
   /** The kinds of question that the client says it can show. */
   modes?: readonly Mode[];
+  /** Puts a question to an older client, within the request. */
+  push?: Ask;
   /** Set when the client comes back with the answer to a question. */
   resumed?: { state: string; responses?: Record<string, unknown> };
 }
@@ -29,7 +31,13 @@ export type InputRequired = {
   requestState: string;
 };
 
-export type Work = (options: CallOptions) => Promise<ToolResult>;
+export interface Caller extends CallOptions {
+  modes?: readonly Mode[];
+  /** A question ends the client's request, and the answer comes with a new one. */
+  parks?: boolean;
+}
+
+export type Work = (caller: Caller) => Promise<ToolResult>;
 
 const answerShape = z.object({
   action: z.enum(['accept', 'decline', 'cancel']),
@@ -41,6 +49,15 @@ export function modesOf(clientCapabilities: unknown): Mode[] {
   if (!isRecord(declared)) return [];
   // An empty object is from before there were two modes.
   return declared.url ? (declared.form ? ['form', 'url'] : ['url']) : ['form'];
+}
+
+function ifShowable(modes: readonly Mode[] | undefined, ask: Ask): Ask {
+  return async (question) => {
+    const mode = question.mode === 'url' ? 'url' : 'form';
+    if (!modes?.includes(mode)) return { action: 'decline' };
+    // Codex wants an id on a URL question, whichever protocol it speaks.
+    return ask({ ...(mode === 'url' && { elicitationId: randomUUID() }), ...question, mode });
+  };
 }
 
 interface Asked {
@@ -60,7 +77,14 @@ class Dialogue {
   constructor(work: Work, request: ToolRequest) {
     this.#request = request;
     const onProgress: CallOptions['onProgress'] = (progress) => this.#request.onProgress?.(progress);
-    this.#result = work({ client: request.client, signal: this.#gone.signal, onProgress, ask: this.#ask });
+    this.#result = work({
+      client: request.client,
+      signal: this.#gone.signal,
+      onProgress,
+      ask: ifShowable(request.modes, this.#ask),
+      modes: request.modes,
+      parks: true,
+    });
   }
 
   /** Runs until the call ends, or has a question. */
@@ -76,7 +100,7 @@ class Dialogue {
       return result ?? (this.#asked.shift() as Asked);
     } finally {
       request.signal?.removeEventListener('abort', this.abandon);
-      this.#request = { modes: request.modes };
+      this.#request = {};
     }
   }
 
@@ -92,13 +116,8 @@ class Dialogue {
 
   readonly #ask: Ask = (question) =>
     new Promise((answer) => {
-      const mode = question.mode === 'url' ? 'url' : 'form';
-      if (this.#over || !this.#request.modes?.includes(mode)) return answer({ action: 'decline' });
-      // Codex wants an id on a URL question, whichever protocol it speaks.
-      this.#asked.push({
-        question: { ...(mode === 'url' && { elicitationId: randomUUID() }), ...question, mode },
-        answer,
-      });
+      if (this.#over) return answer({ action: 'decline' });
+      this.#asked.push({ question, answer });
       this.#onAsked?.(undefined);
     });
 }
@@ -108,8 +127,9 @@ export class Questions {
   readonly #parked = new Map<string, { dialogue: Dialogue; asked: Asked; timer: NodeJS.Timeout }>();
 
   async during(request: ToolRequest, work: Work): Promise<ToolResult | InputRequired> {
-    const { modes, resumed, ...caller } = request;
+    const { modes, resumed, push, ...caller } = request;
     if (!resumed && !modes?.length) return work(caller);
+    if (push) return work({ ...caller, modes, ask: ifShowable(modes, push) });
     const dialogue = resumed ? this.#resume(resumed) : new Dialogue(work, request);
     const step = await dialogue.proceed(request);
     return 'question' in step ? this.#park(dialogue, step) : step;

@@ -1,6 +1,7 @@
+import type { Answer, Ask } from '../host/app.js';
 import { isRecord } from '../sdk/json.js';
 import { type Notification, progressRelay } from './progress.js';
-import { modesOf, type ToolRequest } from './questions.js';
+import { modesOf, PATIENCE_MS, type ToolRequest } from './questions.js';
 import type { Tool } from './tools.js';
 
 const CLIENT_INFO_KEY = 'io.modelcontextprotocol/clientInfo';
@@ -22,6 +23,7 @@ type HandlerContext =
   | {
       mcpReq: RequestContext & {
         notify(notification: Notification): Promise<void>;
+        send(request: never, options: never): Promise<unknown>;
         requestState(): unknown;
         inputResponses?: Record<string, unknown>;
       };
@@ -32,6 +34,17 @@ type HandlerContext =
 export function clientName(info: unknown): string | undefined {
   if (!isRecord(info) || typeof info.name !== 'string') return undefined;
   return `${info.name} ${typeof info.version === 'string' ? info.version : ''}`.trim();
+}
+
+/** A client that fails to answer has not answered yes. */
+function pushTo(request: Extract<HandlerContext, { mcpReq: unknown }>['mcpReq']): Ask {
+  return (params) =>
+    (
+      request.send(
+        { method: 'elicitation/create', params } as never,
+        { timeout: PATIENCE_MS } as never,
+      ) as Promise<Answer>
+    ).catch(() => ({ action: 'cancel' }));
 }
 
 export function requestOf(
@@ -47,6 +60,7 @@ export function requestOf(
     // A 1.x server cannot play out a question.
     ...('mcpReq' in context && {
       modes: modesOf(envelope?.[CLIENT_CAPABILITIES_KEY] ?? server.server.getClientCapabilities()),
+      push: envelope?.[CLIENT_CAPABILITIES_KEY] ? undefined : pushTo(context.mcpReq),
       resumed: typeof state === 'string' ? { state, responses: context.mcpReq.inputResponses } : undefined,
     }),
     client: clientName(envelope?.[CLIENT_INFO_KEY] ?? server.server.getClientVersion()) ?? fallbackClient,

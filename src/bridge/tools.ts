@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Ask } from '../host/app.js';
+
 import { AppContractError } from '../sdk/errors.js';
 import { errorReply } from '../sdk/reply.js';
 import { discover, shortLine } from './discovery.js';
@@ -91,23 +91,14 @@ function readParameters(parameters: unknown): unknown {
   }
 }
 
-/** So that a person never takes an app's question for one of ours. */
-function labelled(appId: string, ask: Ask): Ask {
-  return (question) =>
-    ask({
-      ...question,
-      message: `The app "${appId}" asks (this is not a Gatehouse approval):\n${question.message}`,
-    });
-}
-
 export function invoke(
   app: AppEndpoint,
   input: z.infer<typeof invocationShape>,
   request: ToolRequest,
   questions: Questions,
 ): Outcome {
-  return questions.during(request, async ({ ask, ...caller }) => {
-    const options = { ...caller, ask: ask && labelled(app.id, ask), requestId: input.requestId || undefined };
+  return questions.during(request, async (caller) => {
+    const options = { ...caller, requestId: input.requestId || undefined };
     return replyResult(await app.call(input.id, readParameters(input.parameters), options));
   });
 }

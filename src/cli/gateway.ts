@@ -5,7 +5,7 @@ import { AppCatalog } from '../sdk/catalog.js';
 import { messageOf } from '../sdk/errors.js';
 import { imageProviderOf } from './image-provider.js';
 import { AppLoader } from './load-apps.js';
-import { log } from './output.js';
+import { log, redactStderr } from './output.js';
 import { tokensFromEnvironment } from './tokens.js';
 
 /** The one account of a single user. */
@@ -31,10 +31,12 @@ export async function withGateway<T>(
 ): Promise<T> {
   const settings = await loadSettings(configOption);
   const { home, config, secrets } = settings;
-  for (const token of Object.values(tokensFromEnvironment)) secrets.add(token);
+  for (const token of Object.values(tokensFromEnvironment)) secrets.addCredential(token);
+  redactStderr((text) => secrets.credentials.redact(text));
   const host = new ApplicationHost(new AppCatalog(), home, () => LOCAL_SCOPE, {
     rules: config.rules,
     mode: config.approvals.mode,
+    inClient: config.approvals.inClient,
     timing: {
       approvalMs: Math.round(config.approvals.waitMinutes * 60_000),
       deadlineMs: config.deadlineMinutes * 60_000,

@@ -47,6 +47,8 @@ export class AppLoader {
   readonly #settings: Settings;
   readonly #pending: Set<Entry>;
   readonly #pendingServers: string[];
+  #loading = Promise.resolve();
+  #complete = false;
 
   constructor(host: ApplicationHost, settings: Settings) {
     this.#host = host;
@@ -61,7 +63,13 @@ export class AppLoader {
   }
 
   /** Loads all apps, or stops once it has `wanted`. A module's id is known only after its import. */
-  async load(wanted?: string): Promise<void> {
+  load(wanted?: string): Promise<void> {
+    this.#loading = this.#loading.then(() => this.#loadNow(wanted));
+    return this.#loading;
+  }
+
+  async #loadNow(wanted?: string): Promise<void> {
+    if (this.#complete) return;
     for (const name of this.#pendingServers.splice(0)) this.#mountServer(name);
     const likely = (entry: Entry): number => Number(guessId(entry) === wanted);
     for (const entry of [...this.#pending].sort((a, b) => likely(b) - likely(a))) {
@@ -69,8 +77,9 @@ export class AppLoader {
       this.#pending.delete(entry);
       await this.#mount(entry);
     }
-    if (!wanted)
-      for (const warning of await idleRuleWarnings(this.#host, this.#settings.config.rules)) log(warning);
+    if (wanted && this.#has(wanted)) return;
+    this.#complete = true;
+    for (const warning of await idleRuleWarnings(this.#host, this.#settings.config.rules)) log(warning);
   }
 
   #mountServer(name: string): void {

@@ -5,10 +5,17 @@ const writeToStdout = stdout.write.bind(stdout);
 
 /** Sends whatever else is printed in this process to stderr. A module's `console.log` would break the protocol. */
 export function reserveStdout(): void {
-  stdout.write = process.stderr.write.bind(process.stderr);
+  stdout.write = (...call: unknown[]) => Reflect.apply(process.stderr.write, process.stderr, call);
   Object.defineProperty(process, 'stdout', { configurable: true, get: () => process.stderr });
   // A reader that has gone away, such as `head`, is no fault of ours.
   for (const stream of [stdout, process.stderr]) stream.on('error', () => undefined);
+}
+
+/** A module may log a credential that it was given. */
+export function redactStderr(redact: (text: string) => string): void {
+  const write = process.stderr.write;
+  process.stderr.write = (chunk: unknown, ...rest: unknown[]) =>
+    Reflect.apply(write, process.stderr, [typeof chunk === 'string' ? redact(chunk) : chunk, ...rest]);
 }
 
 export function writeOut(text: string): Promise<void> {

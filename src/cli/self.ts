@@ -1,5 +1,5 @@
 import { realpathSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { defaultHome } from '../config/home.js';
 import type { Settings } from '../config/load.js';
 
@@ -10,6 +10,8 @@ export interface Launch {
 }
 
 export const entryFile = (): string => realpathSync(String(process.argv[1]));
+
+export const consolePages = (): string => join(dirname(entryFile()), 'console');
 
 /** How a client starts this installation. Paths are absolute, as a desktop client has little on its PATH. */
 export function launchOf({ home, named, document }: Settings, args: string[]): Launch {

@@ -60,6 +60,12 @@ export const configSchema = z.strictObject({
   approvals: z
     .strictObject({
       mode: z.enum(APPROVAL_MODES).default('manual').describe('What happens to a call that no rule names.'),
+      inClient: z
+        .boolean()
+        .default(false)
+        .describe(
+          "Take a client's answer to a form for your decision. Only for a client that you trust to ask you.",
+        ),
       waitMinutes: z
         .number()
         .positive()
@@ -68,6 +74,16 @@ export const configSchema = z.strictObject({
         .describe('How long a request waits for a person.'),
     })
     .prefault({}),
+  console: z
+    .strictObject({
+      port: z.int().min(1).max(65_535).optional().describe('Default: one that is chosen once for the home.'),
+      open: z
+        .boolean()
+        .default(true)
+        .describe('On a desktop, open the console when a request waits and none is open.'),
+    })
+    .prefault({}),
+  retentionDays: z.number().min(1).default(90).describe('How long audit rows and ended tasks are kept.'),
   deadlineMinutes: z
     .number()
     .positive()

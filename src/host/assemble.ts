@@ -2,13 +2,15 @@ import { setMaxListeners } from 'node:events';
 import { join } from 'node:path';
 import type { AppCatalog } from '../sdk/catalog.js';
 import { Approvals } from './approvals/approvals.js';
+import { Desk } from './approvals/desk.js';
 import { Tickets } from './approvals/tickets.js';
-import { AuditBatch } from './audit.js';
+import { AuditBatch } from './audit/writing.js';
 import { Calls } from './calls.js';
-import { configurationOf, createContext } from './context.js';
+import { Configurations } from './configuration/configurations.js';
+import { createContext } from './context.js';
 import { Keys } from './credentials/keys.js';
 import { Vault } from './credentials/vault.js';
-import { appImages, type ImageServices } from './images/app-images.js';
+import type { ImageServices } from './images/app-images.js';
 import { Gallery } from './images/gallery.js';
 import { Generation } from './images/generation.js';
 import { type ApprovalMode, type Permission, Policy } from './policy.js';
@@ -28,6 +30,8 @@ export interface HostOptions {
   /** Patterns such as `"mail/send"` or `"files/read_*"`. */
   rules?: Record<string, Permission>;
   mode?: ApprovalMode;
+  /** Take a client's answer to a form for a person's decision. */
+  inClient?: boolean;
   timing?: Partial<Timing>;
   secrets?: Secrets;
   /** Encrypts credentials. Default: `GATEHOUSE_SECRET_KEY`, or else a key in the OS keyring. */
@@ -44,6 +48,8 @@ export interface HostParts extends ImageServices {
   tickets: Tickets;
   claims: Claims;
   vault: Vault;
+  home: string;
+  configurations: Configurations;
   closing: AbortController;
 }
 
@@ -71,6 +77,7 @@ export function assemble(
     policy,
     rules: new Rules(store, policy, now, currentScope),
     attendants,
+    desk: new Desk({ store, claims, currentScope, now, log }),
     audit: new AuditBatch(store, log),
     secrets,
     timing: { ...DEFAULT_TIMING, ...options.timing },
@@ -78,17 +85,13 @@ export function assemble(
     currentScope,
     now,
     log,
-    contextFor: async (app, session, controls) =>
-      createContext({
-        home,
-        scope: session.scope,
-        appId: app.id,
-        controls,
-        configuration: await configurationOf(app, apps.fixedValues(app.id)),
-        images: () => appImages(parts, app, session),
-        ask: (question) => attendants.ask(controls.task.id, question),
-      }),
+    contextFor: (...call) => createContext(parts, ...call),
   };
+  const vault = new Vault(
+    store,
+    new Keys(options.secretKey ?? process.env.GATEHOUSE_SECRET_KEY, claims),
+    secrets,
+  );
   const ledger = new Ledger(services);
   const worker = new Worker(services, ledger);
   const tasks = new Tasks(services, ledger);
@@ -102,9 +105,11 @@ export function assemble(
     generation,
     closing,
     claims,
-    vault: new Vault(store, new Keys(options.secretKey ?? process.env.GATEHOUSE_SECRET_KEY, claims), secrets),
+    vault,
+    home,
+    configurations: new Configurations(services, vault),
     calls: new Calls(services, ledger, tasks, worker),
-    approvals: new Approvals(services, ledger, worker),
+    approvals: new Approvals(services, ledger, worker, options.inClient ?? false),
     tickets: new Tickets(services, ledger, worker),
   };
   return parts;

@@ -82,7 +82,7 @@ export class Calls {
   }
 
   async #answer(session: Session, request: CallRequest): Promise<AppReply> {
-    const { now, secrets } = this.#services;
+    const { now, secrets, desk } = this.#services;
     const startedAt = now();
     const trace: { rule?: string } = {};
     let reply: AppReply;
@@ -96,7 +96,7 @@ export class Calls {
       reply = secrets.redactAll(errorReply(request.appId, coded));
     }
     this.record(session, request, reply, { startedAt, ...trace });
-    return reply;
+    return reply.status === 'needs-approval' ? desk.withReviewUrl(reply) : reply;
   }
 
   record(
@@ -171,7 +171,10 @@ export class Calls {
 
   async #prepareAndDispatch(call: Omit<ReadyCall, 'prepared'>): Promise<AppReply> {
     const { session, request, parameters, target, decision, execution, context } = call;
-    const { deadlineMs } = this.#services.timing;
+    const {
+      secrets,
+      timing: { deadlineMs },
+    } = this.#services;
     let prepared: Prepared | undefined;
     try {
       prepared = await within(
@@ -188,6 +191,12 @@ export class Calls {
       throw beforeDispatch(error);
     }
     if (request.signal?.aborted) throw cancelled({ dispatched: false, paid: false });
+    if (prepared && decision.permission === 'ask' && secrets.credentials.redactAll(prepared) !== prepared) {
+      throw new AppContractError(
+        'INVALID_CREDENTIAL',
+        'The payload holds a saved credential, and would be stored and shown. The app must read it in run.',
+      );
+    }
     if (prepared) return this.#dispatcher.dispatch({ ...call, prepared });
     const tooSlow = new AppContractError(
       'EXPIRED',

@@ -1,62 +1,35 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-
-import { AppContractError, messageOf } from '../sdk/errors.js';
-import type { AppImages } from '../sdk/images.js';
-import type { JsonObject } from '../sdk/json.js';
-import type { Ask, HostedApp, RunContext } from './app.js';
+import type { HostedApp, RunContext } from './app.js';
+import type { HostParts } from './assemble.js';
+import { appImages } from './images/app-images.js';
 import type { CallControls } from './services.js';
+import type { Session } from './session.js';
 
-/** An app's defaults, overlaid with `values` and checked. */
-export async function configurationOf(app: HostedApp, values: JsonObject): Promise<JsonObject> {
-  if (!app.configuration) return {};
-  const merged = structuredClone({ ...app.configuration.defaults, ...values });
-  try {
-    return (await app.checkValues?.(merged)) ?? merged;
-  } catch (cause) {
-    throw new AppContractError(
-      'INVALID_CONFIGURATION',
-      `The configuration of ${app.id} is invalid. ${messageOf(cause)}`,
-      { cause },
-    );
-  }
-}
-
-interface ContextParts {
-  home: string;
-  scope: string;
-  appId: string;
-  controls: CallControls;
-  configuration: JsonObject;
-  images(): AppImages;
-  ask: Ask;
-}
-
-/** Each costly member is made only if the app reads it. */
-export function createContext({
-  home,
-  scope,
-  appId,
-  controls,
-  configuration,
-  images,
-  ask,
-}: ContextParts): RunContext {
+/** What an app's code gets for one call. Each costly member is made only if the app reads it. */
+export async function createContext(
+  parts: HostParts,
+  app: HostedApp,
+  session: Session,
+  controls: CallControls,
+): Promise<RunContext> {
+  const { home, configurations, services } = parts;
   return {
-    ask,
     home,
-    scope,
-    configuration,
+    scope: session.scope,
     task: controls.task,
-    progress: controls.progress,
+    configuration: await configurations.effective(session, app),
+    credential: (slot) => configurations.credential(session, app, slot),
+    progress: (progress) => controls.progress(services.secrets.credentials.redactAll(progress)),
+    ask: (question) => services.attendants.ask(controls.task.id, question),
     get signal() {
       return controls.signal;
     },
     get images() {
-      return images();
+      return appImages(parts, app, session);
     },
     get dataDir() {
-      const folder = join(home, scope, appId, 'data');
+      const folder = join(home, session.scope, app.id, 'data');
       mkdirSync(folder, { recursive: true, mode: 0o700 });
       return folder;
     },

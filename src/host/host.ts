@@ -1,27 +1,35 @@
 import { resolve } from 'node:path';
 import type { AppCatalog } from '../sdk/catalog.js';
 import { appHelp, readAppCommand } from '../sdk/commands.js';
-import type { AppCapability } from '../sdk/contract.js';
+import type { AppCapability, AppConfiguration } from '../sdk/contract.js';
 import type { AppDefinition } from '../sdk/create-app.js';
 import { messageOf } from '../sdk/errors.js';
 import type { AppImages } from '../sdk/images.js';
 import type { InputSchema } from '../sdk/input.js';
+import type { JsonObject } from '../sdk/json.js';
 import { type AppCommandReply, type AppReply, errorReply, throwIfError } from '../sdk/reply.js';
 import type { AppTask } from '../sdk/tasks.js';
 import type { AppState, HostedApp, LibraryPart, LibraryRead, MountOptions, Risk } from './app.js';
 import { type AppStorage, appStorage } from './app-storage.js';
 import type { Approvals } from './approvals/approvals.js';
+import type { Desk } from './approvals/desk.js';
 import { definedApp } from './apps/defined-app.js';
 import { type AppApprovalTarget, type ApplicationProvider, providerApp } from './apps/provider-app.js';
 import { assemble, type HostOptions, type HostParts } from './assemble.js';
+import { AuditTrail } from './audit/trail.js';
 import type { CallOptions } from './calls.js';
-import { configurationOf } from './context.js';
+import type { AppConfigState } from './configuration/configurations.js';
+import { checkedValues } from './configuration/values.js';
+import { Album } from './images/album.js';
 import { appImages } from './images/app-images.js';
 import type { AppImageProvider } from './images/provider.js';
 import type { Permission } from './policy.js';
+import { removeOld } from './retention.js';
 import type { Rules } from './rules/rules.js';
 import { beginSession, type ScopeSource, type Session } from './session.js';
 import { BUILTINS } from './tasks/builtins.js';
+import { noSuchTask } from './tasks/ledger.js';
+import { Oversight } from './tasks/oversight.js';
 import type { TaskFilter } from './tasks/tasks.js';
 import { within } from './within.js';
 
@@ -54,6 +62,10 @@ export class ApplicationHost {
   readonly root: string;
   readonly approvals: Approvals;
   readonly rules: Rules;
+  readonly desk: Desk;
+  readonly tasks: Oversight;
+  readonly album: Album;
+  readonly audit: AuditTrail;
   readonly #parts: HostParts;
   #closed?: Promise<void>;
 
@@ -62,7 +74,12 @@ export class ApplicationHost {
     this.root = resolve(root);
     this.#parts = assemble(catalog, this.root, scope, options);
     this.approvals = this.#parts.approvals;
-    this.rules = this.#parts.services.rules;
+    const { services, ledger, gallery } = this.#parts;
+    this.rules = services.rules;
+    this.desk = services.desk;
+    this.tasks = new Oversight(services, ledger);
+    this.album = new Album(services, gallery);
+    this.audit = new AuditTrail(services);
   }
 
   /** Gives an app of the catalog its hand-written provider. */
@@ -90,7 +107,45 @@ export class ApplicationHost {
   /** Throws unless the app's defaults and fixed values suit its schema. */
   async checkConfiguration(appId: string): Promise<void> {
     const { apps } = this.#parts.services;
-    await configurationOf(apps.get(appId), apps.fixedValues(appId));
+    await checkedValues(apps.get(appId), apps.fixedValues(appId));
+  }
+
+  declaredConfiguration(appId: string): AppConfiguration | undefined {
+    return this.#app(appId).configuration;
+  }
+
+  async configuration(appId: string): Promise<AppConfigState> {
+    return this.#parts.configurations.state(this.#session(), this.#app(appId));
+  }
+
+  /** Saves on top of `revision`, and of no other. A slot that is left out is kept, and an empty one is deleted. */
+  async saveConfiguration(
+    appId: string,
+    revision: number,
+    values: JsonObject,
+    credentials: Record<string, string> = {},
+    approver = 'host',
+  ): Promise<AppConfigState> {
+    return this.#parts.configurations.save(this.#session(), this.#app(appId), {
+      revision,
+      values,
+      credentials,
+      approver,
+    });
+  }
+
+  /** Goes back to the defaults, and gives the text that was saved. */
+  async resetConfiguration(appId: string, approver = 'host'): Promise<string | undefined> {
+    return this.#parts.configurations.reset(this.#session(), this.#app(appId), approver);
+  }
+
+  /** For trusted code only. */
+  async credential(appId: string, slot: string): Promise<string | undefined> {
+    return this.#parts.configurations.credential(this.#session(), this.#app(appId), slot);
+  }
+
+  redact<T extends object>(value: T): T {
+    return this.#parts.services.secrets.redactAll(value);
   }
 
   registerImages(provider: AppImageProvider): void {
@@ -98,7 +153,7 @@ export class ApplicationHost {
   }
 
   images(appId: string): AppImages {
-    return appImages(this.#parts, this.#parts.services.apps.get(appId), this.#session());
+    return appImages(this.#parts, this.#app(appId), this.#session());
   }
 
   apps(): AppSummary[] {
@@ -115,7 +170,7 @@ export class ApplicationHost {
   }
 
   app(appId: string): AppSummary {
-    const app = this.#parts.services.apps.get(appId);
+    const app = this.#app(appId);
     const { id, name, version, description } = app;
     return { id, name, version, description, ...(app.status?.() ?? { state: 'ready' }) };
   }
@@ -134,14 +189,14 @@ export class ApplicationHost {
 
   /** Starts an app that runs elsewhere, and throws unless it answers. */
   async start(appId: string): Promise<void> {
-    const app = this.#parts.services.apps.get(appId);
+    const app = this.#app(appId);
     await app.start?.({ fresh: true });
     await app.capabilities();
   }
 
   /** Whether the app has resources or prompts to read. */
   hasLibrary(appId: string): boolean {
-    return this.#parts.services.apps.get(appId).library !== undefined;
+    return this.#app(appId).library !== undefined;
   }
 
   /** Reads an app's resources or prompts, by the same path as a call. */
@@ -163,7 +218,7 @@ export class ApplicationHost {
 
   /** Returns the way to stop. */
   watchLibrary(appId: string, onChange: (part: LibraryPart) => void): () => void {
-    return this.#parts.services.apps.get(appId).library?.watch?.(onChange) ?? (() => undefined);
+    return this.#app(appId).library?.watch?.(onChange) ?? (() => undefined);
   }
 
   /** What a runtime keeps for an app, in the current account. */
@@ -223,14 +278,27 @@ export class ApplicationHost {
     );
   }
 
+  /** Holds a caller until a task has its reply: for `ms`, or for what is left of the usual time. */
+  async wait(
+    appId: string,
+    id: string,
+    { ms, spentMs = 0, ...caller }: CallOptions & { ms?: number; spentMs?: number },
+  ): Promise<AppReply> {
+    const { tasks, ledger, services } = this.#parts;
+    const task = await tasks.find(this.#session(), appId, id);
+    if (!task) throw noSuchTask();
+    const waited = await ledger.wait(task, { ...caller, ms: ms ?? services.timing.holdMs - spentMs });
+    return this.desk.withReviewUrl(await ledger.collect(waited, caller.signal));
+  }
+
   /** The newest tasks of an app, or of all apps. */
   async listTasks(appId?: string, { limit }: Pick<TaskFilter, 'limit'> = {}): Promise<AppTask[]> {
-    if (appId !== undefined) this.#parts.services.apps.get(appId);
+    if (appId !== undefined) this.#app(appId);
     return this.#parts.tasks.list(this.#session(), { appId, limit });
   }
 
   async getTask(appId: string, id: string): Promise<AppTask> {
-    this.#parts.services.apps.get(appId);
+    this.#app(appId);
     return this.#parts.tasks.get(this.#session(), appId, id);
   }
 
@@ -246,6 +314,11 @@ export class ApplicationHost {
   /** From now on, takes over the waiting tasks of processes that are gone, where it has the same app. */
   adoptOrphans(): void {
     this.#parts.worker.adoptOrphans();
+  }
+
+  /** Removes the audit rows and ended tasks of that age. Waiting requests and images stay. */
+  async removeOlderThan(ms: number): Promise<void> {
+    await removeOld(this.#parts.services, this.#session().scope, ms);
   }
 
   /** Opens the store now, to learn at once if it cannot be used. Otherwise it opens when first needed. */
@@ -274,6 +347,10 @@ export class ApplicationHost {
     await Promise.all(services.apps.list().map((app) => app.stop?.().catch(report)));
     await services.audit.flush();
     await store.close();
+  }
+
+  #app(appId: string): HostedApp {
+    return this.#parts.services.apps.get(appId);
   }
 
   #session(): Session {

@@ -3,6 +3,7 @@ export type { ApprovalDecision, ApprovalRequest, ApprovalSummary } from './appro
 export type { AppApprovalTarget, ApplicationProvider } from './apps/provider-app.js';
 export type { HostOptions } from './assemble.js';
 export type { CallOptions } from './calls.js';
+export type { AppConfigState } from './configuration/configurations.js';
 export { digestOf } from './digest.js';
 export { ApplicationHost, type AppSummary, type OfferedCapability } from './host.js';
 export type { AppImageProvider, ImageJob } from './images/provider.js';

@@ -1,10 +1,10 @@
 import { AppContractError } from '../sdk/errors.js';
-import { isJsonObject, type JsonObject, type JsonValue } from '../sdk/json.js';
+import type { JsonObject } from '../sdk/json.js';
 import { unknownApp, unknownCapability } from '../sdk/nearest.js';
 import type { Capability, HostedApp, MountOptions, Target } from './app.js';
 import { libraryCapability } from './apps/library.js';
+import { resolvePaths } from './configuration/values.js';
 import { digestOf } from './digest.js';
-import { resolvePath } from './paths.js';
 
 interface Mounted {
   app: HostedApp;
@@ -18,19 +18,6 @@ export interface Extension {
   identity(app: HostedApp): string;
   /** A capability that the app's own code may call, and no client. */
   internalCapability(app: HostedApp, id: string): Capability | undefined;
-}
-
-/** Makes absolute each string that its schema marks with `"format": "path"`. */
-function resolvePaths(schema: JsonValue | undefined, value: JsonValue, baseDir: string): JsonValue {
-  if (!isJsonObject(schema)) return value;
-  if (typeof value === 'string')
-    return schema.format === 'path' && value ? resolvePath(baseDir, value) : value;
-  if (Array.isArray(value)) return value.map((item) => resolvePaths(schema.items, item, baseDir));
-  const { properties } = schema;
-  if (!isJsonObject(value) || !isJsonObject(properties)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, child]) => [key, resolvePaths(properties[key], child, baseDir)]),
-  );
 }
 
 /** The apps that this process can run. */
@@ -54,7 +41,7 @@ export class Registry {
         `${app.id} declares no configuration. Remove its "values".`,
       );
     }
-    const resolved = resolvePaths(app.configuration?.schema, values, baseDir) as JsonObject;
+    const resolved = resolvePaths(app, values, baseDir);
     this.#mounted.set(app.id, { app, values: resolved, identity: digestOf([app.id, source, resolved]) });
   }
 

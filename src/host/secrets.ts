@@ -1,9 +1,8 @@
 const SHORTEST_SECRET = 8; // anything shorter is a flag or a port, and would blot out ordinary words
-
 const PLACES = /^(?:HOME|USERPROFILE|PATH|PWD|TMPDIR)$/i; // folders that messages need to be able to name
 
-/** The values that must not appear in errors, logs or the audit trail. */
-export class Secrets {
+/** Blots a set of values out of text. */
+class Redactor {
   #longestFirst: string[] = [];
 
   add(value: string | undefined): void {
@@ -16,19 +15,29 @@ export class Secrets {
     this.#longestFirst = [...this.#longestFirst, ...spellings].sort((a, b) => b.length - a.length);
   }
 
-  addVariable(name: string, value: string | undefined): void {
-    if (!PLACES.test(name)) this.add(value);
-  }
-
   redact(text: string): string {
     return this.#longestFirst.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text);
   }
 
-  /** Redacts every string in a value that JSON can hold. */
+  /** Redacts every string in a value that JSON can hold. Where there is nothing to redact, it gives the same value back. */
   redactAll<T extends object>(value: T): T {
-    if (this.#longestFirst.length === 0) return value;
-    return JSON.parse(JSON.stringify(value), (_key, part) =>
-      typeof part === 'string' ? this.redact(part) : part,
-    );
+    const json = this.#longestFirst.length > 0 ? JSON.stringify(value) : '';
+    if (!this.#longestFirst.some((secret) => json.includes(secret))) return value;
+    return JSON.parse(json, (_key, part) => (typeof part === 'string' ? this.redact(part) : part));
+  }
+}
+
+/** The values that may be secrets, and must not appear in errors, logs or the audit trail. */
+export class Secrets extends Redactor {
+  /** Those that are known to be secrets. They are kept out of successful results too. */
+  readonly credentials = new Redactor();
+
+  addCredential(value: string | undefined): void {
+    this.add(value);
+    this.credentials.add(value);
+  }
+
+  addVariable(name: string, value: string | undefined): void {
+    if (!PLACES.test(name)) this.add(value);
   }
 }

@@ -1,6 +1,7 @@
 import type { AppContext } from '../sdk/create-app.js';
 import type { HostedApp, RunContext } from './app.js';
-import type { AuditBatch } from './audit.js';
+import type { Desk } from './approvals/desk.js';
+import type { AuditBatch } from './audit/writing.js';
 import type { Policy } from './policy.js';
 import type { Registry } from './registry.js';
 import type { Rules } from './rules/rules.js';
@@ -39,6 +40,7 @@ export interface Services {
   apps: Registry;
   policy: Policy;
   rules: Rules;
+  desk: Desk;
   attendants: Attendants;
   audit: AuditBatch;
   secrets: Secrets;

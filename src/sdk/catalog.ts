@@ -3,7 +3,7 @@ import validVersion from 'semver/functions/valid.js';
 import validRange from 'semver/ranges/valid.js';
 import * as z from 'zod';
 import { HELP_WORDS } from './commands.js';
-import { type AppCapability, type RegisteredApp, SDK_VERSION } from './contract.js';
+import { type AppCapability, type AppConfiguration, type RegisteredApp, SDK_VERSION } from './contract.js';
 import { AppContractError, messageOf } from './errors.js';
 import { validateAppSchema, validateAppValue } from './schema.js';
 
@@ -157,7 +157,12 @@ export class AppCatalog {
       throw new AppContractError('INVALID_APP', `Two apps have the id "${id}". Rename or remove one.`);
     }
     // A copy, so that what was checked cannot be changed afterwards.
-    this.#apps.set(id, structuredClone(app));
+    const { manifest, invocation, configuration } = app;
+    const { migrate, ...declared } = configuration ?? {};
+    const copied = configuration && {
+      configuration: { ...(structuredClone(declared) as AppConfiguration), ...(migrate && { migrate }) },
+    };
+    this.#apps.set(id, { ...structuredClone({ manifest, invocation }), ...copied });
   }
 
   remove(appId: string): void {

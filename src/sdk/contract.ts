@@ -63,6 +63,8 @@ export interface AppConfiguration {
   defaults: JsonObject;
   fields?: Record<string, { placeholder?: string; options?: (string | { value: string; label: string })[] }>;
   credentialSlots?: AppCredentialSlot[];
+  /** Brings values that were saved at an earlier version to this one. */
+  migrate?(values: JsonObject, fromVersion: number): JsonObject | Promise<JsonObject>;
 }
 
 export interface RegisteredApp {

@@ -13,6 +13,8 @@ export interface AppContext<Configuration = JsonObject> {
   /** The account that the call belongs to. */
   readonly scope: string;
   readonly configuration: Configuration;
+  /** The secret that is saved in one of the configuration's `credentialSlots`, if there is one. */
+  credential(slot: string): Promise<string | undefined>;
   readonly images: AppImages;
   /** A folder that is private to this app and account. */
   readonly dataDir: string;

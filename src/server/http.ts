@@ -3,23 +3,23 @@ import { appSurface, hubSurface } from '../bridge/surface.js';
 import type { ApplicationHost } from '../host/host.js';
 import { within } from '../host/within.js';
 import { AppContractError, messageOf } from '../sdk/errors.js';
-import { createApi } from './api/api.js';
 import { authenticator, type Credentials } from './authentication.js';
+import { lazyWeb } from './lazy-web.js';
 import { listen } from './listen.js';
 import { type McpEndpoint, mcpEndpoint } from './mcp-http.js';
 import { rpcError, SERVER_ERROR } from './messages.js';
 import { isLoopback, originGuard } from './origin.js';
 import { Refusal, sendJson } from './responses.js';
+import type { WebOptions } from './web.js';
 
 const MCP_ROUTE = /^(?:\/apps\/([^/]+))?\/mcp\/?$/;
 const KEEP_ALIVE_MS = 65_000; // longer than clients and balancers keep an idle connection, so that they close it first
 const LAST_REPLIES_MS = 1000;
 
-export interface HttpOptions extends Credentials {
+export interface HttpOptions extends Credentials, WebOptions {
   host: string;
   port: number;
   allowedHosts: string[];
-  log(message: string): void;
 }
 
 export interface HttpServer {
@@ -34,8 +34,8 @@ export async function startHttp(host: ApplicationHost, options: HttpOptions): Pr
     throw new AppContractError('INVALID_CONFIGURATION', message);
   }
   const checkOrigin = originGuard(options.host, options.allowedHosts);
-  const authenticate = authenticator(options);
-  const api = createApi(host, authenticate, options.log);
+  const authenticate = authenticator(host, options);
+  const web = lazyWeb(host, authenticate, options);
   const endpoints = new Map<string | undefined, McpEndpoint>();
 
   /** Without an app, the hub. */
@@ -55,8 +55,8 @@ export async function startHttp(host: ApplicationHost, options: HttpOptions): Pr
     checkOrigin(request.headers);
     if (path === '/healthz') return sendJson(response, 200, { status: 'ok' });
     const mcp = MCP_ROUTE.exec(path);
-    if (!mcp) return void api(request, response);
-    authenticate(request.headers, 'agent');
+    if (!mcp) return web(request, response);
+    await authenticate(request.headers, 'agent');
     return endpointOf(mcp[1]).handle(request, response);
   }
 

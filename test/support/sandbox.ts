@@ -39,9 +39,9 @@ async function serve(launch) {
   const running = start(launch.command, launch.args, launch);
   await expect.poll(() => running.output.stdout + running.output.stderr).toMatch(/serving on \S+\n/);
   const [, url] = /serving on (\S+)/.exec(running.output.stdout);
-  const api = async (path, body, token = APPROVER_TOKEN) => {
+  const api = async (path, body, token = APPROVER_TOKEN, method = body ? 'POST' : 'GET') => {
     const response = await fetch(`${url}/api${path}`, {
-      method: body ? 'POST' : 'GET',
+      method,
       headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
       body: body && JSON.stringify(body),
     });
@@ -81,6 +81,7 @@ export function sandbox(config = {}, extraEnv = {}) {
   const env = {
     PATH: process.env.PATH,
     HOME: dir,
+    BROWSER: 'none',
     GATEHOUSE_HOME: home,
     GATEHOUSE_CONFIG: write('mcp.config.json', config),
     GATEHOUSE_TOKEN: AGENT_TOKEN,

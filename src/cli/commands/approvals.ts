@@ -1,7 +1,7 @@
+import { timeLeft } from '../../bridge/request-text.js';
 import type { Run } from '../command.js';
 import { withGateway } from '../gateway.js';
 import { print, printJson, printTable } from '../output.js';
-import { timeLeft } from '../review.js';
 
 export const run: Run<{ json?: boolean }> = ({ options }) =>
   withGateway(options, async ({ host, load }) => {

@@ -1,13 +1,14 @@
+import { describeRequest, RUNNER_NOTES } from '../../bridge/request-text.js';
 import type { ApprovalSummary } from '../../host/approvals/approvals.js';
 import type { Remember } from '../../host/rules/remember.js';
 import { AppContractError } from '../../sdk/errors.js';
+import { TERMINAL_APPROVER } from '../approver.js';
 import { EXIT_FAILED, EXIT_UNFINISHED, type Run } from '../command.js';
 import { type Gateway, withGateway } from '../gateway.js';
 import { stopSignal } from '../lifetime.js';
 import { print } from '../output.js';
 import { Prompt } from '../prompt.js';
 import { exitCodeOf, printReply } from '../replies.js';
-import { describeRequest, RUNNER_NOTES, TERMINAL_APPROVER } from '../review.js';
 
 const WAIT_MS = 60_000;
 const GLANCE_MS = 2000; // in a queue of requests, a slow call must not keep the next one waiting

@@ -5,6 +5,7 @@ import { AppContractError, messageOf } from '../../sdk/errors.js';
 import { unknownCapability } from '../../sdk/nearest.js';
 import { type AppReply, errorReply } from '../../sdk/reply.js';
 import type { Run } from '../command.js';
+import { attachConsole } from '../console.js';
 import { withGateway } from '../gateway.js';
 import { stopSignal } from '../lifetime.js';
 import { print, printJson } from '../output.js';
@@ -62,7 +63,9 @@ async function send(
 }
 
 export const run: Run<Options> = ({ args: [appId = '', ...words], options }) =>
-  withGateway(options, async ({ host, load, settings, log }) => {
+  withGateway(options, async (gateway) => {
+    const { host, load, settings, log } = gateway;
+    attachConsole(gateway);
     await load(appId);
     const call = { client: 'gatehouse call', signal: stopSignal() };
     let reply = await send(host, appId, words, options.params, { ...call, requestId: options.requestId });

@@ -1,7 +1,7 @@
+import { TERMINAL_APPROVER } from '../approver.js';
 import type { Run } from '../command.js';
 import { withGateway } from '../gateway.js';
 import { print } from '../output.js';
-import { TERMINAL_APPROVER } from '../review.js';
 
 export const run: Run<{ reason?: string }> = ({ args: [id = ''], options }) =>
   withGateway(options, async ({ host }) => {

@@ -1,7 +1,8 @@
+import { timeLeft } from '../../bridge/request-text.js';
+import { TERMINAL_APPROVER } from '../approver.js';
 import type { Run } from '../command.js';
 import { withGateway } from '../gateway.js';
 import { print, printJson, printTable } from '../output.js';
-import { TERMINAL_APPROVER, timeLeft } from '../review.js';
 
 export const run: Run<{ json?: boolean; revoke?: string }> = ({ options }) =>
   withGateway(options, async ({ host }) => {

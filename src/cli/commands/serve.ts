@@ -1,9 +1,10 @@
 import { AppContractError } from '../../sdk/errors.js';
 import { startHttp } from '../../server/http.js';
 import type { Run } from '../command.js';
+import { attachConsole, webOptionsOf } from '../console.js';
+import { takeUpDuties } from '../duties.js';
 import { type Gateway, withGateway } from '../gateway.js';
 import { aborted, stopSignal } from '../lifetime.js';
-import { announceRequests } from '../notices.js';
 import { print } from '../output.js';
 import { commandLine, launchOf } from '../self.js';
 import { agentToken, tokensFromEnvironment } from '../tokens.js';
@@ -34,14 +35,14 @@ function printWelcome({ host, settings }: Gateway, url: string, anonymous: boole
       'For Claude Desktop or Cursor, which start their own gateway, paste this into the MCP config:',
       `  ${JSON.stringify({ mcpServers: { gatehouse: launchOf(settings, ['stdio']) } })}`,
       '',
-      `To review gated calls, keep this open in another terminal:\n  ${commandLine(settings, 'approve')}`,
+      `Gated calls wait for you in the console, or at a terminal:\n  ${commandLine(settings, 'console')}\n  ${commandLine(settings, 'approve')}`,
     ].join('\n'),
   );
 }
 
 export const run: Run<Options> = ({ options }) =>
   withGateway(options, async (gateway) => {
-    const { host, settings, log } = gateway;
+    const { host, settings } = gateway;
     const { http } = settings.config;
     const port = options.port === undefined ? http.port : readPort(options.port);
 
@@ -51,19 +52,21 @@ export const run: Run<Options> = ({ options }) =>
     const token = await agentToken(settings.home);
     settings.secrets.add(token);
     const allowAnonymous = options.allowAnonymous ?? false;
+    const consolePort = attachConsole(gateway);
     const server = await startHttp(host, {
+      ...webOptionsOf(gateway),
       host: options.host || settings.variables.fill(http.host, ['http', 'host']),
       port,
       allowedHosts: http.allowedHosts,
       agentToken: token,
       approverToken: tokensFromEnvironment.approver,
       allowAnonymous,
-      log,
     });
-    host.adoptOrphans();
+
     printWelcome(gateway, server.url, allowAnonymous);
-    announceRequests(gateway, stop);
+    takeUpDuties(gateway, consolePort, stop);
     await aborted(stop);
+    consolePort.close();
     await server.close(host.close());
     return undefined;
   });

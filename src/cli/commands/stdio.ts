@@ -2,9 +2,10 @@ import { appSurface, hubSurface } from '../../bridge/surface.js';
 import { within } from '../../host/within.js';
 import { startStdio } from '../../server/stdio.js';
 import type { Run } from '../command.js';
+import { attachConsole } from '../console.js';
+import { takeUpDuties } from '../duties.js';
 import { withGateway } from '../gateway.js';
 import { aborted, stopSignal } from '../lifetime.js';
-import { announceRequests } from '../notices.js';
 import { writeOut } from '../output.js';
 
 const LAST_REPLIES_MS = 1000;
@@ -15,17 +16,18 @@ export const run: Run = ({ args: [appId], options }) =>
 
     await gateway.load(appId);
     const stop = stopSignal();
+    const consolePort = attachConsole(gateway);
     const server = startStdio(
       appId ? appSurface(host, appId) : hubSurface(host),
       process.stdin,
       writeOut,
       log,
     );
-    host.adoptOrphans();
-    announceRequests(gateway, stop);
+    takeUpDuties(gateway, consolePort, stop);
     // A script may pipe its requests in and close at once; it still gets its replies.
     const clientGone = server.ended.then(() => within(LAST_REPLIES_MS, server.answered())).then(server.close);
     await Promise.race([aborted(stop), clientGone]);
+    consolePort.close();
     await host.close();
     await within(LAST_REPLIES_MS, server.answered());
     await server.close();

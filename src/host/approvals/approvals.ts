@@ -49,11 +49,14 @@ export interface ApprovalDecision {
 
 /** The requests that wait for a person, and that person's decisions. Never hand this to an agent. */
 export class Approvals {
+  /** The user has chosen to take a client's answer to a form for their decision. */
+  readonly inClient: boolean;
   readonly #services: Services;
   readonly #ledger: Ledger;
   readonly #worker: Worker;
 
-  constructor(services: Services, ledger: Ledger, worker: Worker) {
+  constructor(services: Services, ledger: Ledger, worker: Worker, inClient: boolean) {
+    this.inClient = inClient;
     this.#services = services;
     this.#ledger = ledger;
     this.#worker = worker;
@@ -73,6 +76,21 @@ export class Approvals {
     const task = await this.#ledger.get(this.#scope(), id);
     assertWaiting(task);
     return this.#describe(task);
+  }
+
+  async isWaiting(id: string): Promise<boolean> {
+    return (await this.#ledger.find(this.#scope(), id))?.status === 'needs-approval';
+  }
+
+  /** Resolves once the request no longer waits, or a caller has been held for long enough. */
+  async decided(id: string, signal: AbortSignal): Promise<void> {
+    const { store, closing, timing } = this.#services;
+    await readUntil(
+      store,
+      () => this.isWaiting(id),
+      (waiting) => !waiting,
+      { ms: timing.holdMs, signals: [signal, closing] },
+    );
   }
 
   /** Waits until some request is not among the `known` digests, and returns all that wait. */

@@ -32,7 +32,7 @@ export class Vault {
   }
 
   async seal(owner: Owner, slot: string, secret: string): Promise<string> {
-    this.#secrets.add(secret);
+    this.#secrets.addCredential(secret);
     const { source } = this.#keys;
     const nonce = randomBytes(12);
     const cipher = createCipheriv(
@@ -53,6 +53,18 @@ export class Vault {
     await this.#store.write((db) => writeEntry(db, 'credentials', owner, slot, sealed));
   }
 
+  async filledSlots({ scope, appId }: Owner): Promise<string[]> {
+    const rows = await this.#store.read((db) =>
+      db
+        .selectFrom('credentials')
+        .select('key')
+        .where('scope', '=', scope)
+        .where('appId', '=', appId)
+        .execute(),
+    );
+    return rows.map(({ key }) => key);
+  }
+
   async read(owner: Owner, slot: string): Promise<string | undefined> {
     const sealed = await this.#store.read((db) => readEntry(db, 'credentials', owner, slot));
     if (sealed === undefined) return undefined;
@@ -62,7 +74,7 @@ export class Vault {
       const decipher = createDecipheriv(CIPHER, key, Buffer.from(nonce, ENCODING), { authTagLength: 16 });
       decipher.setAAD(placeOf(owner, slot)).setAuthTag(Buffer.from(tag, ENCODING));
       const secret = Buffer.concat([decipher.update(ciphertext, ENCODING), decipher.final()]).toString();
-      this.#secrets.add(secret);
+      this.#secrets.addCredential(secret);
       return secret;
     } catch (cause) {
       const message = `A credential of ${owner.appId} cannot be decrypted: the key is not the one that it was saved with. Set GATEHOUSE_SECRET_KEY as it was, or save the credential again.`;

@@ -43,7 +43,7 @@ export class Gallery {
       sha256: sha256(png.bytes),
       createdAt: this.#now(),
     };
-    const image = this.#describe(row);
+    const image = this.describe(row);
     await writeAtomically(image.path, png.bytes);
     await this.#store.write((db) => db.insertInto('images').values(row).execute());
     const text = 'The image is stored as a PNG at data.path; a preview follows.';
@@ -61,7 +61,24 @@ export class Gallery {
         .where('id', 'in', ids)
         .execute(),
     );
-    return rows.map((row) => this.#describe(row));
+    return rows.map((row) => this.describe(row));
+  }
+
+  /** The newest first, of one app or of all. */
+  latest(owner: { scope: string; appId?: string }, limit: number, after?: ImageRow): Promise<ImageRow[]> {
+    const { createdAt = Number.MAX_SAFE_INTEGER, id = '' } = after ?? {};
+    return this.#store.read((db) =>
+      db
+        .selectFrom('images')
+        .selectAll()
+        .where((image) => image.and(owner))
+        .where('createdAt', '<=', createdAt)
+        .where((image) => image('createdAt', '<', createdAt).or('id', '<', id))
+        .orderBy('createdAt', 'desc')
+        .orderBy('id', 'desc')
+        .limit(limit)
+        .execute(),
+    );
   }
 
   async read(owner: ImageOwner, id: string): Promise<Buffer> {
@@ -71,7 +88,7 @@ export class Gallery {
     return readFile(image.path);
   }
 
-  #describe({ id, scope, appId, sha256, bytes, width, height }: ImageRow): StoredImage {
+  describe({ id, scope, appId, sha256, bytes, width, height }: ImageRow): StoredImage {
     return { id, path: join(this.#root, scope, appId, 'images', `${id}.png`), sha256, bytes, width, height };
   }
 }

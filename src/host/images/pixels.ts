@@ -3,6 +3,7 @@ import type { ContentBlock } from '../../sdk/reply.js';
 
 const PREVIEW_BYTES = 440_000; // under 600 KB once in base64, and so well under Claude Desktop's 1 MB
 const PREVIEW_EDGE = 1024;
+const THUMBNAIL_EDGE = 640;
 const MAX_PIXELS = 8192 * 8192;
 const RASTER_FORMATS = ['png', 'jpeg', 'webp', 'gif', 'heif', 'tiff'];
 
@@ -41,4 +42,11 @@ export async function previewOf({ bytes, width, height }: Png): Promise<ContentB
       .toBuffer();
     if (jpeg.length <= PREVIEW_BYTES) return block(jpeg, 'image/jpeg');
   }
+}
+
+export function thumbnailOf(image: Buffer): Promise<Buffer> {
+  return sharp(image)
+    .resize(THUMBNAIL_EDGE, THUMBNAIL_EDGE, { fit: 'inside', withoutEnlargement: true })
+    .webp()
+    .toBuffer();
 }

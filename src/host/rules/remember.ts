@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { AppContractError } from '../../sdk/errors.js';
-import { writeAudit } from '../audit.js';
+import { writeAudit } from '../audit/writing.js';
 import { literalLength, mayAllow } from '../policy.js';
 import type { RuleRow, TaskRow } from '../store/tables.js';
 import type { Transaction } from '../tasks/transitions.js';

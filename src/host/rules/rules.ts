@@ -1,6 +1,6 @@
 import { AppContractError } from '../../sdk/errors.js';
 import type { Capability, Target } from '../app.js';
-import { writeAudit } from '../audit.js';
+import { writeAudit } from '../audit/writing.js';
 import type { Decision, Policy } from '../policy.js';
 import { beginSession, type ScopeSource } from '../session.js';
 import type { Store } from '../store/store.js';

@@ -33,6 +33,20 @@ export class Claims {
     );
   }
 
+  /** Whether any claim whose name starts with `prefix` is held. */
+  async anyUnder(prefix: string): Promise<boolean> {
+    const held = await this.#store.read((db) =>
+      db
+        .selectFrom('claims')
+        .select('name')
+        .where('name', 'like', `${prefix}%`)
+        .where('until', '>', this.#now())
+        .limit(1)
+        .execute(),
+    );
+    return held.length > 0;
+  }
+
   async release(name: string, holder: string): Promise<void> {
     await this.#store.write(
       (db) => db.deleteFrom('claims').where('name', '=', name).where('holder', '=', holder).execute(),

@@ -74,7 +74,12 @@ async function createAudit({ schema }: Database): Promise<void> {
     .addColumn('approver', 'text')
     .addColumn('durationMs', 'integer')
     .execute();
-  await schema.createIndex('auditByTime').on('audit').columns(['scope', 'at']).execute();
+  // It holds all that the console filters and counts by, so that neither reads the table.
+  await schema
+    .createIndex('auditByTime')
+    .on('audit')
+    .columns(['scope', 'at', 'id', 'event', 'appId', 'capabilityId', 'outcome', 'taskId'])
+    .execute();
 }
 
 async function createImages({ schema }: Database): Promise<void> {
@@ -136,8 +141,27 @@ async function createAppStorage({ schema }: Database): Promise<void> {
     .execute();
 }
 
+async function createConsole({ schema }: Database): Promise<void> {
+  await schema
+    .createTable('configurations')
+    .addColumn('scope', 'text', required)
+    .addColumn('appId', 'text', required)
+    .addColumn('version', 'integer', required)
+    .addColumn('revision', 'integer', required)
+    .addColumn('values', 'text')
+    .addPrimaryKeyConstraint('configurationsKey', ['scope', 'appId'])
+    .execute();
+  await schema
+    .createTable('signIns')
+    .addColumn('hash', 'text', key)
+    .addColumn('scope', 'text', required)
+    .addColumn('kind', 'text', required)
+    .addColumn('expiresAt', 'bigint', required)
+    .execute();
+}
+
 /** A migration's number is its place here, from 1. A released one is never edited. */
-const MIGRATIONS = [createTasks, createAudit, createImages, createRules, createAppStorage];
+const MIGRATIONS = [createTasks, createAudit, createImages, createRules, createAppStorage, createConsole];
 
 /** Runs inside a write transaction, so that processes which start together migrate once. */
 export async function migrate(db: Database): Promise<void> {

@@ -58,7 +58,17 @@ interface AuditTable {
   id: Generated<number>;
   at: number;
   scope: string;
-  event: 'call' | 'approve' | 'deny' | 'revoke' | 'remember' | 'forget' | 'adopt' | 'dispatch' | 'end';
+  event:
+    | 'call'
+    | 'approve'
+    | 'deny'
+    | 'revoke'
+    | 'remember'
+    | 'forget'
+    | 'configure'
+    | 'adopt'
+    | 'dispatch'
+    | 'end';
   appId: string;
   capabilityId: string;
   outcome: string | null;
@@ -119,7 +129,26 @@ interface ClaimsTable {
   note: string;
 }
 
+interface ConfigurationsTable {
+  scope: string;
+  appId: string;
+  version: number;
+  revision: number;
+  /** Null after a reset. */
+  values: string | null;
+}
+
+/** One-time links to the console, and the browsers that used them. */
+interface SignInsTable {
+  hash: string;
+  scope: string;
+  kind: 'link' | 'session';
+  expiresAt: number;
+}
+
 export interface Tables {
+  configurations: ConfigurationsTable;
+  signIns: SignInsTable;
   snapshots: SnapshotsTable;
   rules: RulesTable;
   notes: EntriesTable;
@@ -136,3 +165,4 @@ export type TaskRow = Selectable<TasksTable>;
 export type AuditRow = Selectable<AuditTable>;
 export type ImageRow = Selectable<ImagesTable>;
 export type RuleRow = Selectable<RulesTable>;
+export type ConfigurationRow = Selectable<ConfigurationsTable>;

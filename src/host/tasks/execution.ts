@@ -74,5 +74,5 @@ export async function runCapability(
     const known = error instanceof AppContractError ? error : outcomeUnknown(`${messageOf(error)}.`);
     result = errorReply(app.id, known);
   }
-  return result.status === 'error' ? secrets.redactAll(result) : result;
+  return (result.status === 'error' ? secrets : secrets.credentials).redactAll(result);
 }

@@ -113,11 +113,16 @@ export class Ledger {
   }
 
   /** A task that has ended stays as it is. */
-  cancel({ scope, id }: TaskRow): Promise<TaskRow> {
+  cancel({ scope, id }: TaskRow, approver?: string): Promise<TaskRow> {
     return this.transact(async (tx) => {
       const task = await lockTask(tx, scope, id);
       if (task.endedAt !== null) return task;
-      return abandon(tx, task, cancelled({ dispatched: task.status === 'running', paid: task.paid === 1 }));
+      return abandon(
+        tx,
+        task,
+        cancelled({ dispatched: task.status === 'running', paid: task.paid === 1 }),
+        approver,
+      );
     });
   }
 

@@ -2,7 +2,7 @@ import type { Updateable } from 'kysely';
 import type { AppContractError } from '../../sdk/errors.js';
 import { errorReply } from '../../sdk/reply.js';
 import type { RunResult } from '../app.js';
-import { type AuditEntry, writeAudit } from '../audit.js';
+import { type AuditEntry, writeAudit } from '../audit/writing.js';
 import type { Database, Tables, TaskRow } from '../store/tables.js';
 import { expired, outcomeUnknown } from './endings.js';
 import { approvalDigestOf } from './keys.js';
@@ -91,7 +91,7 @@ export async function end(
   tx: Transaction,
   task: TaskRow,
   result: RunResult,
-  deniedBy?: string,
+  endedBy?: string,
 ): Promise<TaskRow> {
   const outcome = result.status === 'error' ? result.error.code : 'success';
   const status = outcome === 'success' ? 'completed' : outcome === 'CANCELLED' ? 'cancelled' : 'failed';
@@ -109,10 +109,11 @@ export async function end(
       outcome,
       collected: 0,
       endedAt: tx.now,
-      approver: deniedBy ?? task.approver,
+      approver: task.approver ?? endedBy ?? null,
     },
     {
-      event: deniedBy ? 'deny' : 'end',
+      event: endedBy && outcome === 'DENIED' ? 'deny' : 'end',
+      ...(endedBy && { approver: endedBy }),
       outcome,
       durationMs: task.dispatchedAt === null ? null : tx.now - task.dispatchedAt,
     },
@@ -124,9 +125,9 @@ export function abandon(
   tx: Transaction,
   task: TaskRow,
   error: AppContractError,
-  deniedBy?: string,
+  endedBy?: string,
 ): Promise<TaskRow> {
-  return end(tx, task, errorReply(task.appId, error), deniedBy);
+  return end(tx, task, errorReply(task.appId, error), endedBy);
 }
 
 export function isOverdue(task: TaskRow, now: number): boolean {

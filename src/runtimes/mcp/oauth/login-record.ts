@@ -20,7 +20,7 @@ const slotOf = (serverUrl: string): string => `oauth ${new URL(serverUrl).origin
 
 function hide({ client, tokens }: LoginRecord, secrets: Secrets): void {
   for (const secret of [client?.client_secret, tokens?.access_token, tokens?.refresh_token])
-    secrets.add(secret);
+    secrets.addCredential(secret);
 }
 
 export async function readLogin(

@@ -1,12 +1,10 @@
-import { shortLine } from '../bridge/discovery.js';
 import type { ApprovalRequest, ApprovalSummary } from '../host/approvals/approvals.js';
 import type { DefinitionChange } from '../host/rules/snapshots.js';
 import { isJsonObject, type JsonValue } from '../sdk/json.js';
 import { visibleLine } from '../sdk/visible.js';
+import { shortLine } from './discovery.js';
 
 const ONE_LINE = 160;
-
-export const TERMINAL_APPROVER = 'terminal';
 
 export const RUNNER_NOTES: Record<ApprovalSummary['runner'], string | undefined> = {
   original: undefined,

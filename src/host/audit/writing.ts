@@ -1,6 +1,6 @@
-import { messageOf } from '../sdk/errors.js';
-import type { Store } from './store/store.js';
-import type { AuditRow, Database } from './store/tables.js';
+import { messageOf } from '../../sdk/errors.js';
+import type { Store } from '../store/store.js';
+import type { AuditRow, Database } from '../store/tables.js';
 
 const FLUSH_MS = 200;
 const ROWS_PER_INSERT = 500; // under both databases' limits on bound values

@@ -1,0 +1,107 @@
+import type { Answer, Ask, Question } from '../host/app.js';
+import type { ApprovalRequest } from '../host/approvals/approvals.js';
+import type { ApplicationHost } from '../host/host.js';
+import { AppContractError } from '../sdk/errors.js';
+import type { AppCommandReply, AppReply } from '../sdk/reply.js';
+import { visible } from '../sdk/visible.js';
+import type { Caller } from './questions.js';
+import { describeRequest } from './request-text.js';
+
+const LONGEST_FORM = 8000; // a client may cut a longer text, and nobody should approve what they cannot read
+
+const DECISION_FORM = {
+  type: 'object',
+  required: ['approve'],
+  properties: {
+    approve: { type: 'boolean', title: 'Run this call', default: false },
+    reason: { type: 'string', title: 'If not, a reason for the agent', maxLength: 2000 },
+  },
+};
+
+/** Resolves with the client's answer, or without one if the person decides elsewhere or the client stays silent. */
+async function prompt(
+  host: ApplicationHost,
+  id: string,
+  { parks, signal }: Caller,
+  answered: Promise<Answer>,
+): Promise<Answer | undefined> {
+  // A parked request has ended, so there is nobody to give an earlier reply to.
+  if (parks) return answered;
+  const over = new AbortController();
+  const stop = (): void => over.abort();
+  signal?.addEventListener('abort', stop);
+  try {
+    return await Promise.race([answered, host.approvals.decided(id, over.signal).then(() => undefined)]);
+  } finally {
+    signal?.removeEventListener('abort', stop);
+    stop();
+  }
+}
+
+/** The answer is the client's claim, which the user has chosen to believe. It counts for the digest that was shown. */
+async function askInClient(
+  host: ApplicationHost,
+  request: ApprovalRequest,
+  ask: Ask,
+  message: string,
+  client = 'unnamed',
+): Promise<Answer> {
+  const answer = await ask({ mode: 'form', message, requestedSchema: DECISION_FORM });
+  const { approve, reason } = answer.content ?? {};
+  if (answer.action !== 'accept' || typeof approve !== 'boolean') return { action: 'decline' };
+  const decision = {
+    digest: request.digest,
+    approver: `client ${client}`,
+    reason: typeof reason === 'string' ? reason : undefined,
+  };
+  await host.approvals
+    .decide(request.id, { ...decision, decision: approve ? 'approve' : 'deny' })
+    .catch((error) => {
+      if (!(error instanceof AppContractError) || error.code !== 'STALE_PLAN') throw error; // decided elsewhere meanwhile
+    });
+  return answer;
+}
+
+async function question(
+  host: ApplicationHost,
+  reply: AppCommandReply,
+  id: string,
+  caller: Caller,
+): Promise<{ answered: Promise<Answer> } | undefined> {
+  const { ask, modes = [], client } = caller;
+  if (!ask) return undefined;
+  const request =
+    host.approvals.inClient && modes.includes('form')
+      ? await host.approvals.get(id).catch(() => undefined)
+      : undefined;
+  const message = request && visible(`Gatehouse: approve this call?\n${describeRequest(request)}`);
+  if (request && message && message.length <= LONGEST_FORM)
+    return { answered: askInClient(host, request, ask, message, client) };
+  if (!modes.includes('url') || !reply.reviewUrl) return undefined;
+  // Accepting this means only that the page was opened.
+  const open: Question = {
+    mode: 'url',
+    url: reply.reviewUrl,
+    message: `Gatehouse: a call to ${reply.appId} waits for your approval. Review it in the console.`,
+  };
+  return { answered: ask(open) };
+}
+
+/** Keeps a gated call open while a person may be about to decide, so that it simply returns its result. `options` is the caller as the app may reach it. */
+export async function holdForDecision(
+  host: ApplicationHost,
+  reply: AppCommandReply,
+  caller: Caller,
+  options: Caller,
+): Promise<AppReply> {
+  if (!reply.runId) return reply;
+  const { appId, runId: id } = reply;
+  if (!(await host.approvals.isWaiting(id))) return reply;
+  if (await host.desk.isOpen()) return host.wait(appId, id, options);
+  const startedAt = performance.now();
+  const asked = await question(host, reply, id, caller);
+  if (!asked) return reply;
+  const answer = await prompt(host, id, caller, asked.answered);
+  if (answer && answer.action !== 'accept') return host.wait(appId, id, { ...options, ms: 0 });
+  return host.wait(appId, id, { ...options, spentMs: caller.parks ? 0 : performance.now() - startedAt });
+}

@@ -1,0 +1,53 @@
+import type { AuditFilter, AuditRecord } from '../../host/audit/trail.js';
+import { AppContractError } from '../../sdk/errors.js';
+import type { Run } from '../command.js';
+import { withGateway } from '../gateway.js';
+import { print, printJson, printTable } from '../output.js';
+
+const PAGE_SIZE = 1000;
+
+type Options = Omit<AuditFilter, 'cursor' | 'limit'> & { json?: boolean; limit?: string };
+
+function cellsOf({
+  at,
+  event,
+  appId,
+  capabilityId,
+  outcome,
+  approver,
+  client,
+  durationMs,
+  taskId,
+}: AuditRecord): string[] {
+  const call = [appId, capabilityId].filter(Boolean).join('/');
+  return [
+    at,
+    event,
+    call,
+    outcome ?? '',
+    approver ?? client ?? '',
+    durationMs === null ? '' : String(durationMs),
+    taskId ?? '',
+  ];
+}
+
+export const run: Run<Options> = ({ options: { json, config, limit = '100', ...filter } }) =>
+  withGateway({ config }, async ({ host }) => {
+    if (!/^[1-9]\d*$/.test(limit))
+      throw new AppContractError('INVALID_PARAMETERS', '--limit takes a whole number from 1.');
+    const rows: AuditRecord[] = [];
+    let cursor: string | undefined;
+    do {
+      const page = await host.audit.page({
+        ...filter,
+        cursor,
+        limit: Math.min(PAGE_SIZE, Number(limit) - rows.length),
+      });
+      rows.push(...page.rows);
+      cursor = page.nextCursor;
+    } while (cursor && rows.length < Number(limit));
+    if (json) printJson({ rows });
+    else if (rows.length === 0) print('No audit row matches.');
+    else printTable(['TIME', 'EVENT', 'CALL', 'OUTCOME', 'BY', 'MS', 'TASK'], rows.map(cellsOf));
+    return undefined;
+  });

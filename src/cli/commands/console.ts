@@ -1,0 +1,48 @@
+import { hostname, userInfo } from 'node:os';
+import { AppContractError } from '../../sdk/errors.js';
+import type { Run } from '../command.js';
+import { attachConsole, signInLink } from '../console.js';
+import { hasDesktop, isRemoteShell, openInBrowser } from '../desktop.js';
+import { type Gateway, withGateway } from '../gateway.js';
+import { aborted, stopSignal } from '../lifetime.js';
+import { isTerminal, print } from '../output.js';
+
+const LINK_MS = 10 * 60_000;
+
+function tunnelAdvice(link: string): string {
+  const { port } = new URL(link);
+  const machine = process.env.SSH_CONNECTION?.split(' ')[2] ?? hostname();
+  return `On your own machine, run:\n\n  ssh -N -L ${port}:127.0.0.1:${port} ${userInfo().username}@${machine}\n`;
+}
+
+async function openConsole(gateway: Gateway): Promise<undefined> {
+  const port = attachConsole(gateway);
+  const link = await signInLink(gateway, port, LINK_MS);
+  const opened = hasDesktop() && (await openInBrowser(link));
+  // Whoever has the link can approve, so it never goes to a pipe or a file.
+  if (!opened && !isTerminal()) {
+    throw new AppContractError(
+      'APPROVAL_REQUIRED',
+      'No browser could be opened, and the sign-in link is printed only at a terminal (a TTY).',
+    );
+  }
+  if (opened) print('The console is opening in your browser.');
+  if (isRemoteShell()) print(tunnelAdvice(link));
+  if (isTerminal())
+    print(
+      `${opened ? 'If it does not, open' : 'Open'} this link. It works once, within ten minutes:\n\n  ${link}\n`,
+    );
+  if (!port.isServedHere) return undefined;
+  print('This command serves the console, since no gateway does. Ctrl-C stops it.');
+  await aborted(stopSignal());
+  port.close();
+  return undefined;
+}
+
+export const run: Run<{ signOut?: boolean }> = ({ options }) =>
+  withGateway(options, async (gateway) => {
+    if (!options.signOut) return openConsole(gateway);
+    await gateway.host.desk.signOut();
+    print('Every browser is signed out.');
+    return undefined;
+  });

@@ -1,0 +1,62 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../sdk/errors.js';
+import type { ConsolePort } from '../server/console-port.js';
+import { reviewPage, signInLink } from './console.js';
+import { hasDesktop, openInBrowser } from './desktop.js';
+import type { Gateway } from './gateway.js';
+import { commandLine } from './self.js';
+
+const CHECK_MS = 500;
+const TIDY_MS = 60 * 60_000;
+const OPENED_LINK_MS = 2 * 60_000;
+const DAY_MS = 86_400_000;
+
+/** Does `work` again and again, and reports a failure once, however long it lasts. */
+async function repeat(
+  { log }: Gateway,
+  everyMs: number,
+  stop: AbortSignal,
+  work: () => Promise<void>,
+): Promise<void> {
+  let lastProblem = '';
+  await sleep(CHECK_MS, undefined, { ref: false }); // the client's first requests come first
+  while (!stop.aborted) {
+    try {
+      await work();
+      lastProblem = '';
+    } catch (error) {
+      if (!stop.aborted && messageOf(error) !== lastProblem) log(messageOf(error));
+      lastProblem = messageOf(error);
+    }
+    await sleep(everyMs, undefined, { ref: false });
+  }
+}
+
+/** Tells the person of each request that comes to wait for one of this process's apps: on stderr, and by opening the console. */
+function announcer(gateway: Gateway, port: ConsolePort): () => Promise<void> {
+  const { host, settings, log } = gateway;
+  let announced = new Set<string>();
+  return async () => {
+    const served = new Set(host.apps().map(({ id }) => id));
+    const waiting = (await host.approvals.summaries()).filter(({ appId }) => served.has(appId));
+    const fresh = waiting.filter(({ digest }) => !announced.has(digest));
+    announced = new Set(waiting.map(({ digest }) => digest));
+    for (const { id, appId, capabilityId } of fresh) {
+      log(
+        `${appId}/${capabilityId} waits for your approval. Review it in the console, or with: ${commandLine(settings, 'approve', id)}`,
+      );
+    }
+    if (fresh[0] && settings.config.console.open && hasDesktop() && (await host.desk.shouldSummon())) {
+      await openInBrowser(await signInLink(gateway, port, OPENED_LINK_MS, reviewPage(fresh[0].id)));
+    }
+  };
+}
+
+/** What a long-lived process does beside serving its clients. */
+export function takeUpDuties(gateway: Gateway, port: ConsolePort, stop: AbortSignal): void {
+  const { host, settings } = gateway;
+  host.adoptOrphans();
+  repeat(gateway, CHECK_MS, stop, announcer(gateway, port));
+  repeat(gateway, CHECK_MS, stop, () => port.takeOver());
+  repeat(gateway, TIDY_MS, stop, () => host.removeOlderThan(settings.config.retentionDays * DAY_MS));
+}

@@ -1,0 +1,135 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import { messageOf } from '../../sdk/errors.js';
+import type { AppReply } from '../../sdk/reply.js';
+import { sha256 } from '../digest.js';
+import { beginSession, type ScopeSource } from '../session.js';
+import type { Claims } from '../store/claims.js';
+import type { Store } from '../store/store.js';
+import type { Database } from '../store/tables.js';
+import { howToWait } from '../tasks/views.js';
+
+const SESSION_MS = 30 * 86_400_000;
+const PRESENCE_MS = 12_000;
+const SUMMONS_MS = 60_000; // twenty requests must not open twenty tabs
+
+interface DeskServices {
+  store: Store;
+  claims: Claims;
+  currentScope: ScopeSource;
+  now(): number;
+  log(message: string): void;
+}
+
+/** The console as the host knows it: where it is, who is signed in to it, and whether anybody has it open. */
+export class Desk {
+  /** Set by whoever serves a console. It makes sure that the address works before it gives it. */
+  locate?: (taskId: string) => Promise<string>;
+  readonly #services: DeskServices;
+
+  constructor(services: DeskServices) {
+    this.#services = services;
+  }
+
+  /** Adds the review address to a reply that says that one of the host's tasks waits. */
+  async withReviewUrl(reply: AppReply): Promise<AppReply> {
+    if (reply.status !== 'needs-approval' || !reply.runId || !this.locate) return reply;
+    const advice = howToWait(reply.runId);
+    if (!reply.text.includes(advice)) return reply;
+    try {
+      const reviewUrl = await this.locate(reply.runId);
+      return {
+        ...reply,
+        reviewUrl,
+        text: reply.text.replace(advice, () => `The user can review it at ${reviewUrl} . ${advice}`),
+      };
+    } catch (error) {
+      this.#services.log(`The console cannot be served. ${messageOf(error)}`);
+      return reply;
+    }
+  }
+
+  /** A code that signs one browser in, once. Only its hash is stored. */
+  createLink(lifeMs: number): Promise<string> {
+    return this.#services.store.write((db) => this.#issue(db, 'link', lifeMs));
+  }
+
+  /** Gives the browser's token, or nothing if the code is used or too old. */
+  signIn(code: string): Promise<string | undefined> {
+    return this.#services.store.write(async (db) => {
+      const link = await db
+        .deleteFrom('signIns')
+        .where('hash', '=', sha256(code))
+        .where('kind', '=', 'link')
+        .where('scope', '=', this.#scope())
+        .returningAll()
+        .executeTakeFirst();
+      return link && link.expiresAt > this.#services.now()
+        ? this.#issue(db, 'session', SESSION_MS)
+        : undefined;
+    });
+  }
+
+  async isSignedIn(token: string): Promise<boolean> {
+    const session = await this.#services.store.read((db) =>
+      db
+        .selectFrom('signIns')
+        .select('expiresAt')
+        .where('hash', '=', sha256(token))
+        .where('kind', '=', 'session')
+        .where('scope', '=', this.#scope())
+        .executeTakeFirst(),
+    );
+    return session !== undefined && session.expiresAt > this.#services.now();
+  }
+
+  /** Without a token, signs every browser out. */
+  async signOut(token?: string): Promise<void> {
+    await this.#services.store.write((db) =>
+      db
+        .deleteFrom('signIns')
+        .where((row) => row.and({ scope: this.#scope(), hash: token && sha256(token) }))
+        .execute(),
+    );
+  }
+
+  /** Says that a signed-in console is open, until the function that it returns is called or the process dies. */
+  async attend(): Promise<() => Promise<void>> {
+    const { claims, log } = this.#services;
+    const name = `${this.#scope()}/open/${randomUUID()}`;
+    const report = (error: unknown): void => log(messageOf(error));
+    await claims.take(name, name, PRESENCE_MS);
+    const renewal = setInterval(
+      () => claims.take(name, name, PRESENCE_MS).catch(report),
+      PRESENCE_MS / 3,
+    ).unref();
+    return () => {
+      clearInterval(renewal);
+      return claims.release(name, name).catch(() => undefined); // it lapses by itself
+    };
+  }
+
+  isOpen(): Promise<boolean> {
+    return this.#services.claims.anyUnder(`${this.#scope()}/open/`);
+  }
+
+  /** True for the one process that should now open a console for the person. */
+  async shouldSummon(): Promise<boolean> {
+    return (
+      !(await this.isOpen()) &&
+      this.#services.claims.take(`${this.#scope()}/summons`, randomUUID(), SUMMONS_MS)
+    );
+  }
+
+  async #issue(db: Database, kind: 'link' | 'session', lifeMs: number): Promise<string> {
+    const secret = randomBytes(32).toString('base64url');
+    await db
+      .insertInto('signIns')
+      .values({ hash: sha256(secret), scope: this.#scope(), kind, expiresAt: this.#services.now() + lifeMs })
+      .execute();
+    return secret;
+  }
+
+  #scope(): string {
+    return beginSession(this.#services.currentScope).scope;
+  }
+}

@@ -1,0 +1,150 @@
+import { type SelectQueryBuilder, sql } from 'kysely';
+import * as z from 'zod';
+import { assertShape } from '../../sdk/catalog.js';
+import type { Services } from '../services.js';
+import { beginSession } from '../session.js';
+import type { AuditRow, Database, Tables } from '../store/tables.js';
+
+const CHART_BUCKETS = 48;
+const DAY_MS = 86_400_000;
+
+const time = z.iso.datetime({ offset: true }).or(z.iso.date()).transform(Date.parse);
+
+const filterShape = z.strictObject({
+  app: z.string().optional(),
+  capability: z.string().optional(),
+  event: z
+    .enum([
+      'call',
+      'approve',
+      'deny',
+      'revoke',
+      'remember',
+      'forget',
+      'configure',
+      'adopt',
+      'dispatch',
+      'end',
+    ])
+    .optional(),
+  outcome: z.string().optional(),
+  task: z.string().optional(),
+  since: time.optional(),
+  until: time.optional(),
+  limit: z.coerce.number().int().min(1).max(1000).default(100),
+  cursor: z
+    .string()
+    .regex(/^\d+-\d+$/, 'not a cursor of ours')
+    .optional(),
+});
+
+export type AuditFilter = z.input<typeof filterShape>;
+export type AuditRecord = Omit<AuditRow, 'at' | 'scope'> & { at: string; account: string };
+
+export interface AuditPage {
+  rows: AuditRecord[];
+  nextCursor?: string;
+}
+
+export interface AuditChart {
+  bucketMs: number;
+  /** Calls in each span of time, the oldest first. `failed` of them ended in an error. */
+  buckets: { at: string; calls: number; failed: number }[];
+}
+
+function readFilter(filter: AuditFilter): z.infer<typeof filterShape> {
+  assertShape(filterShape, filter, 'INVALID_PARAMETERS', 'The audit filter is invalid');
+  return filterShape.parse(filter);
+}
+
+function matching(
+  db: Database,
+  scope: string,
+  filter: z.infer<typeof filterShape>,
+): SelectQueryBuilder<Tables, 'audit', object> {
+  const {
+    app: appId,
+    capability: capabilityId,
+    event,
+    outcome,
+    task: taskId,
+    since = 0,
+    until = Number.MAX_SAFE_INTEGER,
+  } = filter;
+  return db
+    .selectFrom('audit')
+    .where((row) => row.and({ scope, appId, capabilityId, event, outcome, taskId }))
+    .where('at', '>=', since)
+    .where('at', '<', until);
+}
+
+/** Reads the current account's audit rows. */
+export class AuditTrail {
+  readonly #services: Services;
+
+  constructor(services: Services) {
+    this.#services = services;
+  }
+
+  /** The newest first. */
+  async page(given: AuditFilter = {}): Promise<AuditPage> {
+    const filter = readFilter(given);
+    const [at = Number.MAX_SAFE_INTEGER, id = 0] = filter.cursor?.split('-').map(Number) ?? [];
+    const found = await this.#read((db, scope) =>
+      matching(db, scope, filter)
+        .selectAll()
+        .where('at', '<=', at)
+        .where((row) => row('at', '<', at).or('id', '<', id))
+        .orderBy('at', 'desc')
+        .orderBy('id', 'desc')
+        .limit(filter.limit + 1)
+        .execute(),
+    );
+    const rows = found.slice(0, filter.limit);
+    const last = found.length > rows.length && rows.at(-1);
+    return {
+      rows: rows.map(({ scope, ...row }) => ({ ...row, at: new Date(row.at).toISOString(), account: scope })),
+      ...(last && { nextCursor: `${last.at}-${last.id}` }),
+    };
+  }
+
+  /** By default, the last day. */
+  async chart(given: AuditFilter = {}): Promise<AuditChart> {
+    const { until = this.#services.now() + 1, since = until - DAY_MS, ...filter } = readFilter(given);
+    const bucketMs = Math.max(1, Math.ceil((until - since) / CHART_BUCKETS));
+    // A query for each bucket walks the index once; grouping by a computed value would sort every row.
+    const bucket = async (
+      db: Database,
+      scope: string,
+      from: number,
+    ): Promise<AuditChart['buckets'][number]> => {
+      const { calls, failed } = await matching(db, scope, {
+        ...filter,
+        event: 'call',
+        since: from,
+        until: Math.min(from + bucketMs, until),
+      })
+        .select(({ fn }) => fn.countAll().as('calls'))
+        .select(
+          sql`sum(case when outcome in ('success', 'processing', 'needs-input', 'needs-approval') then 0 else 1 end)`.as(
+            'failed',
+          ),
+        )
+        .executeTakeFirstOrThrow();
+      return { at: new Date(from).toISOString(), calls: Number(calls), failed: Number(failed) };
+    };
+    const buckets = await this.#read((db, scope) =>
+      Promise.all(
+        Array.from({ length: CHART_BUCKETS }, (_, index) => bucket(db, scope, since + index * bucketMs)),
+      ),
+    );
+    return { bucketMs, buckets };
+  }
+
+  async #read<T>(query: (db: Database, scope: string) => Promise<T>): Promise<T> {
+    const { store, audit, currentScope } = this.#services;
+    const { scope } = beginSession(currentScope);
+    await audit.flush();
+    return store.read((db) => query(db, scope));
+  }
+}

@@ -1,0 +1,41 @@
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Router } from 'express';
+import type { ApprovalSummary } from '../../host/approvals/approvals.js';
+import type { ApplicationHost } from '../../host/host.js';
+import { within } from '../../host/within.js';
+import type { Authenticate } from '../authentication.js';
+
+const QUIET_MS = 100;
+const HEARTBEAT_MS = 5000; // also notices a request that expired, and a browser that was signed out
+
+/** One line of the stream. It comes whenever anything in the store may have changed. */
+export interface ConsoleEvent {
+  waiting: ApprovalSummary[];
+}
+
+/** A stream of JSON lines. While a browser reads it, the console counts as open. */
+export function eventRoutes(host: ApplicationHost, authenticate: Authenticate): Router {
+  return Router().get('/events', async (request, response) => {
+    const closed = once(response, 'close');
+    let onChange = (): void => undefined;
+    const leave = await host.desk.attend();
+    const unwatch = host.tasks.watch(() => onChange());
+    response.on('close', () => onChange()).type('application/x-ndjson');
+    try {
+      while (!response.closed) {
+        const changed = new Promise<void>((resolve) => {
+          onChange = resolve;
+        });
+        await authenticate(request.headers, 'approver');
+        const event: ConsoleEvent = { waiting: await host.approvals.summaries() };
+        if (!response.write(`${JSON.stringify(event)}\n`))
+          await Promise.race([once(response, 'drain'), closed]);
+        await Promise.all([within(HEARTBEAT_MS, changed), sleep(QUIET_MS)]);
+      }
+    } finally {
+      unwatch();
+      await leave();
+    }
+  });
+}

@@ -1,0 +1,35 @@
+import { Router } from 'express';
+import * as z from 'zod';
+import type { ApplicationHost } from '../../host/host.js';
+import { readQuery } from './requests.js';
+
+const pageShape = z.strictObject({ app: z.string().optional(), cursor: z.string().optional() });
+
+/** What has happened: tasks, images and the audit trail. */
+export function historyRoutes(host: ApplicationHost): Router {
+  return Router()
+    .get('/tasks', async (request, response) => {
+      response.json(await host.tasks.page(readQuery(request, pageShape)));
+    })
+    .get('/tasks/:id', async (request, response) => {
+      response.json(await host.tasks.detail(request.params.id));
+    })
+    .post('/tasks/:id/cancel', async (request, response) => {
+      response.json(await host.tasks.cancel(request.params.id, response.locals.approver));
+    })
+    .get('/images', async (request, response) => {
+      response.json(await host.album.page(readQuery(request, pageShape)));
+    })
+    .get('/images/:id', async (request, response) => {
+      response.type('png').send(await host.album.png(request.params.id));
+    })
+    .get('/images/:id/thumbnail', async (request, response) => {
+      response.type('webp').send(await host.album.thumbnail(request.params.id));
+    })
+    .get('/audit', async (request, response) => {
+      response.json(await host.audit.page({ ...request.query }));
+    })
+    .get('/audit/chart', async (request, response) => {
+      response.json(await host.audit.chart({ ...request.query }));
+    });
+}

@@ -1,0 +1,134 @@
+import { createHmac, randomBytes, randomInt } from 'node:crypto';
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import type { AppStorage } from '../host/app-storage.js';
+import type { ApplicationHost } from '../host/host.js';
+import { AppContractError, messageOf } from '../sdk/errors.js';
+import { authenticator } from './authentication.js';
+import { lazyWeb } from './lazy-web.js';
+import { listen } from './listen.js';
+import { originGuard } from './origin.js';
+import { Refusal, sendJson } from './responses.js';
+import type { WebOptions } from './web.js';
+
+const HOST = '127.0.0.1';
+const PROBE_MS = 3000;
+const NOTE = 'console';
+
+/** `secret` lets one process of this home recognise another. It opens nothing. */
+type Place = { port: number; secret: string };
+
+export interface ConsoleOptions extends WebOptions {
+  port?: number;
+  agentToken?: string;
+  approverToken?: string;
+}
+
+const urlOf = (port: number): string => `http://${HOST}:${port}`;
+const proofOf = ({ port, secret }: Place, challenge: string): string =>
+  createHmac('sha256', secret).update(`${port} ${challenge}`).digest('hex');
+
+// Below the range from which systems give ports to outgoing connections.
+const somePort = (): number => randomInt(20_000, 32_000);
+
+/** Whether the program on that port is a gateway of this home. A sign-in link must go to no other. */
+async function isOurs(place: Place): Promise<boolean> {
+  const challenge = randomBytes(16).toString('hex');
+  try {
+    const response = await fetch(`${urlOf(place.port)}/healthz?${challenge}`, {
+      signal: AbortSignal.timeout(PROBE_MS),
+      redirect: 'manual',
+    });
+    await response.body?.cancel();
+    return response.headers.get('x-gatehouse-proof') === proofOf(place, challenge);
+  } catch {
+    return false;
+  }
+}
+
+/** The console's one port for a home. Whichever process gets it serves it, and another takes over when that one exits. */
+export class ConsolePort {
+  readonly #storage: AppStorage;
+  readonly #options: ConsoleOptions;
+  readonly #web: ReturnType<typeof lazyWeb>;
+  readonly #checkOrigin = originGuard(HOST, []);
+  #serving?: { server: Server; port: number };
+  #closed = false;
+
+  constructor(host: ApplicationHost, options: ConsoleOptions) {
+    this.#storage = host.storage('');
+    this.#options = options;
+    this.#web = lazyWeb(host, authenticator(host, { ...options, allowAnonymous: false }), options);
+  }
+
+  get isServedHere(): boolean {
+    return this.#serving !== undefined;
+  }
+
+  /** The console's address, at which it is served by the time this resolves. */
+  async url(): Promise<string> {
+    const known = await this.#place();
+    if (known && (this.#options.port ?? known.port) === known.port && (await this.#secure(known)))
+      return urlOf(known.port);
+    return this.#storage.exclusively(NOTE, async () => {
+      const latest = await this.#place();
+      const secret = latest?.secret ?? randomBytes(32).toString('hex');
+      for (const port of [this.#options.port, latest?.port, somePort(), somePort(), somePort()]) {
+        if (!port || !(await this.#secure({ port, secret }))) continue;
+        await this.#storage.saveNote(NOTE, { port, secret });
+        if (port !== (this.#options.port ?? latest?.port ?? port))
+          this.#options.log(`Another program has the console's port. It is now at ${urlOf(port)}.`);
+        return urlOf(port);
+      }
+      throw new AppContractError(
+        'CANNOT_LISTEN',
+        'No port could be had for the console. Set console.port to a free one.',
+      );
+    });
+  }
+
+  /** Serves the console if it has a port, and nobody is on it. */
+  async takeOver(): Promise<void> {
+    const place = !this.#serving && (await this.#place());
+    if (place) await this.#listen(place);
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#serving?.server.close().closeAllConnections();
+  }
+
+  async #place(): Promise<Place | undefined> {
+    return (await this.#storage.note(NOTE)) as Place | undefined;
+  }
+
+  async #secure(place: Place): Promise<boolean> {
+    return this.#serving?.port === place.port || (await this.#listen(place)) || isOurs(place);
+  }
+
+  async #listen(place: Place): Promise<boolean> {
+    if (this.#closed) return false;
+    const server = createServer((request, response) => this.#answer(place, request, response));
+    try {
+      await listen(server, HOST, place.port);
+    } catch {
+      return false;
+    }
+    this.#serving?.server.close();
+    this.#serving = { server, port: place.port };
+    return true;
+  }
+
+  async #answer(place: Place, request: IncomingMessage, response: ServerResponse): Promise<void> {
+    try {
+      this.#checkOrigin(request.headers);
+      const [path, challenge = ''] = String(request.url).split('?');
+      if (path === '/healthz')
+        sendJson(response, 200, { status: 'ok' }, { 'x-gatehouse-proof': proofOf(place, challenge) });
+      else await this.#web(request, response);
+    } catch (error) {
+      sendJson(response, error instanceof Refusal ? error.status : 500, {
+        error: { code: 'REFUSED', message: messageOf(error) },
+      });
+    }
+  }
+}
