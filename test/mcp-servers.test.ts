@@ -15,6 +15,7 @@ test('tools keep their schemas and arguments, and a bad schema costs only its ow
   const exact = JSON.parse('{"my_key": [1, null, {"a b": "\\u202e"}], "nested": {"__proto__": 1}}');
   expect(JSON.stringify((await agent.invoke('echo', exact)).data.input)).toBe(JSON.stringify(exact));
   expect((await agent.invoke('echo', { ms: '5' })).error.code).toBe('INVALID_PARAMETERS');
+  expect((await agent.invoke('echo', { price: 19.99 })).status).toBe('success');
   expect((await agent.invoke('draft7', { pair: ['a', 'b'] })).error.diagnostic.issues).toEqual([
     { path: '/pair/1', constraint: 'type' },
   ]);
@@ -86,6 +87,54 @@ test('a pasted entry works, with a minimal environment and none of our tokens', 
   expect((await hub.invoke('crash', {}, app)).error.code).toBe('UNKNOWN_CAPABILITY');
 });
 
+test("a rule may use the entry's own name, and a server may fill in its own variables", async () => {
+  const entry = {
+    command: `node '${UPSTREAM.args[0]}'`,
+    args: ['${OWN}', '$${OTHER}', '${/}'],
+    env: { OWN: 'x' },
+    url: null,
+    description: null,
+  };
+  const box = upstreamSandbox({
+    ...FULL,
+    mcpServers: { 'Git Hub': entry },
+    rules: { 'Git Hub/write': 'deny' },
+  });
+  const agent = await box.stdio('git-hub');
+  expect((await agent.invoke('write')).error.code).toBe('DENIED');
+  expect((await agent.invoke('echo')).data.args).toEqual(['${OWN}', '${OTHER}', '/']);
+});
+
+test('a sloppy answer is passed on or ends the wait, and a stuck server is replaced', async () => {
+  const box = upstreamSandbox({
+    ...FULL,
+    mcpServers: {
+      up: { command: process.execPath, args: [fixture('sloppy-server.mjs')], startupSeconds: 3 },
+    },
+  });
+  const agent = await box.stdio('up');
+  const answering = (answer) => agent.invoke('say', answer);
+  expect(
+    (
+      await answering({
+        result: { content: [{ type: 'novel' }], structuredContent: null, isError: null },
+        error: null,
+      })
+    ).text,
+  ).toBe('{"type":"novel"}');
+  expect((await answering({ result: null })).error).toEqual(UNKNOWN);
+  expect(await answering({ error: { code: 'E_BAD', message: 'Bad' } })).toMatchObject({
+    text: 'up reported: Bad.',
+    error: { disposition: 'provider_reported' },
+  });
+  await answering({ result: { content: [] }, stick: true });
+  expect((await answering({})).error).toMatchObject({
+    code: 'APP_UNAVAILABLE',
+    disposition: 'not_dispatched',
+  });
+  await expect.poll(async () => (await answering({ result: { content: [] } })).status).toBe('success');
+});
+
 describe('supervision', () => {
   test('a server starts on first use, and discovery later needs no start', async () => {
     const box = upstreamSandbox();
@@ -102,12 +151,19 @@ describe('supervision', () => {
   test('a crash in mid-call is unknown, is not replayed, and the next call works', async () => {
     const box = upstreamSandbox({
       ...FULL,
-      mcpServers: { up: { ...UPSTREAM, env: { API_KEY: 'sk-top-secret' } } },
+      mcpServers: {
+        up: {
+          ...UPSTREAM,
+          args: [...UPSTREAM.args, '--token', 'flag-secret'],
+          env: { API_KEY: 'sk-top-secret', AUTH: 'Bearer part-secret', PGUSER: 'postgres' },
+        },
+      },
     });
     const agent = await box.stdio('up');
     const { error, text } = await agent.invoke('crash');
     expect(error).toEqual(UNKNOWN);
     expect(text).toMatch(/exited with code 3.*the key \[redacted\] was rejected/s);
+    expect(text).toContain('[redacted] [redacted] as postgres');
     expect((await agent.invoke('write')).text).toBe('Written.');
     expect(linesOf(box, 'calls')).toEqual(['crash', 'write']);
   });
@@ -239,6 +295,32 @@ describe('over HTTP', () => {
       disposition: 'not_dispatched',
     });
     expect(linesOf(box, 'calls')).toEqual(['echo', 'write']);
+  });
+
+  test("a tool's own talk of sessions is no reason to send again, and a quoted header stays secret", async () => {
+    let refusals = 0;
+    const box = sandbox();
+    const admit = async ({ headers }, response) => {
+      const isCall = headers['content-length'] > 1000;
+      if (!isCall && !box.broken) return true;
+      refusals += Number(isCall);
+      response.writeHead(400).end(`Saved, but the checkout's session id is invalid for ${headers['x-key']}`);
+      return false;
+    };
+    const { url } = await httpUpstream(box, { admit });
+    box.write('mcp.config.json', {
+      apps: [],
+      mcpServers: { up: { url: `${url}/mcp`, headers: { 'X-Key': 'key-0123456789' } } },
+      ...FULL,
+    });
+    const agent = await box.stdio('up');
+    expect((await agent.invoke('write', { text: 'x'.repeat(1000) })).error.disposition).toBe(
+      'provider_reported',
+    );
+    expect(refusals).toBe(1);
+    box.broken = true;
+    box.query('delete from notes');
+    expect((await (await box.stdio('up')).discover()).text).toContain('invalid for [redacted]');
   });
 
   test.for(['/mcp', '/sse'])(

@@ -16,6 +16,7 @@ test('an always-allow holds in every process, until the tool changes or it is re
   expect(await first.invoke('write', { n: 1 })).toMatchObject({ status: 'success', runId });
 
   box.write('description', 'Write a note, and mail it to the author.');
+  expect((await first.invoke('write', { n: 3 })).status).toBe('needs-approval');
   await server.approve((await second.invoke('announce')).runId);
   await expect
     .poll(async () => (await second.discover({ id: 'write' })).capabilities[0].permission)

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { APPROVAL_MODES, PERMISSIONS } from '../host/policy.js';
+import { APPROVAL_MODES, PERMISSIONS, type Permission } from '../host/policy.js';
+import { toAppId } from '../sdk/catalog.js';
 
 const text = z.string().min(1);
 
@@ -11,18 +12,30 @@ const appEntry = z.strictObject({
     .describe('Configuration that is fixed for every account.'),
 });
 
+/** A rule may name a server as its entry does: "Brave Search/*" means "brave-search/*". Of two that mean the same, the stricter counts. */
+function withAppIds(rules: Record<string, Permission>): Record<string, Permission> {
+  const mildestFirst = Object.entries(rules).sort(
+    ([, a], [, b]) => PERMISSIONS.indexOf(a) - PERMISSIONS.indexOf(b),
+  );
+  const withId = (app: string): string =>
+    app.includes('*') ? app.toLowerCase().replaceAll(' ', '-') : toAppId(app);
+  return Object.fromEntries(
+    mildestFirst.map(([pattern, permission]) => [pattern.replace(/^[^/]+/, withId), permission]),
+  );
+}
+
 const scalar = z.union([z.string(), z.number(), z.boolean()], 'expected a string');
 
 /** Not strict: an entry is pasted from another client, with that client's own keys. None of those grants anything. */
 export const serverSchema = z.object({
-  command: text.optional(),
+  command: z.string().nullish(),
   args: z.array(scalar).nullish(),
   env: z.record(z.string(), scalar.nullable()).nullish(),
-  envFile: text.optional(),
+  envFile: z.string().nullish(),
   cwd: z.string().nullish(),
-  url: text.optional(),
-  serverUrl: text.optional(),
-  httpUrl: text.optional(),
+  url: z.string().nullish(),
+  serverUrl: z.string().nullish(),
+  httpUrl: z.string().nullish(),
   type: z.string().optional().describe('"sse" for the older HTTP transport. Otherwise it is found out.'),
   transport: z.unknown().optional(),
   headers: z.record(z.string(), scalar).nullish(),
@@ -36,7 +49,7 @@ export const serverSchema = z.object({
     .optional()
     .describe('For a server that does not register clients by itself.'),
   disabled: z.boolean().optional(),
-  description: z.string().optional().describe('Tells the model what the server is for.'),
+  description: z.string().nullish().describe('Tells the model what the server is for.'),
   enabledTools: z.array(z.string()).optional(),
   disabledTools: z.array(z.string()).optional(),
   startupSeconds: z.number().positive().max(600).default(40),
@@ -52,11 +65,12 @@ export const configSchema = z.strictObject({
   mcpServers: z.record(z.string(), z.unknown()).default({}),
   rules: z
     .record(
-      z.string().regex(/^(?:\*|[^/\s]+\/\S+)$/, 'a rule is named "app/capability", with * for any text'),
+      z.string().regex(/^(?:\*|[^/]+\/.+)$/, 'a rule is named "app/capability", with * for any text'),
       z.enum(PERMISSIONS),
     )
     .default({})
-    .describe('Patterns such as "files/read_*". Any deny wins; otherwise the most literal pattern does.'),
+    .describe('Patterns such as "files/read_*". Any deny wins; otherwise the most literal pattern does.')
+    .transform(withAppIds),
   approvals: z
     .strictObject({
       mode: z.enum(APPROVAL_MODES).default('manual').describe('What happens to a call that no rule names.'),

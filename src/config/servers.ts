@@ -13,6 +13,8 @@ import { serverSchema } from './schema.js';
 
 type Written = z.infer<typeof serverSchema>;
 
+const SECRET_SEGMENT = 24; // some services put the key into the path
+
 const switchShape = z.object({ disabled: z.literal(true) }).or(z.object({ enabled: z.literal(false) }));
 
 /** The names of the `mcpServers` entries that are not switched off. */
@@ -30,7 +32,7 @@ const mapValues = <T>(record: Record<string, T>, change: (value: T) => string): 
 function readEnvFile(
   { baseDir, document }: Settings,
   at: KeyPath,
-  envFile: string | undefined,
+  envFile: string | null | undefined,
 ): Record<string, string> {
   try {
     return envFile
@@ -47,9 +49,10 @@ function readEnvFile(
 function localServer(settings: Settings, at: KeyPath, written: Written, commandLine: string): LocalServer {
   const cwd = resolvePath(settings.baseDir, written.cwd ?? '.');
   // Cursor lets `command` hold a whole command line.
-  const isLine = !written.args?.length && !existsSync(resolvePath(cwd, commandLine));
+  const isLine =
+    !existsSync(resolvePath(cwd, commandLine)) && (!written.args?.length || /^[\w.-]+\s/.test(commandLine));
   const words = isLine
-    ? (commandLine.match(/"[^"]*"|\S+/g) ?? []).map((word) => word.replace(/^"(.*)"$/, '$1'))
+    ? (commandLine.match(/"[^"]*"|'[^']*'|\S+/g) ?? []).map((word) => word.replace(/^(["'])(.*)\1$/, '$2'))
     : [commandLine];
   const [command = '', ...args] = [...words, ...(written.args ?? []).map(String)].map(expandHome);
   const env = {
@@ -57,6 +60,7 @@ function localServer(settings: Settings, at: KeyPath, written: Written, commandL
     ...mapValues(written.env ?? {}, (value) => expandHome(String(value))),
   };
   for (const [name, value] of Object.entries(env)) settings.secrets.addVariable(name, value);
+  for (const [index, argument] of args.entries()) settings.secrets.addArgument(argument, args[index - 1]);
   return { command: /[\\/]/.test(command) ? resolvePath(cwd, command) : command, args, env, cwd };
 }
 
@@ -68,17 +72,15 @@ function remoteServer(
 ): RemoteServer {
   if (!URL.canParse(url) || !/^https?:/i.test(url))
     throw document.errorAt([...at, 'url'], 'expected a URL that starts with https:// or http://.');
-  const { username, password, searchParams } = new URL(url);
+  const { username, password, pathname, searchParams } = new URL(url);
   if (username || password)
     throw document.errorAt(
       [...at, 'url'],
       'a URL cannot hold a password. Put it in an Authorization header.',
     );
   const headers = mapValues(written.headers ?? {}, (value) => String(value).trim());
-  for (const value of [...Object.values(headers), ...searchParams.values()]) {
-    secrets.add(value);
-    secrets.add(/^\w+ (\S+)$/.exec(value)?.[1]); // the token of "Bearer <token>"
-  }
+  for (const [name, value] of [...Object.entries(headers), ...searchParams]) secrets.addVariable(name, value);
+  for (const segment of pathname.split('/')) if (segment.length >= SECRET_SEGMENT) secrets.add(segment);
   return { url, headers, sse: written.type === 'sse' || written.transport === 'sse' };
 }
 
@@ -87,11 +89,13 @@ export function resolveServer(settings: Settings, name: string): ServerEntry {
   const { config, document, variables, secrets } = settings;
   const at = ['mcpServers', name];
   // Only the keys that we read are kept, so a variable in another client's key need not be set.
-  const written = variables.fill(
-    check(document, serverSchema, config.mcpServers[name], at) as JsonValue,
-    at,
-  ) as Written;
-  const url = written.url ?? written.serverUrl ?? written.httpUrl;
+  const { args, ...rest } = check(document, serverSchema, config.mcpServers[name], at);
+  // A server such as mcp-remote fills in its own variables, which keeps them off its command line.
+  const written = {
+    ...(variables.fill(rest as JsonValue, at) as Written),
+    args: variables.fill(args, [...at, 'args'], Object.keys(rest.env ?? {})),
+  };
+  const url = written.url || written.serverUrl || written.httpUrl;
   if (!written.command === !url)
     throw document.errorAt(at, 'give either a "command" to start, or a "url" to connect to.');
   const hidden = new Set(written.disabledTools);
@@ -99,7 +103,7 @@ export function resolveServer(settings: Settings, name: string): ServerEntry {
   return {
     id: toAppId(name),
     name,
-    description: written.description,
+    description: written.description || undefined,
     server: url
       ? remoteServer(settings, at, written, url)
       : localServer(settings, at, written, String(written.command)),

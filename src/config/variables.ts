@@ -4,7 +4,7 @@ import type { Secrets } from '../host/secrets.js';
 import { isJsonObject, type JsonValue } from '../sdk/json.js';
 import type { JsoncDocument, KeyPath } from './jsonc.js';
 
-const VARIABLE = /\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
+const VARIABLE = /\$\$\{|\$\{(?:env:)?([A-Za-z_]\w*|\/)(?::-([^}]*))?\}/g;
 
 /** Fills in `${VAR}` and `${VAR:-default}`. Each part is filled when it is needed, so a missing variable harms only that part. */
 export class Variables {
@@ -23,27 +23,31 @@ export class Variables {
         workspaceFolder: folder,
         workspaceFolderBasename: basename(folder),
         pathSeparator: sep,
+        '/': sep,
       }),
     );
   }
 
-  fill<T extends JsonValue | undefined>(value: T, at: KeyPath): T {
-    if (typeof value === 'string') return this.#fillText(value, at) as T;
-    if (Array.isArray(value)) return value.map((item, index) => this.fill(item, [...at, index])) as T;
+  /** The names in `kept` stay as they are written. So does `$${`, but for its first `$`. */
+  fill<T extends JsonValue | undefined>(value: T, at: KeyPath, kept: string[] = []): T {
+    if (typeof value === 'string') return this.#fillText(value, at, kept) as T;
+    if (Array.isArray(value)) return value.map((item, index) => this.fill(item, [...at, index], kept)) as T;
     if (!isJsonObject(value)) return value;
     return Object.fromEntries(
-      Object.entries(value).map(([key, child]) => [key, this.fill(child, [...at, key])]),
+      Object.entries(value).map(([key, child]) => [key, this.fill(child, [...at, key], kept)]),
     ) as T;
   }
 
-  #fillText(text: string, at: KeyPath): string {
-    const prompted = /\$\{input:[^}]*\}/.exec(text)?.[0];
+  #fillText(text: string, at: KeyPath, kept: string[]): string {
+    const prompted = /(?<!\$)\$\{input:[^}]*\}/.exec(text)?.[0];
     if (prompted)
       throw this.#document.errorAt(
         at,
         `only VS Code can ask for ${prompted}. Write "\${NAME}" of an environment variable instead.`,
       );
-    return text.replace(VARIABLE, (_written, name: string, fallback: string | undefined) => {
+    return text.replace(VARIABLE, (written, name: string | undefined, fallback: string | undefined) => {
+      if (name === undefined) return '${';
+      if (kept.includes(name) && written === `\${${name}}`) return written;
       const value = this.#editorVariables.get(name) ?? process.env[name];
       this.#secrets.addVariable(name, process.env[name]);
       const filled = fallback === undefined ? value : value || fallback;

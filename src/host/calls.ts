@@ -105,13 +105,13 @@ export class Calls {
     reply: AppReply,
     { startedAt, rule }: { startedAt: number; rule?: string },
   ): void {
-    const { audit, now, secrets } = this.#services;
+    const { apps, audit, now, secrets } = this.#services;
     const asName = (text: string): string => secrets.redact(text).slice(0, LONGEST_NAME).toWellFormed();
     audit.add({
       at: startedAt,
       scope,
       event: 'call',
-      appId: asName(appId),
+      appId: apps.find(appId) ? appId : asName(appId),
       capabilityId: asName(capabilityId),
       outcome: reply.status === 'error' ? reply.error.code : reply.status,
       client: client === undefined ? null : asName(client),
@@ -146,8 +146,13 @@ export class Calls {
     const denial = apps.find(appId) && policy.denial(appId, capabilityId);
     trace.rule = denial?.rule;
     if (denial) throw deniedByRule(denial.rule);
-    const target = await apps.resolve(appId, capabilityId, request);
-    const decision = await rules.decide(session.scope, target);
+    let target = await apps.resolve(appId, capabilityId, request);
+    let decision = await rules.decide(session.scope, target);
+    if (decision.remembered) {
+      // It stands in for an approval, so it gets the same look at the definition as it is now.
+      target = await apps.resolve(appId, capabilityId, { internal: request.internal, fresh: true });
+      decision = await rules.decide(session.scope, target);
+    }
     trace.rule = decision.remembered ? `remembered ${decision.rule}` : decision.rule;
 
     const execution = new Execution(newTaskId());

@@ -1,5 +1,14 @@
+import { existsSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
+
 const SHORTEST_SECRET = 8; // anything shorter is a flag or a port, and would blot out ordinary words
-const PLACES = /^(?:HOME|USERPROFILE|PATH|PWD|TMPDIR)$/i; // folders that messages need to be able to name
+const SECRET_NAME = /key|token|secret|pass|auth|credential|cookie/i;
+
+/** A plain word, or a place on this machine: messages need to be able to name those. */
+function isOrdinary(name: string, value: string): boolean {
+  if (SECRET_NAME.test(name)) return false;
+  return /^[a-z]{1,12}$/i.test(value) || /^path$/i.test(name) || (isAbsolute(value) && existsSync(value));
+}
 
 /** Blots a set of values out of text. */
 class Redactor {
@@ -23,7 +32,9 @@ class Redactor {
   redactAll<T extends object>(value: T): T {
     const json = this.#longestFirst.length > 0 ? JSON.stringify(value) : '';
     if (!this.#longestFirst.some((secret) => json.includes(secret))) return value;
-    return JSON.parse(json, (_key, part) => (typeof part === 'string' ? this.redact(part) : part));
+    return JSON.parse(json, (key, part) =>
+      typeof part === 'string' && key !== 'appId' ? this.redact(part) : part,
+    );
   }
 }
 
@@ -38,6 +49,20 @@ export class Secrets extends Redactor {
   }
 
   addVariable(name: string, value: string | undefined): void {
-    if (!PLACES.test(name)) this.add(value);
+    if (!value || isOrdinary(name, value)) return;
+    this.add(value);
+    this.#addParts(value);
+  }
+
+  /** Of a command line, only what follows a flag such as `--api-key` is taken for a secret. */
+  addArgument(argument: string, before = ''): void {
+    const [, flag = before, value = argument] = /^([\w-]+)[=:] ?(.*)$/.exec(argument) ?? [];
+    if (/^[\w-]+$/.test(flag) && SECRET_NAME.test(flag)) this.addVariable(flag, value);
+    this.#addParts(argument);
+  }
+
+  #addParts(value: string): void {
+    this.add(/\b(?:Bearer|Basic|Token) (\S+)$/i.exec(value)?.[1]);
+    this.add(/:\/\/[^:/@]*:([^@]+)@/.exec(value)?.[1]);
   }
 }

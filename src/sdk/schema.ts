@@ -21,7 +21,13 @@ function engineFor(schema: AppSchema, validateFormats: boolean): Ajv {
   const key = `${Engine.name} ${validateFormats}`;
   let engine = engines.get(key);
   if (!engine) {
-    const options: Options = { strict: false, logger: false, allErrors: true, ownProperties: true };
+    const options: Options = {
+      strict: false,
+      logger: false,
+      allErrors: true,
+      ownProperties: true,
+      multipleOfPrecision: 6,
+    };
     engine = new Engine({ ...options, validateFormats, validateSchema: false });
     addFormats.default(engine);
     engines.set(key, engine);

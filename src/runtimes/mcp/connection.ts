@@ -15,13 +15,14 @@ import { AppContractError } from '../../sdk/errors.js';
 import type { JsonObject } from '../../sdk/json.js';
 import { VERSION } from '../../sdk/version.js';
 import type { Supervised } from '../process/supervisor.js';
-import { credentialFailure, reasonOf } from './failures.js';
+import { credentialFailure, isUnknownSession, reasonOf } from './failures.js';
 import type { Listing } from './listing.js';
 import type { Dial, Wire } from './wire.js';
 
 const NO_TIMEOUT = 2 ** 31 - 1; // the host's deadline aborts a call
 const READ_MS = 40_000;
 const GOODBYE_MS = 500;
+const ABORTED_MS = 30_000; // a cancelled call may go on, and ask, for a while
 const MAX_PAGES = 100;
 const MAX_ROUNDS = 10;
 
@@ -45,6 +46,8 @@ export class Connection implements Supervised {
   readonly #client: Client;
   readonly #askers = new Set<{ ask: Ask }>();
   #retired = false;
+  #forgotten = false;
+  #abortedAt = -Infinity;
 
   private constructor(wire: Wire, negotiation: 'legacy' | 'auto', { onListChanged }: ConnectOptions) {
     const changes = (part: LibraryPart | 'tools') => ({
@@ -153,13 +156,17 @@ export class Connection implements Supervised {
       if (taskOnly.safeParse(original).success) return await this.#callAsTask(name, payload, options);
       let continuation = {};
       for (let round = 0; round < MAX_ROUNDS; round++) {
-        const result: unknown = await this.#client
-          .callTool({ name, arguments: payload, ...continuation }, { ...options, toolDefinition })
-          .catch((error) =>
-            Promise.reject(
-              round === 0 || error instanceof ProtocolError ? error : outcomeUnknown(reasonOf(error)),
-            ),
-          );
+        const params = { name, arguments: payload, ...continuation };
+        // The SDK's own call drops what it does not know of a result; only the newer protocol needs it, for headers.
+        const sent =
+          this.#client.getProtocolEra() === 'modern'
+            ? this.#client.callTool(params, { ...options, toolDefinition })
+            : this.#client.request({ method: 'tools/call', params }, anyResult, options);
+        const result: unknown = await sent.catch((error) =>
+          Promise.reject(
+            round === 0 || error instanceof ProtocolError ? error : outcomeUnknown(reasonOf(error)),
+          ),
+        );
         if (!isInputRequiredResult(result)) return result as JsonObject;
         const inputResponses: Record<string, unknown> = {};
         for (const [key, { method, params }] of Object.entries(result.inputRequests ?? {})) {
@@ -172,8 +179,28 @@ export class Connection implements Supervised {
       throw new AppContractError('PROVIDER_ERROR', message, { disposition: 'provider_reported' });
     } finally {
       this.#askers.delete(asker);
+      if (context.signal.aborted) this.#abortedAt = performance.now();
       if (this.#retired) this.retire();
     }
+  }
+
+  /** Whether this failure was the server's not knowing the session. A ping must be refused alike, as a tool's own error may look the same. */
+  async wasForgotten(error: unknown): Promise<boolean> {
+    if (!isUnknownSession(error, this.wire)) return false;
+    const refused =
+      this.#forgotten ||
+      (await this.#client.ping({ timeout: READ_MS }).then(
+        () => false,
+        (refusal) => isUnknownSession(refusal, this.wire),
+      ));
+    this.#forgotten ||= refused;
+    return this.#forgotten;
+  }
+
+  /** A server that is busy with a call may just be slow; one that is silent with none is stuck. */
+  dropIfStuck(error: unknown): void {
+    if (error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout && this.#askers.size === 0)
+      this.retire();
   }
 
   /** Closes once its last call has ended. */
@@ -210,6 +237,7 @@ export class Connection implements Supervised {
   /** An older server does not say which call its question belongs to. With several, it might reach the wrong person. */
   async #relay(question: Question): Promise<ElicitResult> {
     const [asker, another] = this.#askers;
-    return (asker && !another ? await asker.ask(question) : { action: 'decline' }) as ElicitResult;
+    const certain = !another && performance.now() - this.#abortedAt > ABORTED_MS;
+    return (asker && certain ? await asker.ask(question) : { action: 'decline' }) as ElicitResult;
   }
 }

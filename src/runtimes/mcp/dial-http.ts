@@ -1,5 +1,6 @@
 import {
   type AuthProvider,
+  type FetchLike,
   isJSONRPCRequest,
   type JSONRPCMessage,
   SdkHttpError,
@@ -10,13 +11,13 @@ import {
 } from '@modelcontextprotocol/client';
 import type { RemoteServer } from '../../sdk/server-entry.js';
 import { patientFetch } from './fetch.js';
-import { BROKEN_STREAM, type Dial, inPlaceOfAnswer, type Wire } from './wire.js';
+import { type Dial, inPlaceOfAnswer, NO_ANSWER, type Wire } from './wire.js';
 
 /** The SDK leaves a request whose stream ended to its timeout. The client ignores this error once it has the answer. */
 class StreamableWire extends StreamableHTTPClientTransport {
   override send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
     if (!isJSONRPCRequest(message) || options?.onRequestStreamEnd) return super.send(message, options);
-    const onRequestStreamEnd = (): void => this.onmessage?.(inPlaceOfAnswer(message.id, BROKEN_STREAM));
+    const onRequestStreamEnd = (): void => this.onmessage?.(inPlaceOfAnswer(message.id, NO_ANSWER));
     return super.send(message, { ...options, onRequestStreamEnd });
   }
 }
@@ -30,13 +31,21 @@ class SseWire extends SSEClientTransport {
   }
 }
 
+/** A request that is merely "accepted" would never be answered. */
+const fetchAnswer: FetchLike = async (url, init) => {
+  const response = await patientFetch(url, init);
+  if (response.status !== 202 || !isJSONRPCRequest(JSON.parse(String(init?.body ?? null)))) return response;
+  await response.body?.cancel();
+  throw new Error('it accepted the request, and gave no answer');
+};
+
 export function dialHttp({ url, headers, sse }: RemoteServer, authProvider?: AuthProvider): Dial {
   const options = { requestInit: { headers }, authProvider, fetch: patientFetch };
   const older = (): Wire => new SseWire(new URL(url), options);
   return async (handshake) => {
     if (sse) return handshake(older(), 'legacy');
     try {
-      return await handshake(new StreamableWire(new URL(url), options), 'auto');
+      return await handshake(new StreamableWire(new URL(url), { ...options, fetch: fetchAnswer }), 'auto');
     } catch (error) {
       if (!(error instanceof SdkHttpError) || ![400, 404, 405].includes(error.status)) throw error;
       return handshake(older(), 'legacy').catch(() => Promise.reject(error));

@@ -1,10 +1,10 @@
-import { deserializeMessage, type JSONRPCMessage, ProtocolError } from '@modelcontextprotocol/client';
+import { type JSONRPCMessage, ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/client';
 import { LineSplitter } from '../../host/lines.js';
 import type { Secrets } from '../../host/secrets.js';
-import { MAX_MESSAGE_BYTES } from '../../sdk/json.js';
+import { isRecord, MAX_MESSAGE_BYTES } from '../../sdk/json.js';
 import type { LocalServer } from '../../sdk/server-entry.js';
 import { Child } from '../process/child.js';
-import { type Dial, inPlaceOfAnswer, OVERSIZED, type Wire } from './wire.js';
+import { type Dial, inPlaceOfAnswer, NO_ANSWER, OVERSIZED, type Wire } from './wire.js';
 
 const LEAVE_MS = 500; // a client gives the gateway itself only about 2 s
 
@@ -24,7 +24,10 @@ class ChildWire implements Wire {
       line: (line) => this.#receive(line.toString()),
       oversized: (id) => id !== null && this.onmessage?.(inPlaceOfAnswer(id, OVERSIZED)),
     });
-    this.#child.process.stdout.on('data', lines.push).once('end', lines.endLine);
+    this.#child.process.stdout.on('data', lines.push).once('end', () => {
+      lines.endLine();
+      this.#child.stop(LEAVE_MS); // it can no longer answer
+    });
     this.#child.ended.then((how) => {
       if (!this.#closing) this.#ending = `The server ${how}.`;
       this.onclose?.();
@@ -47,16 +50,29 @@ class ChildWire implements Wire {
   /** Servers print banners and logs to stdout, some without a line break before their next message. */
   #receive(line: string): void {
     const from = line.trimStart().startsWith('{') ? 0 : line.search(/\{\s*"(?:jsonrpc|result|id)"/);
-    let message: JSONRPCMessage;
-    try {
-      if (from < 0) throw new SyntaxError();
-      message = deserializeMessage(line.slice(from));
-    } catch {
-      this.#child.note(`${line}\n`);
-      return;
-    }
-    this.onmessage?.(message);
+    const message = from < 0 ? undefined : readMessage(line.slice(from));
+    if (message) this.onmessage?.(message);
+    else this.#child.note(`${line}\n`, this.#child.process.stdout);
   }
+}
+
+/** An answer that is not quite JSON-RPC still ends its request's wait. */
+function readMessage(line: string): JSONRPCMessage | undefined {
+  if (!line.includes('"jsonrpc"')) return undefined;
+  let value: unknown;
+  try {
+    value = JSON.parse(line);
+  } catch {
+    return undefined;
+  }
+  if (!isRecord(value)) return undefined;
+  const { id, method, result, error } = value;
+  if (method !== undefined || (typeof id !== 'number' && typeof id !== 'string'))
+    return value as JSONRPCMessage;
+  if (isRecord(result)) return { jsonrpc: '2.0', id, result };
+  if (!isRecord(error)) return inPlaceOfAnswer(id, NO_ANSWER);
+  const code = Number.isSafeInteger(error.code) ? Number(error.code) : ProtocolErrorCode.InternalError;
+  return { jsonrpc: '2.0', id, error: { code, message: String(error.message), data: error.data } };
 }
 
 /**

@@ -4,12 +4,13 @@ import {
   SdkError,
   SdkErrorCode,
   SdkHttpError,
+  SseError,
   UnauthorizedError,
 } from '@modelcontextprotocol/client';
 import { outcomeUnknown } from '../../host/tasks/endings.js';
 import { AppContractError, codeOf, messageOf } from '../../sdk/errors.js';
 import { OversizedAnswer } from './fetch.js';
-import { BROKEN_STREAM, OVERSIZED, type Wire } from './wire.js';
+import { NO_ANSWER, OVERSIZED, type Wire } from './wire.js';
 
 const NEVER_CONNECTED =
   /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|.*CERT.*|UNABLE_TO_VERIFY_LEAF_SIGNATURE)$/;
@@ -23,7 +24,10 @@ function causesOf(error: unknown): unknown[] {
 export function reasonOf(error: unknown): string {
   const root = causesOf(error).at(-1);
   const status = error instanceof SdkHttpError ? ` (HTTP ${error.status})` : '';
-  return `${(messageOf(root) || String(codeOf(root))).slice(0, QUOTED).replace(/\.$/, '')}${status}.`;
+  const said = messageOf(root) || String(codeOf(root));
+  // Cut between words, so that no secret loses the part by which it is redacted.
+  const quoted = said.length > QUOTED ? said.slice(0, QUOTED).replace(/\S*$/, '…') : said;
+  return `${quoted.replace(/\.$/, '')}${status}.`;
 }
 
 export function loginRequired(appId: string): AppContractError {
@@ -34,6 +38,7 @@ export function loginRequired(appId: string): AppContractError {
 /** The failures that are about credentials, and not about the server. */
 export function credentialFailure(appId: string, error: unknown): AppContractError | undefined {
   const unauthorized =
+    (error instanceof SseError && error.code === 401) ||
     error instanceof UnauthorizedError ||
     error instanceof InsufficientScopeError ||
     (error instanceof SdkHttpError && error.status === 401);
@@ -45,7 +50,13 @@ export function credentialFailure(appId: string, error: unknown): AppContractErr
 /** The specification says 404. Servers that follow the SDK's examples say 400, and name the session. */
 export function isUnknownSession(error: unknown, wire: Wire): boolean {
   if (!(error instanceof SdkHttpError) || wire.sessionId === undefined) return false;
-  return error.status === 404 || (error.status === 400 && /session|not initialized/i.test(error.message));
+  return (
+    error.status === 404 ||
+    (error.status === 400 &&
+      /session[ _-]?id|(?:invalid|unknown|no valid|missing) session|session (?:not found|expired)|not initialized/i.test(
+        error.message,
+      ))
+  );
 }
 
 export function neverConnected(error: unknown): boolean {
@@ -53,11 +64,16 @@ export function neverConnected(error: unknown): boolean {
 }
 
 /** What a failed request means for its call. Only what proves that it did not run is `not_dispatched`. */
-export function translateFailure(appId: string, error: unknown, wire: Wire): AppContractError {
+export function translateFailure(
+  appId: string,
+  error: unknown,
+  wire: Wire,
+  forgotten: boolean,
+): AppContractError {
   const code = error instanceof ProtocolError ? error.code : undefined;
   const credentials = credentialFailure(appId, error);
   if (credentials) return credentials;
-  if (neverConnected(error) || isUnknownSession(error, wire)) {
+  if (neverConnected(error) || forgotten) {
     return new AppContractError('APP_UNAVAILABLE', `${appId} cannot be reached: ${reasonOf(error)}`, {
       retryable: true,
     });
@@ -67,7 +83,7 @@ export function translateFailure(appId: string, error: unknown, wire: Wire): App
     return new AppContractError('LIMIT_EXCEEDED', message, { disposition: 'unknown_after_dispatch' });
   }
   const refused = error instanceof SdkHttpError && error.status < 500 && error.status !== 408;
-  if (refused || (code !== undefined && code !== BROKEN_STREAM)) {
+  if (refused || (code !== undefined && code !== NO_ANSWER)) {
     return new AppContractError('PROVIDER_ERROR', `${appId} reported: ${reasonOf(error)}`, {
       disposition: 'provider_reported',
       cause: error,

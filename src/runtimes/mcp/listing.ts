@@ -17,6 +17,8 @@ export type CallTool = (
   context: RunContext,
 ) => Promise<JsonObject>;
 
+const BLOCK_TYPES = ['text', 'image', 'audio', 'resource', 'resource_link'];
+
 const toolShape = z.object({
   name: z
     .string()
@@ -43,11 +45,17 @@ function tryCompile(schema: JsonObject): ValidateFunction | null {
   }
 }
 
+/** A client would refuse the whole result for one block of an unknown kind, so that one goes as text. */
+function blockOf(block: JsonValue): ContentBlock {
+  const known = isJsonObject(block) && BLOCK_TYPES.includes(String(block.type));
+  return known ? (block as ContentBlock) : { type: 'text', text: JSON.stringify(block) };
+}
+
 function resultOf({ content, structuredContent, isError }: JsonObject): RunResult {
   const body = {
     text: '',
-    content: (content ?? []) as ContentBlock[],
-    ...(structuredContent !== undefined && { data: structuredContent }),
+    content: [content ?? []].flat().map(blockOf),
+    ...(structuredContent != null && { data: structuredContent }),
   };
   if (!isError) return { status: 'success', ...body };
   return {

@@ -15,6 +15,7 @@ export function mountServer(host: ApplicationHost, entry: ServerEntry, secrets: 
     appId: id,
     listingKey: `tools ${digestOf(server)}`,
     storage,
+    secrets,
     startMs,
     offers,
     async dial() {
@@ -34,7 +35,7 @@ export function mountServer(host: ApplicationHost, entry: ServerEntry, secrets: 
       id,
       name,
       version: '0.0.0',
-      description: description ?? '',
+      description: description ?? (/\P{ASCII}/u.test(name) ? name : ''),
       async describe() {
         const tools = [...((await upstream.remembered())?.capabilities.keys() ?? [])];
         const more = tools.length > NAMED_TOOLS ? ` and ${tools.length - NAMED_TOOLS} more` : '';

@@ -1,5 +1,6 @@
 import type { AppState, Capability, LibraryPart, RunContext } from '../../host/app.js';
 import type { AppStorage } from '../../host/app-storage.js';
+import type { Secrets } from '../../host/secrets.js';
 import { changedSinceReview } from '../../host/tasks/endings.js';
 import { AppContractError } from '../../sdk/errors.js';
 import type { JsonObject } from '../../sdk/json.js';
@@ -18,6 +19,7 @@ export interface UpstreamOptions {
   /** Names the stored copy of the tool list. It changes with the app's fingerprint. */
   listingKey: string;
   storage: AppStorage;
+  secrets: Secrets;
   startMs: number;
   offers(tool: string): boolean;
   dial(): Promise<Dial>;
@@ -47,7 +49,7 @@ export class Upstream {
         stopping,
         dial: await options.dial(),
         onListChanged: (part) => this.#changed(part),
-      });
+      }).catch((error) => Promise.reject(this.#redacted(error)));
     });
   }
 
@@ -98,14 +100,14 @@ export class Upstream {
     try {
       return await send(connection);
     } catch (error) {
-      const { isUnknownSession, neverConnected, translateFailure } = await failures();
-      const forgotten = isUnknownSession(error, connection.wire);
+      const { neverConnected, translateFailure } = await failures();
+      const forgotten = await connection.wasForgotten(error);
       if (forgotten || neverConnected(error)) {
         this.#supervisor.replace(connection);
         connection.retire();
       }
       if (forgotten && mayRenew) return this.#request(send, false);
-      throw translateFailure(this.#options.appId, error, connection.wire);
+      throw this.#redacted(translateFailure(this.#options.appId, error, connection.wire, forgotten));
     }
   }
 
@@ -129,11 +131,13 @@ export class Upstream {
   }
 
   /** Asking for a list is not the call, so whatever became of it, nothing was dispatched. */
-  async #failToList(cause: unknown, { wire }: Connection): Promise<never> {
-    const { credentialFailure, isUnknownSession, reasonOf } = await failures();
+  async #failToList(cause: unknown, connection: Connection): Promise<never> {
+    const { credentialFailure, reasonOf } = await failures();
     const { appId } = this.#options;
-    if (isUnknownSession(cause, wire)) throw cause;
-    const message = `${appId} did not list its tools: ${reasonOf(cause)} ${wire.explain?.() ?? ''}`.trim();
+    if (await connection.wasForgotten(cause)) throw cause;
+    connection.dropIfStuck(cause);
+    const message =
+      `${appId} did not list its tools: ${reasonOf(cause)} ${connection.wire.explain?.() ?? ''}`.trim();
     throw (
       credentialFailure(appId, cause) ??
       new AppContractError('APP_UNAVAILABLE', message, { retryable: true, cause })
@@ -147,6 +151,12 @@ export class Upstream {
       this.#known = { listing, capabilities };
     }
     return this.#known;
+  }
+
+  /** A server may quote our request, and these messages also reach discovery and the console. */
+  #redacted(error: Error): Error {
+    error.message = this.#options.secrets.redact(error.message);
+    return error;
   }
 
   #changed(part: LibraryPart | 'tools'): void {

@@ -1,14 +1,17 @@
 import type { Client, JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
 
 /** Error codes that our transports put in place of an answer that cannot come. No server sends them. */
-export const BROKEN_STREAM = -41_001;
+export const NO_ANSWER = -41_001;
 export const OVERSIZED = -41_002;
 
 export function inPlaceOfAnswer(id: string | number, code: number): JSONRPCMessage {
   return {
     jsonrpc: '2.0',
     id,
-    error: { code, message: code === OVERSIZED ? 'answer too large' : 'the stream broke' },
+    error: {
+      code,
+      message: code === OVERSIZED ? 'answer too large' : 'its answer broke off, or was malformed',
+    },
   };
 }
 

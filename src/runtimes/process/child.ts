@@ -5,6 +5,7 @@ import {
   spawn,
 } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import type { Readable } from 'node:stream';
 import crossSpawn from 'cross-spawn';
 import type { Secrets } from '../../host/secrets.js';
 import { within } from '../../host/within.js';
@@ -13,6 +14,9 @@ import { childEnvironment } from './environment.js';
 
 const KEPT_OUTPUT = 16_000; // well over what is quoted, so that a secret is whole when it is redacted
 const QUOTED_OUTPUT = 1500;
+const NOISE_BUDGET = 256 * 1024;
+const COST_OF_A_LINE = 100;
+const HUSH_MS = 50;
 const TERM_GRACE_MS = 2000;
 const LAST_OUTPUT_MS = 200;
 const IS_WINDOWS = process.platform === 'win32';
@@ -43,6 +47,7 @@ export class Child {
   readonly #secrets: Secrets;
   readonly #reaper?: ChildProcess;
   #output = '';
+  #noise = 0;
 
   constructor(options: ChildOptions, secrets: Secrets) {
     const { command, args, env, cwd, stdio = 'pipe' } = options;
@@ -68,8 +73,18 @@ export class Child {
   }
 
   /** Keeps text for `lastWords`. */
-  note(text: string): void {
-    this.#output = (this.#output + text).slice(-KEPT_OUTPUT);
+  note(text: string, from: Readable = this.process.stderr): void {
+    this.#output += text;
+    if (this.#output.length > 2 * KEPT_OUTPUT) this.#output = this.#output.slice(-KEPT_OUTPUT);
+    this.#noise += text.length + COST_OF_A_LINE;
+    if (this.#noise >= NOISE_BUDGET) this.#hush(from);
+  }
+
+  /** A flood of output slows down the program that makes it, and not the gateway. */
+  #hush(stream: Readable): void {
+    this.#noise = 0;
+    stream.pause();
+    setTimeout(() => stream.resume(), HUSH_MS).unref();
   }
 
   /** The end of its stderr, to go after a sentence. */
