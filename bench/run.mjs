@@ -1,7 +1,8 @@
 import { cpus } from 'node:os';
+import audit from './audit.mjs';
 import hub from './hub.mjs';
 
-const BENCHMARKS = { hub };
+const BENCHMARKS = { hub, audit };
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 
 console.log(

@@ -97,7 +97,7 @@ describe('the config file', () => {
     const { stderr } = await sandbox({
       rules: { 'helo/*': 'deny', 'hello/gret': 'ask', 'hello/g*': 'allow' },
     }).run('apps');
-    expect(stderr.match(/(?<=The rule ")[^"]+/g)).toEqual(['helo/*', 'hello/gret']);
+    expect(stderr.match(/(?<=The rule ")[^"]+/g)).toEqual(['hello/gret', 'helo/*']);
   });
 
   test.for([

@@ -1,6 +1,7 @@
 import type { Answer, Ask, Question } from '../host/app.js';
 import type { ApprovalRequest } from '../host/approvals/approvals.js';
 import type { ApplicationHost } from '../host/host.js';
+import { waitingTaskOf } from '../host/tasks/views.js';
 import { AppContractError } from '../sdk/errors.js';
 import type { AppCommandReply, AppReply } from '../sdk/reply.js';
 import { visible } from '../sdk/visible.js';
@@ -94,9 +95,9 @@ export async function holdForDecision(
   caller: Caller,
   options: Caller,
 ): Promise<AppReply> {
-  if (!reply.runId) return reply;
-  const { appId, runId: id } = reply;
-  if (!(await host.approvals.isWaiting(id))) return reply;
+  const { appId } = reply;
+  const id = waitingTaskOf(reply);
+  if (!id) return reply;
   if (await host.desk.isOpen()) return host.wait(appId, id, options);
   const startedAt = performance.now();
   const asked = await question(host, reply, id, caller);

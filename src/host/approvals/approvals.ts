@@ -78,17 +78,13 @@ export class Approvals {
     return this.#describe(task);
   }
 
-  async isWaiting(id: string): Promise<boolean> {
-    return (await this.#ledger.find(this.#scope(), id))?.status === 'needs-approval';
-  }
-
   /** Resolves once the request no longer waits, or a caller has been held for long enough. */
   async decided(id: string, signal: AbortSignal): Promise<void> {
     const { store, closing, timing } = this.#services;
     await readUntil(
       store,
-      () => this.isWaiting(id),
-      (waiting) => !waiting,
+      () => this.#ledger.get(this.#scope(), id),
+      ({ status }) => status !== 'needs-approval',
       { ms: timing.holdMs, signals: [signal, closing] },
     );
   }

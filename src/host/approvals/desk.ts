@@ -6,7 +6,7 @@ import { beginSession, type ScopeSource } from '../session.js';
 import type { Claims } from '../store/claims.js';
 import type { Store } from '../store/store.js';
 import type { Database } from '../store/tables.js';
-import { howToWait } from '../tasks/views.js';
+import { howToWait, waitingTaskOf } from '../tasks/views.js';
 
 const SESSION_MS = 30 * 86_400_000;
 const PRESENCE_MS = 12_000;
@@ -32,11 +32,11 @@ export class Desk {
 
   /** Adds the review address to a reply that says that one of the host's tasks waits. */
   async withReviewUrl(reply: AppReply): Promise<AppReply> {
-    if (reply.status !== 'needs-approval' || !reply.runId || !this.locate) return reply;
-    const advice = howToWait(reply.runId);
-    if (!reply.text.includes(advice)) return reply;
+    const taskId = waitingTaskOf(reply);
+    if (!taskId || !this.locate || reply.status === 'error') return reply;
+    const advice = howToWait(taskId);
     try {
-      const reviewUrl = await this.locate(reply.runId);
+      const reviewUrl = await this.locate(taskId);
       return {
         ...reply,
         reviewUrl,

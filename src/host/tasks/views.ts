@@ -1,4 +1,4 @@
-import type { AppCommandReply } from '../../sdk/reply.js';
+import type { AppCommandReply, AppReply } from '../../sdk/reply.js';
 import type { AppOutput, AppProgress, AppTask } from '../../sdk/tasks.js';
 import type { Store } from '../store/store.js';
 import type { TaskRow } from '../store/tables.js';
@@ -13,6 +13,11 @@ interface Summary {
 export function howToWait(taskId: string, app?: string): string {
   const call = { app, id: 'gatehouse.task', parameters: { task: taskId, wait: MAX_WAIT_SECONDS } };
   return `To wait for the result, call invoke_capability with ${JSON.stringify(call)}.`;
+}
+
+/** The id of the host's task that a reply says is waiting. An app may say `needs-approval` of a task of its own. */
+export function waitingTaskOf({ status, runId, text }: AppReply): string | undefined {
+  return status === 'needs-approval' && runId && text.includes(howToWait(runId)) ? runId : undefined;
 }
 
 function describeProgress({ completed, total, message }: AppProgress): string {

@@ -1,0 +1,67 @@
+import { expect, test } from 'vitest';
+import { appOf, counting, decide, embeddedHost, resultOf } from './support/host.js';
+import { solid } from './support/image-server.js';
+import { MAIL, mailSandbox } from './support/mail.js';
+
+const DAY = 86_400_000;
+
+test('the trail is filtered, paged and charted, and holds no parameters', async () => {
+  const box = mailSandbox();
+  const server = await box.serve();
+  const agent = await server.connect('mail');
+  for (const value of ['private 1', 'private 2', 'private 3']) await agent.invoke('echo', { value });
+  await agent.invoke('echo', { value: 1, ms: 'x' });
+  const { runId } = await agent.invoke('send', MAIL);
+  expect((await server.api(`/tasks/${runId}/cancel`, {})).body).toMatchObject({
+    status: 'cancelled',
+    payload: MAIL,
+  });
+
+  const first = (await server.api('/audit?capability=echo&limit=3')).body;
+  const second = (await server.api(`/audit?capability=echo&limit=3&cursor=${first.nextCursor}`)).body;
+  expect([...first.rows, ...second.rows].map(({ outcome }) => outcome)).toEqual([
+    'INVALID_PARAMETERS',
+    'success',
+    'success',
+    'success',
+  ]);
+  expect((await server.api('/audit/chart')).body.buckets.at(-1)).toMatchObject({ calls: 5, failed: 1 });
+  expect((await server.api('/audit?since=yesterday')).body.error.message).toContain('since');
+
+  expect((await box.json('audit', '--task', runId, '--event', 'end')).rows).toMatchObject([
+    {
+      account: expect.stringMatching(/^[0-9a-f]{64}$/),
+      client: 'test-client-2.x 1.0.0',
+      digest: expect.any(String),
+      rule: 'mode manual',
+      approver: 'approver token',
+      outcome: 'CANCELLED',
+    },
+  ]);
+  expect((await box.run('audit', '--json')).stdout).not.toMatch(/private|ada@/);
+});
+
+test('old audit rows and ended tasks go; waiting requests and images stay', async () => {
+  const { host, world } = embeddedHost({ timing: { approvalMs: 365 * DAY } });
+  host.add(
+    appOf({ go: counting([], { requiresConfirmation: true }) }, { permissions: ['sitoo_image:generate'] }),
+  );
+  const { runId: ended } = await host.call('demo', 'go', { n: 1 });
+  await decide(host, ended);
+  await resultOf(host, ended);
+  const { runId: waiting } = await host.call('demo', 'go', { n: 2 });
+  await host.images('demo').save(await solid().png().toBuffer());
+  const stored = async () => [
+    (await host.audit.page()).rows.length,
+    (await host.tasks.page({})).tasks.map(({ id }) => id).sort(),
+  ];
+
+  world.skew = 89 * DAY;
+  await host.removeOlderThan(90 * DAY);
+  expect(await stored()).toEqual([6, [ended, waiting].sort()]);
+  world.skew = 91 * DAY;
+  await host.removeOlderThan(90 * DAY);
+  expect(await stored()).toEqual([0, [waiting]]);
+  expect((await host.approvals.get(waiting)).description).toBe('Counts.');
+  expect((await host.album.page({})).images).toHaveLength(1);
+});
