@@ -28,6 +28,14 @@ test('a sound installation passes', async () => {
   expect(stdout).not.toMatch(/^(?:failed|warning)/m);
 });
 
+test('a config that does not exist is not said to', async () => {
+  const box = sandbox({}, KEY);
+  delete box.env.GATEHOUSE_CONFIG;
+  const { stdout } = await box.run('doctor');
+  expect(stdout).toMatch(/^ok +config: the defaults, as there is no /m);
+  expect(stdout).toMatch(/^ok +rules: none in the config$/m);
+});
+
 test('each fault is named with its remedy', async () => {
   const box = sandbox(
     {

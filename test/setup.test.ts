@@ -134,6 +134,45 @@ describe('setup', () => {
     expect(parsed(box, FILES.codex)).toEqual({ model: 'new', ...codexBefore });
     expect(parsed(box, OURS)).toEqual({ apps: [], deadlineMinutes: 5 });
   });
+
+  test('--undo keeps a mode that was set since, and names the backup of a changed file', async () => {
+    const box = sandbox({ apps: [] });
+    const file = box.write(CODE, { mcpServers: {} });
+    chmodSync(file, 0o644);
+    box.write(FILES.cursor, '{}');
+    await box.run('setup');
+    chmodSync(file, 0o600);
+    box.write(FILES.cursor, `// later\n${box.read(FILES.cursor)}`);
+    const { stdout } = await box.run('setup', '--undo');
+    expect([parsed(box, CODE), modeOf(file)]).toEqual([{ mcpServers: {} }, 0o600]);
+    expect(readFileSync(/before setup.*: (.+)/.exec(stdout)[1], 'utf8')).toBe('{}');
+  });
+
+  test('takes no entry out in favour of a hub that would not serve it', async () => {
+    const box = sandbox({ apps: [] });
+    const elsewhere = box.write(CODE, {
+      mcpServers: { a: MEMORY, gatehouse: { type: 'http', url: 'https://team.example.invalid/mcp' } },
+    });
+    const before = readFileSync(elsewhere, 'utf8');
+    const otherConfig = { command: 'gatehouse', args: ['stdio'], env: { GATEHOUSE_CONFIG: 'other.json' } };
+    box.write(FILES.cursor, { mcpServers: { a: MEMORY, gatehouse: otherConfig } });
+    const { code, stderr } = await box.run('setup', '--yes');
+    expect([code, stderr]).toEqual([1, expect.stringContaining('another Gatehouse')]);
+    expect(box.read(CODE)).toBe(before);
+    expect(serversOf(box, 'cursor').gatehouse.env).toEqual({ GATEHOUSE_HOME: box.home });
+  });
+
+  test('says why an entry stays, where to correct it, and what a server loses', async () => {
+    const off = { ...MEMORY, args: [...MEMORY.args, 'off'] };
+    const box = sandbox({ apps: [], mcpServers: { off: { ...off, disabled: true }, a: MEMORY } });
+    box.write(CODE, { mcpServers: { off, b: { ...MEMORY, autoApprove: [] }, a: ABSENT } });
+    const { stdout } = await box.run('setup', '--yes');
+    expect(stdout).toMatch(/"off" stays .* switched off in the Gatehouse config/);
+    expect(stdout).toMatch(/already, as a\.\n {2}Not carried over: autoApprove/);
+    expect(stdout).toContain('Another app is named a, and its rules do not cover this one.');
+    expect(stdout).toContain(`Correct its entry in ${box.path(OURS)}`);
+    expect(stdout).toContain("no longer inherits your shell's variables");
+  });
 });
 
 describe('import', () => {
@@ -208,6 +247,23 @@ describe('import', () => {
     box.write(DESKTOP, { mcpServers: { files } });
     expect((await box.run('import', 'claude-desktop', '--yes')).code).toBe(0);
     expect((await box.run('call', 'files', 'list_allowed_directories')).stdout).toContain('${TOKEN}');
+    expect(parsed(box, OURS).mcpServers.files.args).toEqual(files.args);
+  });
+
+  test('only what the client took from the shell is filled in, and asked for', async () => {
+    const box = sandbox({ apps: [] }, { FOLDER: 'work' });
+    box.write('work/note.txt', '');
+    const files = {
+      ...officialServer('filesystem', box.path('${FOLDER}')),
+      env: { FOLDER: '${FOLDER}', OWN: 'x', LATER: '${OWN}' },
+    };
+    const remote = { ...MEMORY, args: [...MEMORY.args, '${AUTH}'], env: { AUTH: 'x' } };
+    const off = { ...ABSENT, env: { KEY: '${UNUSED}' }, disabled: true };
+    box.write(CODE, { mcpServers: { files, remote, off } });
+    expect((await box.run('import', '--yes')).code).toBe(0);
+    expect(parsed(box, OURS).mcpServers.files.env.LATER).toBe('$${OWN}');
+    expect((await box.run('call', 'files', 'list_allowed_directories')).stdout).toContain(box.path('work'));
+    expect((await box.run('connect', 'cursor')).stdout).toContain('will lack FOLDER, which');
   });
 
   test("maps Codex's keys to ours", async () => {

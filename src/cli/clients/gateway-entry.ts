@@ -54,7 +54,8 @@ export function stdioEntry(
 ): JsonObject {
   const { command, args, env: ownEnv } = launchOf(settings, ['stdio', ...(appId ? [appId] : [])]);
   const env = {
-    ...without(objectOf(existing.env), ['GATEHOUSE_HOME']),
+    // Either would lead the client to another config than the one that is being connected.
+    ...without(objectOf(existing.env), ['GATEHOUSE_HOME', 'GATEHOUSE_CONFIG']),
     // The client may lack the variable that our default home was found by.
     ...(process.env.XDG_DATA_HOME ? { GATEHOUSE_HOME: settings.home } : ownEnv),
   };

@@ -8,6 +8,13 @@ const OUR_ROUTE = /^(?:\/apps\/[^/]+)?\/mcp\/?$/;
 const OUR_TOKEN = /\bgh_[\w-]{43}(?![\w-])/;
 const LOOPBACK = ['127.0.0.1', 'localhost', '[::1]'];
 
+/** Whether an address is that of this machine's `gatehouse serve`, and not of another Gatehouse. */
+export function isServedHere(address: string, { host, port }: { host?: string; port?: number }): boolean {
+  if (!URL.canParse(address)) return false;
+  const url = new URL(address);
+  return [...LOOPBACK, host].includes(url.hostname) && url.port === `${port}`;
+}
+
 /** Whether an entry leads to a Gatehouse, this installation or another. `port` is the one that we serve on. */
 export function isGatehouseEntry(
   { name, written }: Pick<ClientEntry, 'name' | 'written'>,
@@ -17,10 +24,7 @@ export function isGatehouseEntry(
   const marked = OUR_NAME.test(name) || OUR_TOKEN.test(JSON.stringify(written));
   const isOurAddress = (word: string): boolean => {
     if (!/^https?:/i.test(word) || !URL.canParse(word)) return false;
-    const url = new URL(word);
-    return (
-      OUR_ROUTE.test(url.pathname) && (marked || (LOOPBACK.includes(url.hostname) && url.port === `${port}`))
-    );
+    return OUR_ROUTE.test(new URL(word).pathname) && (marked || isServedHere(word, { port }));
   };
   const { GATEHOUSE_HOME, GATEHOUSE_CONFIG } = objectOf(written.env);
   const startsUs = words.includes('stdio') && Boolean(marked || GATEHOUSE_HOME || GATEHOUSE_CONFIG);

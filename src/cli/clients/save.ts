@@ -17,6 +17,8 @@ export interface Change {
   previous?: { backup: string; mode: number };
   /** Of the text that was written. */
   digest: string;
+  /** That it was written with. */
+  mode: number;
   edits: KeyEdit[];
 }
 
@@ -38,9 +40,11 @@ export async function replaceFile(file: string, content: string | Buffer, mode: 
   await chmod(target, mode); // the umask may have taken bits away
 }
 
+export const modeOf = async (file: string): Promise<number> => (await stat(file)).mode & 0o777;
+
 /** A rename would replace even a file that its owner made read-only. */
 async function writableMode(file: string): Promise<number> {
-  const mode = (await stat(file)).mode & 0o777;
+  const mode = await modeOf(file);
   const refusal = await access(file, constants.W_OK).then(
     () => (mode & 0o200 ? '' : 'it is read-only'),
     messageOf,
@@ -65,17 +69,18 @@ export async function save(
   { holdsSecrets = false } = {},
 ): Promise<Change | undefined> {
   if (edits.length === 0) {
-    if (holdsSecrets) await chmod(file, (await stat(file)).mode & OWNER);
+    if (holdsSecrets) await chmod(file, (await modeOf(file)) & OWNER);
     return undefined;
   }
   const oldMode = original ? await writableMode(file) : PRIVATE;
   const previous = original && { backup: await backUp(file, original, home), mode: oldMode };
-  const change = { file, previous, digest: sha256(text), edits };
+  const mode = holdsSecrets ? oldMode & OWNER : oldMode;
+  const change = { file, previous, digest: sha256(text), mode, edits };
   await record?.(change);
   if (!isDeepStrictEqual(await bytesOf(file), original)) {
     const message = `Another program wrote to ${file} just now, so it was left alone. Run the command again.`;
     throw new AppContractError('INVALID_CONFIGURATION', message);
   }
-  await replaceFile(file, text, holdsSecrets ? oldMode & OWNER : oldMode);
+  await replaceFile(file, text, mode);
   return change;
 }

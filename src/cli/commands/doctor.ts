@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { codeOf, messageOf } from '../../sdk/errors.js';
 import { EXIT_FAILED, type Run } from '../command.js';
 import { type GlobalOptions, withGateway } from '../gateway.js';
@@ -6,10 +7,13 @@ import { checkClients } from '../setup/client-checks.js';
 import { type Finding, failed, ok } from '../setup/finding.js';
 import { checkGateway } from '../setup/gateway-checks.js';
 
+const checkConfig = (file: string): Finding =>
+  ok('config', existsSync(file) ? file : `the defaults, as there is no ${file}`);
+
 async function examine(options: GlobalOptions): Promise<Finding[]> {
   try {
     return await withGateway(options, async (gateway) => [
-      ok('config', gateway.settings.document.file),
+      checkConfig(gateway.settings.document.file),
       ...(await checkGateway(gateway)),
       ...(await checkClients(gateway.settings)),
     ]);

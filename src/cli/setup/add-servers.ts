@@ -26,6 +26,8 @@ function freeName({ name, project, client }: ClientEntry, takenIds: Set<string>)
   return candidate;
 }
 
+const indented = (notes: string[]): string[] => notes.map((note) => `  ${note}`);
+
 /** Writes to our config each of the entries that it does not have yet. */
 export async function addServers(
   { host, settings, load }: Gateway,
@@ -55,16 +57,18 @@ export async function addServers(
     const name = known ?? freeName(entry, takenIds);
     placed.push({ entry, name });
     if (known !== undefined) {
-      lines.push(`${source} is in the config already, as ${toAppId(name)}.`);
+      lines.push(`${source} is in the config already, as ${toAppId(name)}.`, ...indented(notes));
       continue;
     }
     takenIds.add(toAppId(name));
     const recorded = withSurroundings(server);
     config.set(['mcpServers', name], { ...recorded, importId: identityOf(server) });
+    if (name !== entry.name)
+      notes.push(`Another app is named ${toAppId(entry.name)}, and its rules do not cover this one.`);
     if (recorded.cwd !== server.cwd) notes.push(`It runs in ${recorded.cwd}.`);
     lines.push(
       `Imported ${source} as ${toAppId(name)}${entry.off ? ', switched off' : ''}.`,
-      ...notes.map((note) => `  ${note}`),
+      ...indented(notes),
     );
   }
   // A key may stand anywhere in an entry: in `env`, a header, an argument or the URL.

@@ -10,12 +10,12 @@ import { tokensFromEnvironment } from '../tokens.js';
 import { addServers, type Placed } from './add-servers.js';
 import type { Offer } from './offers.js';
 import { offerReadOnlyRules } from './read-only-rules.js';
-import { type Trial, tryApps } from './trial.js';
+import { type Failure, remedyFor, type Trial, tryApps } from './trial.js';
 
 export interface Imported {
   entry: ClientEntry;
-  /** It has listed its tools through us. */
-  answered: boolean;
+  /** `answered` if it has listed its tools through us, `off` if our config kept it from being tried. */
+  state: 'answered' | 'silent' | 'off';
   /** What it takes from this shell. */
   variables: string[];
 }
@@ -34,11 +34,14 @@ async function variablesOf({ host, settings }: Gateway, name: string, trial: Tri
   return login ? [...variables, 'GATEHOUSE_SECRET_KEY'] : variables;
 }
 
-function printTrial(trial: Trial, variables: string[]): void {
+const problemOf = ({ appId, problem }: Failure): string =>
+  problem.startsWith(`${appId} `) ? problem : `${appId} does not answer. ${problem}`;
+
+function printTrial({ settings }: Gateway, trial: Trial, variables: string[]): void {
   print(
     trial.answered
       ? `${trial.appId} answers (tools: ${trial.capabilities.length}).`
-      : `${trial.appId} does not answer. ${trial.problem.replaceAll('\n', '\n  ')}`,
+      : `${problemOf(trial)}\n${remedyFor(settings, trial)}`.replaceAll('\n', '\n  '),
   );
   if (variables.length > 0)
     print(
@@ -61,14 +64,14 @@ async function tryPlaced(
   for (const [index, trial] of trials.entries()) {
     const name = String(names[index]);
     const variables = await variablesOf(gateway, name, trial);
-    printTrial(trial, variables);
-    tried.set(name, { answered: trial.answered, variables });
+    printTrial(gateway, trial, variables);
+    tried.set(name, { state: trial.answered ? 'answered' : 'silent', variables });
   }
   await offerReadOnlyRules(trials, gateway.settings, offer, record);
   return {
     imported: placed.map(({ entry, name }) => ({
       entry,
-      answered: false,
+      state: 'off',
       variables: [],
       ...tried.get(name),
     })),

@@ -1,20 +1,14 @@
 import { messageOf } from '../../sdk/errors.js';
 import type { Gateway } from '../gateway.js';
 import { idleRuleWarnings } from '../idle-rules.js';
-import { commandLine } from '../self.js';
 import { tokensFromEnvironment } from '../tokens.js';
 import { type Finding, failed, ok, warning } from './finding.js';
-import { type Trial, tryApps } from './trial.js';
-
-const CREDENTIAL_CODES = ['LOGIN_REQUIRED', 'CREDENTIAL_STORAGE'];
+import { needsLogin, remedyFor, type Trial, tryApps } from './trial.js';
 
 function judgeApp({ settings }: Gateway, trial: Trial): Finding {
   const subject = `app ${trial.appId}`;
   if (trial.answered) return ok(subject, `answers (capabilities: ${trial.capabilities.length})`);
-  const mend = CREDENTIAL_CODES.includes(trial.code ?? '')
-    ? `Run: ${commandLine(settings, 'login', trial.appId)}`
-    : `Correct its entry in ${settings.document.file}, or take it out.`;
-  return failed(subject, trial.problem, mend);
+  return failed(subject, trial.problem, remedyFor(settings, trial));
 }
 
 async function checkCredentialKey({ host }: Gateway, trials: Trial[]): Promise<Finding> {
@@ -23,7 +17,7 @@ async function checkCredentialKey({ host }: Gateway, trials: Trial[]): Promise<F
     const source = tokensFromEnvironment.secretKey ? 'GATEHOUSE_SECRET_KEY' : 'the OS keyring';
     return ok('keys', `credentials are encrypted with a key from ${source}`);
   } catch (error) {
-    const needy = trials.filter((trial) => !trial.answered && CREDENTIAL_CODES.includes(trial.code ?? ''));
+    const needy = trials.filter(needsLogin);
     return needy.length > 0
       ? failed(
           'keys',
@@ -52,7 +46,14 @@ async function checkRules({ host, settings }: Gateway): Promise<Finding[]> {
     const judge = permission === 'allow' ? warning : failed;
     if (idle) findings.push(judge('rules', idle, `Correct it in ${settings.document.file}, or take it out.`));
   }
-  return findings.length > 0 ? findings : [ok('rules', `${rules.length}, and none that matches nothing`)];
+  return findings.length > 0
+    ? findings
+    : [
+        ok(
+          'rules',
+          rules.length > 0 ? `each matches a capability (${rules.length} in all)` : 'none in the config',
+        ),
+      ];
 }
 
 export async function checkGateway(gateway: Gateway): Promise<Finding[]> {

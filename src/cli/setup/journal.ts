@@ -18,6 +18,7 @@ const journalSchema = z.array(
     file: z.string(),
     previous: z.object({ backup: z.string(), mode: z.int() }).optional(),
     digest: z.string(),
+    mode: z.int(),
     edits: z.array(editSchema),
   }),
 );

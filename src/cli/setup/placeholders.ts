@@ -1,12 +1,10 @@
-import { basename, sep } from 'node:path';
+import { basename } from 'node:path';
 import { toAppId } from '../../sdk/catalog.js';
 import { isJsonObject, type JsonValue } from '../../sdk/json.js';
 import { type ClientEntry, objectOf } from '../clients/entries.js';
 
 const PLACEHOLDER = /\$\{([^}]*)\}/g;
 const OF_AN_EDITOR = /^(?:workspace(?:Folder|Root)\b|workspaceFolderBasename$|(?:config|command):)/;
-/** Yields a dollar sign, so that the text after it reaches the server unfilled. */
-const DOLLAR = '${GATEHOUSE_DOLLAR:-$}';
 
 export interface Rewritten {
   value: JsonValue;
@@ -19,7 +17,7 @@ export interface Rewritten {
 export function rewritePlaceholders(value: JsonValue, { name, project, written }: ClientEntry): Rewritten {
   const notes = new Set<string>();
   const unfilled = new Set<string>();
-  const known = new Map<string, string>([['/', sep]]);
+  const known = new Map<string, string>();
   if (project)
     known
       .set('workspaceFolder', project)
@@ -27,7 +25,7 @@ export function rewritePlaceholders(value: JsonValue, { name, project, written }
       .set('CLAUDE_PROJECT_DIR', project)
       .set('workspaceFolderBasename', basename(project));
 
-  function rewrite(placeholder: string, inner: string): string {
+  function rewrite(placeholder: string, inner: string, inArgs: boolean): string {
     if (inner.startsWith('input:')) {
       const variable = `MCP_${toAppId(name)}_${toAppId(inner.slice('input:'.length))}`
         .replace(/\W/g, '_')
@@ -37,18 +35,24 @@ export function rewritePlaceholders(value: JsonValue, { name, project, written }
       );
       return `\${${variable}}`;
     }
-    // mcp-remote and shells fill in such an argument themselves, which keeps the secret off the command line.
     const own = objectOf(written.env)[inner];
-    if (typeof own === 'string' && !own.includes(placeholder)) return `${DOLLAR}{${inner}}`;
+    // mcp-remote and shells fill these in themselves. In `args`, our config passes them on as they are.
+    if (typeof own === 'string' && !own.includes(placeholder))
+      return inArgs ? placeholder : `$${placeholder}`;
+    // The client filled this one in from the shell, and so must we, although the entry's `env` has the name.
+    if (inArgs && (own !== undefined || inner === 'PATH')) return `\${env:${inner}}`;
     if (!known.has(inner) && OF_AN_EDITOR.test(inner)) unfilled.add(placeholder);
     return known.get(inner) ?? placeholder;
   }
 
-  function walk(part: JsonValue): JsonValue {
-    if (typeof part === 'string') return part.replace(PLACEHOLDER, rewrite);
-    if (Array.isArray(part)) return part.map(walk);
+  function walk(part: JsonValue, inArgs = false): JsonValue {
+    if (typeof part === 'string')
+      return part.replace(PLACEHOLDER, (placeholder, inner) => rewrite(placeholder, inner, inArgs));
+    if (Array.isArray(part)) return part.map((item) => walk(item, inArgs));
     if (!isJsonObject(part)) return part;
-    return Object.fromEntries(Object.entries(part).map(([key, child]) => [key, walk(child)]));
+    return Object.fromEntries(
+      Object.entries(part).map(([key, child]) => [key, walk(child, key === 'args' && Array.isArray(child))]),
+    );
   }
 
   return { value: walk(value), notes, unfilled };

@@ -4,8 +4,9 @@ import { messageOf } from '../../sdk/errors.js';
 import type { JsonObject } from '../../sdk/json.js';
 import type { Client } from '../clients/clients.js';
 import { ConfigFile } from '../clients/config-file.js';
-import { type ClientEntry, isSwitchedOff, labelOf } from '../clients/entries.js';
+import { type ClientEntry, isSwitchedOff, labelOf, textsOf } from '../clients/entries.js';
 import { entryPath, existingEntry, stdioEntry } from '../clients/gateway-entry.js';
+import { isServedHere } from '../clients/recognize.js';
 import { type Saving, save } from '../clients/save.js';
 import { howToSupply, lackedBy } from '../clients/shell-variables.js';
 import { log, print } from '../output.js';
@@ -17,6 +18,18 @@ async function connectHub(client: Client, settings: Settings, saving: Saving): P
   const path = entryPath(client);
   const existing = existingEntry(config, path);
   const overHttp = existing?.url && !isSwitchedOff(existing);
+  const addresses = textsOf([existing?.url ?? null, ...textsOf(existing?.args)]).filter((word) =>
+    /^https?:/i.test(word),
+  );
+  if (
+    existing &&
+    !isSwitchedOff(existing) &&
+    addresses.some((one) => !isServedHere(one, settings.config.http))
+  )
+    throw config.errorAt(
+      path,
+      'this leads to another Gatehouse, which lacks the imported servers. Rename it, then run the command again.',
+    );
   const hub = overHttp ? existing : stdioEntry(client, settings, undefined, existing);
   config.set(path, hub);
   const change = await save(config, saving);
@@ -25,12 +38,9 @@ async function connectHub(client: Client, settings: Settings, saving: Saving): P
   return hub;
 }
 
-function reasonToStay(
-  client: Client,
-  hub: JsonObject,
-  { answered, variables }: Imported,
-): string | undefined {
-  if (!answered) return 'it has not answered through Gatehouse.';
+function reasonToStay(client: Client, hub: JsonObject, { state, variables }: Imported): string | undefined {
+  if (state === 'off') return 'it is switched off in the Gatehouse config.';
+  if (state === 'silent') return 'it has not answered through Gatehouse.';
   const lacked = lackedBy(client, hub, variables);
   return lacked.length > 0
     ? `the hub would lack ${lacked.join(', ')} there. ${howToSupply(client)}`
@@ -67,6 +77,10 @@ export async function switchOver(
         leaving.push(entry);
     }
     await takeOut(client, leaving, saving);
+    if (client.passes === 'all' && leaving.some(({ written }) => written.command))
+      print(
+        `A server no longer inherits your shell's variables. If one needs NAME, add "NAME": "\${NAME}" to its "env" in ${settings.document.file}.`,
+      );
     return true;
   } catch (error) {
     log(`${client.name}: ${messageOf(error)}`);

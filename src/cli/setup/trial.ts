@@ -1,13 +1,27 @@
+import type { Settings } from '../../config/load.js';
 import type { OfferedCapability } from '../../host/host.js';
 import { codeOf, messageOf } from '../../sdk/errors.js';
 import type { Gateway } from '../gateway.js';
+import { commandLine } from '../self.js';
 
 const AT_ONCE = 4; // more would slow each other's start past its time limit
 
-export type Trial = { appId: string } & (
-  | { answered: true; capabilities: OfferedCapability[] }
-  | { answered: false; problem: string; code?: string }
-);
+export interface Failure {
+  appId: string;
+  answered: false;
+  problem: string;
+  code?: string;
+}
+
+export type Trial = Failure | { appId: string; answered: true; capabilities: OfferedCapability[] };
+
+export const needsLogin = (trial: Trial): boolean =>
+  !trial.answered && (trial.code === 'LOGIN_REQUIRED' || trial.code === 'CREDENTIAL_STORAGE');
+
+export const remedyFor = (settings: Settings, failure: Failure): string =>
+  needsLogin(failure)
+    ? `Run: ${commandLine(settings, 'login', failure.appId)}`
+    : `Correct its entry in ${settings.document.file}, or take it out.`;
 
 async function tryApp({ host, settings }: Gateway, appId: string): Promise<Trial> {
   const { state, detail } = host.app(appId);

@@ -3,18 +3,19 @@ import { isDeepStrictEqual } from 'node:util';
 import { sha256 } from '../../host/digest.js';
 import { AppContractError, messageOf } from '../../sdk/errors.js';
 import { bytesOf, ConfigFile } from '../clients/config-file.js';
-import { type Change, replaceFile, save, targetOf } from '../clients/save.js';
+import { type Change, modeOf, replaceFile, save, targetOf } from '../clients/save.js';
 import { print } from '../output.js';
 import type { Journal } from './journal.js';
 
 type Ending = 'restored' | 'removed' | 'reversed' | 'gone';
 
-const REPORTS: Record<Ending, (file: string) => string> = {
-  restored: (file) => `Restored ${file}`,
-  removed: (file) => `Removed ${file}, which setup had made.`,
-  reversed: (file) =>
-    `${file} was changed after setup. Those changes are kept, and only setup's own edits are reversed.`,
-  gone: (file) => `${file} was deleted after setup, and stays so.`,
+const REPORTS: Record<Ending, (change: Change) => string> = {
+  restored: ({ file }) => `Restored ${file}`,
+  removed: ({ file }) => `Removed ${file}, which setup had made.`,
+  reversed: ({ file, previous }) =>
+    `${file} was changed after setup. Those changes are kept, and only setup's own edits are reversed.` +
+    (previous ? `\n  As it was before setup, with any comments inside an entry: ${previous.backup}` : ''),
+  gone: ({ file }) => `${file} was deleted after setup, and stays so.`,
 };
 
 async function reverseEdits({ file, edits, previous }: Change, home: string): Promise<void> {
@@ -39,7 +40,12 @@ async function takeBack(change: Change, home: string): Promise<Ending> {
   if (sha256(current) === digest) {
     if (!previous) return rm(await targetOf(file)).then(() => 'removed');
     const backup = await bytesOf(previous.backup);
-    if (backup) return replaceFile(file, backup, previous.mode).then(() => 'restored');
+    if (backup) {
+      const mode = await modeOf(file);
+      // A mode that the person has set since is theirs to keep.
+      await replaceFile(file, backup, mode === change.mode ? previous.mode : mode);
+      return 'restored';
+    }
   }
   await reverseEdits(change, home);
   return 'reversed';
@@ -48,16 +54,16 @@ async function takeBack(change: Change, home: string): Promise<Ending> {
 /** Newest first, and no further than the first failure: a client must have its servers back before our config loses them. */
 export async function undo(journal: Journal): Promise<void> {
   if (journal.changes.length === 0) return print('Setup has changed nothing, so there is nothing to undo.');
-  const endings = new Map<string, Ending>();
+  const reports = new Map<string, string>();
   try {
     for (const change of journal.changes.toReversed()) {
-      endings.set(change.file, await takeBack(change, journal.home));
+      reports.set(change.file, REPORTS[await takeBack(change, journal.home)](change));
       await journal.dropLast();
     }
   } catch (cause) {
     const message = `${messageOf(cause)} Mend that, then run "gatehouse setup --undo" again for the rest.`;
     throw new AppContractError('INVALID_CONFIGURATION', message, { cause });
   } finally {
-    for (const [file, ending] of endings) print(REPORTS[ending](file));
+    for (const report of reports.values()) print(report);
   }
 }
