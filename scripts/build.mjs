@@ -29,6 +29,7 @@ const { metafile } = await build({
     index: 'src/sdk/index.ts',
     host: 'src/host/index.ts',
     mcp: 'src/bridge/index.ts',
+    renderer: 'apps/images/renderer.ts',
   },
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',

@@ -1,17 +1,44 @@
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
 import { AppContractError } from 'gatehouse-mcp';
-import sharp from 'sharp';
+import type { Drawing, RenderAnswer, RenderJob } from './drawing.js';
+import { textOf } from './svg-checks.js';
 
-const MAX_PIXELS = 4096 * 4096;
-const RENDER_SECONDS = 20;
+const RENDER_MS = 20_000;
+const AT_ONCE = 2;
 
-export async function renderSvg(svg: string): Promise<Buffer> {
-  try {
-    // From a buffer, the renderer has no base URL, and so loads no file that the SVG names.
-    const image = sharp(Buffer.from(svg.trim()), { limitInputPixels: MAX_PIXELS });
-    return await image.timeout({ seconds: RENDER_SECONDS }).png().toBuffer();
-  } catch (cause) {
-    const problem = cause instanceof Error ? cause.message.trim() : String(cause);
-    const message = `The SVG could not be drawn: ${problem}. Send one well-formed <svg> element of at most 4096×4096 pixels.`;
-    throw new AppContractError('INVALID_PARAMETERS', message, { cause });
-  }
+const turns: Promise<unknown>[] = Array(AT_ONCE).fill(Promise.resolve());
+
+/** In a process of its own, because a filter can take hours or gigabytes, and native code cannot be interrupted. */
+async function renderApart(job: RenderJob, signal: AbortSignal): Promise<Uint8Array> {
+  signal.throwIfAborted();
+  const script = new URL('renderer.js', import.meta.resolve('gatehouse-mcp'));
+  const renderer = fork(script, {
+    serialization: 'advanced',
+    stdio: 'ignore',
+    execArgv: [],
+    timeout: RENDER_MS,
+    killSignal: 'SIGKILL',
+    signal,
+  });
+  renderer.send(job);
+  const [answer]: (RenderAnswer | undefined)[] = await Promise.race([
+    once(renderer, 'message'),
+    once(renderer, 'close').then(() => []),
+  ]);
+  renderer.kill();
+  if (answer && 'png' in answer) return answer.png;
+  if (answer) throw new AppContractError('INVALID_PARAMETERS', answer.refusal);
+  throw new AppContractError(
+    'LIMIT_EXCEEDED',
+    `The SVG could not be drawn within ${RENDER_MS / 1000} s and the memory at hand. Use fewer filters, or a smaller size.`,
+  );
+}
+
+export function render(drawing: Drawing, signal: AbortSignal): Promise<Uint8Array> {
+  const rendered = Promise.resolve(turns.shift()).then(() =>
+    renderApart({ ...drawing, text: textOf(drawing.svg) }, signal),
+  );
+  turns.push(rendered.catch(() => undefined));
+  return rendered;
 }

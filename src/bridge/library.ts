@@ -1,5 +1,6 @@
 import { type McpServer, ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/server';
 import { LIBRARY_READS, type LibraryPart, type LibraryRead } from '../host/app.js';
+import { EMPTY_LISTS } from '../host/apps/library.js';
 import type { CallOptions } from '../host/calls.js';
 import { isJsonObject } from '../sdk/json.js';
 import type { AppReply } from '../sdk/reply.js';
@@ -11,13 +12,12 @@ export interface LibraryEndpoint {
   watch(onChange: (part: LibraryPart) => void): () => void;
 }
 
-const NOTHING = { resources: [], resourceTemplates: [], prompts: [] };
-
 function resultOf(what: LibraryRead, reply: AppReply): object {
   const data = isJsonObject(reply.data) ? reply.data : {};
   if (reply.status === 'success') return data;
   // Clients list these when they connect, and take an error for a broken server.
-  if (what.endsWith('/list') && reply.status === 'error' && reply.error.code === 'DENIED') return NOTHING;
+  const nothing = reply.status === 'error' && reply.error.code === 'DENIED' && EMPTY_LISTS[what];
+  if (nothing) return nothing;
   throw new ProtocolError(Number(data.rpcCode ?? ProtocolErrorCode.InternalError), reply.text);
 }
 

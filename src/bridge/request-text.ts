@@ -46,6 +46,7 @@ export function describeRequest(request: ApprovalRequest): string {
     ['Call', `${appId}/${capabilityId}${paid ? ' (paid)' : ''}`],
     ['Does', shortLine(request.description)],
     ...(request.changes ?? []).map(describeChange),
+    ['Because', request.rule.startsWith('mode ') ? undefined : request.rule],
     ['From', client ?? 'an unnamed client'],
     ['Request', `${id}, ${timeLeft(expiresAt)} left`],
     ['Acts on', subject && `task ${subject.taskId} at revision ${subject.revision}`],

@@ -1,5 +1,8 @@
 import { McpServer } from '@modelcontextprotocol/server';
+import { EMPTY_LISTS } from '../host/apps/library.js';
 import type { ApplicationHost } from '../host/host.js';
+import { AppContractError } from '../sdk/errors.js';
+import { isRecord } from '../sdk/json.js';
 import { VERSION } from '../sdk/version.js';
 import { hostEndpoint } from './endpoint.js';
 import { hubTools } from './hub.js';
@@ -27,7 +30,21 @@ export function appSurface(host: ApplicationHost, appId: string): Surface {
 }
 
 export function hubSurface(host: ApplicationHost): Surface {
-  return { info: { name: 'gatehouse', version: VERSION }, tools: hubTools(host) };
+  // The hub lists no resources, but a reply may name one of ours, such as a whole image.
+  const library: LibraryEndpoint = {
+    async read(what, parameters, options) {
+      const empty = EMPTY_LISTS[what];
+      if (empty) return { appId: '', status: 'success', text: '', data: empty };
+      const appId = /^gatehouse:\/\/([^/]+)\//.exec(isRecord(parameters) ? String(parameters.uri) : '')?.[1];
+      if (appId && host.hasLibrary(appId)) return host.read(appId, what, parameters, options);
+      throw new AppContractError(
+        'UNKNOWN_APP',
+        "The hub has only gatehouse:// resources. Connect to the app's own server for the others.",
+      );
+    },
+    watch: () => () => undefined,
+  };
+  return { info: { name: 'gatehouse', version: VERSION }, tools: hubTools(host), library };
 }
 
 export function createServer({ info, tools, library }: Surface, fallbackClient?: string): McpServer {

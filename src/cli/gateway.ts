@@ -41,6 +41,7 @@ export async function withGateway<T>(
       approvalMs: Math.round(config.approvals.waitMinutes * 60_000),
       deadlineMs: config.deadlineMinutes * 60_000,
     },
+    dailyImageBudget: config.images?.dailyBudget,
     secrets,
     secretKey: tokensFromEnvironment.secretKey,
     log,
@@ -56,7 +57,7 @@ export async function withGateway<T>(
   process.on('uncaughtException', (error) =>
     gateway.log(`An error was not handled: ${error?.stack ?? messageOf(error)}`),
   );
-  const imageProvider = imageProviderOf(settings);
+  const imageProvider = imageProviderOf(settings, host.storage('images'));
   if (imageProvider) host.registerImages(imageProvider);
   try {
     return await work(gateway);

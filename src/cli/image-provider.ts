@@ -1,26 +1,38 @@
 import type { Settings } from '../config/load.js';
+import type { AppStorage } from '../host/app-storage.js';
 import type { AppImageProvider } from '../host/images/provider.js';
+import { gemini } from '../providers/gemini.js';
+import { minimax } from '../providers/minimax.js';
 import { openai } from '../providers/openai.js';
+import { AppContractError } from '../sdk/errors.js';
 
-export function imageProviderOf({
-  config: { images },
-  variables,
-  secrets,
-  document,
-}: Settings): AppImageProvider | undefined {
+const PROVIDERS = { openai, gemini, minimax };
+
+/** `storage` is that of the images app, whose credential slot holds the key for every app. */
+export function imageProviderOf(
+  { config: { images }, variables, secrets, document }: Settings,
+  storage: AppStorage,
+): AppImageProvider | undefined {
   if (!images) return undefined;
   const baseUrl = variables.fill(images.baseUrl, ['images', 'baseUrl'])?.replace(/\/+$/, '');
   if (baseUrl !== undefined && !(URL.canParse(baseUrl) && /^https?:/i.test(baseUrl))) {
-    throw document.errorAt(['images', 'baseUrl'], 'expected a URL such as "https://api.openai.com/v1".');
+    throw document.errorAt(
+      ['images', 'baseUrl'],
+      'expected a URL with its version segment, such as "https://api.openai.com/v1".',
+    );
   }
-  return openai({
+  return PROVIDERS[images.provider]({
     model: variables.fill(images.model, ['images', 'model']),
     baseUrl,
     async apiKey() {
-      const key = variables.fill(images.apiKey, ['images', 'apiKey'])?.trim();
-      secrets.add(key);
-      if (key || baseUrl) return key; // a local engine needs none
-      throw document.errorAt(['images', 'apiKey'], 'a key is needed. Give it as "${OPENAI_API_KEY}".');
+      const key =
+        variables.fill(images.apiKey, ['images', 'apiKey'])?.trim() || (await storage.secret('apiKey'));
+      secrets.addCredential(key);
+      const isLocalEngine = images.provider === 'openai' && baseUrl && !baseUrl.includes('//api.openai.com');
+      if (key || isLocalEngine) return key;
+      const advice =
+        'A person can set images.apiKey to "${NAME}" of a variable, or run "gatehouse config images --secret apiKey".';
+      throw new AppContractError('CAPABILITY_UNAVAILABLE', `The image provider has no key. ${advice}`);
     },
   });
 }

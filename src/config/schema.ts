@@ -106,9 +106,16 @@ export const configSchema = z.strictObject({
     .describe('How long a dispatched call may run.'),
   images: z
     .strictObject({
-      provider: z.enum(['openai']),
+      provider: z.enum(['openai', 'gemini', 'minimax']),
       model: text,
       baseUrl: text.optional().describe('With its version segment, such as "http://127.0.0.1:8080/v1".'),
+      dailyBudget: z
+        .int()
+        .nonnegative()
+        .optional()
+        .describe(
+          'How many images each app may make unasked in 24 hours, where a mode or rule allows that. Default: 10.',
+        ),
       apiKey: text.optional().describe('Best given as "${NAME}" of an environment variable.'),
     })
     .optional(),

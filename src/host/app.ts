@@ -5,13 +5,17 @@ import type { AppCommandReply, AppErrorReply } from '../sdk/reply.js';
 import type { AppOutput, AppTask } from '../sdk/tasks.js';
 
 /** What policy knows of a capability when no rule names it. Only a `deny` applies to a `passive` one. */
-export type Risk = 'passive' | 'plain' | 'claims-read-only' | 'foreign' | 'paid' | 'confirm';
+export type Risk = 'passive' | 'plain' | 'claims-read-only' | 'foreign' | 'paid' | 'confirm' | 'paid-confirm';
+
+export const isPaid = (risk: Risk): boolean => risk === 'paid' || risk === 'paid-confirm';
 
 /** Exactly what is stored, shown, digested and run. */
 export interface Prepared {
   payload: JsonObject;
   /** The task of the provider's own that the call acts on. */
   subject?: { taskId: string; revision: number };
+  /** Files that the payload names by their SHA-256. They are kept with the task until it ends. */
+  attachments?: ReadonlyMap<string, Buffer>;
 }
 
 export type RunResult = (Omit<AppCommandReply, 'appId'> | Omit<AppErrorReply, 'appId'>) & {
@@ -53,7 +57,7 @@ export interface Capability {
   /** The definition as its provider gave it, where that says more than the declaration. */
   readonly original?: JsonObject;
   /** Validates the parameters and turns them into the payload, with no outside effect. */
-  prepare(parameters: JsonObject, context: AppContext, caller: { typed: boolean }): Promise<Prepared>;
+  prepare(parameters: JsonObject, context: RunContext, caller: { typed: boolean }): Promise<Prepared>;
   /** Checks that the provider's own task still waits at the revision that was reviewed. */
   checkSubject?(subject: NonNullable<Prepared['subject']>): Promise<void>;
   /** An `AppContractError` keeps its disposition; any other throw counts as an unknown outcome. */

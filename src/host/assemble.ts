@@ -32,6 +32,8 @@ export interface HostOptions {
   mode?: ApprovalMode;
   /** Take a client's answer to a form for a person's decision. */
   inClient?: boolean;
+  /** How many images each app may make unasked in 24 hours, where the mode or a rule allows that. Default: 10. */
+  dailyImageBudget?: number;
   timing?: Partial<Timing>;
   secrets?: Secrets;
   /** Encrypts credentials. Default: `GATEHOUSE_SECRET_KEY`, or else a key in the OS keyring. */
@@ -64,7 +66,8 @@ export function assemble(
   const log = (message: string): void => (options.log ?? console.error)(secrets.redact(message));
   const store = new Store(join(home, 'gatehouse.db'));
   const gallery = new Gallery(home, store, now);
-  const generation = new Generation(gallery);
+  const timing = { ...DEFAULT_TIMING, ...options.timing };
+  const generation = new Generation(gallery, timing.deadlineMs);
   const apps = new Registry((appId) => catalog.has(appId), generation);
   const policy = new Policy(rules, mode);
   const attendants = new Attendants();
@@ -80,7 +83,8 @@ export function assemble(
     desk: new Desk({ store, claims, currentScope, now, log }),
     audit: new AuditBatch(store, log),
     secrets,
-    timing: { ...DEFAULT_TIMING, ...options.timing },
+    timing,
+    dailyImageBudget: options.dailyImageBudget ?? 10,
     closing: closing.signal,
     currentScope,
     now,

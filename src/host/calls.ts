@@ -196,7 +196,11 @@ export class Calls {
       throw beforeDispatch(error);
     }
     if (request.signal?.aborted) throw cancelled({ dispatched: false, paid: false });
-    if (prepared && decision.permission === 'ask' && secrets.credentials.redactAll(prepared) !== prepared) {
+    if (
+      prepared &&
+      decision.permission === 'ask' &&
+      secrets.credentials.redactAll(prepared.payload) !== prepared.payload
+    ) {
       throw new AppContractError(
         'INVALID_CREDENTIAL',
         'The payload holds a saved credential, and would be stored and shown. The app must read it in run.',

@@ -1,7 +1,7 @@
 import { AppContractError, messageOf } from '../sdk/errors.js';
 import type { JsonObject } from '../sdk/json.js';
 import type { AppReply } from '../sdk/reply.js';
-import type { Prepared, RunContext, RunResult, Target } from './app.js';
+import { isPaid, type Prepared, type RunContext, type RunResult, type Target } from './app.js';
 import type { CallRequest } from './calls.js';
 import type { Decision } from './policy.js';
 import type { Services } from './services.js';
@@ -55,7 +55,7 @@ export class Dispatcher {
     const { risk, declaration } = target.capability;
     const asks = decision.permission === 'ask';
 
-    if (asks || risk === 'paid' || declaration.requiresTask || request.requestId) return this.#store(call);
+    if (asks || isPaid(risk) || declaration.requiresTask || request.requestId) return this.#store(call);
     // The approval that made a remembered rule also started a task, which this call may be repeating.
     const joined =
       (decision.remembered || this.#slow.has(target.capability)) && (await this.#findJoinable(call));
@@ -92,13 +92,14 @@ export class Dispatcher {
 
   async #store(call: ReadyCall): Promise<AppReply> {
     const { session, target, prepared, execution, context } = call;
-    const { timing, secrets } = this.#services;
+    const { timing, secrets, dailyImageBudget } = this.#services;
     execution.tieTo(undefined);
     const task = await this.#ledger.transact((tx) => {
       assertSameAccount(session);
       return admit(tx, admissionOf(call), {
         lease: this.#worker.lease(tx.now),
         approvalMs: timing.approvalMs,
+        dailyBudget: dailyImageBudget,
       });
     });
     if (task.id === execution.task.id && task.status === 'running') {

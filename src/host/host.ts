@@ -78,7 +78,7 @@ export class ApplicationHost {
     this.rules = services.rules;
     this.desk = services.desk;
     this.tasks = new Oversight(services, ledger);
-    this.album = new Album(services, gallery);
+    this.album = new Album(services, gallery, ledger);
     this.audit = new AuditTrail(services);
   }
 
@@ -196,7 +196,7 @@ export class ApplicationHost {
 
   /** Whether the app has resources or prompts to read. */
   hasLibrary(appId: string): boolean {
-    return this.#app(appId).library !== undefined;
+    return this.#parts.services.apps.library(appId) !== undefined;
   }
 
   /** Reads an app's resources or prompts, by the same path as a call. */

@@ -19,7 +19,8 @@ const BY_MODE: Record<Risk, Record<ApprovalMode, Permission>> = {
   plain: { manual: 'allow', auto: 'allow', full: 'allow' },
   'claims-read-only': { manual: 'ask', auto: 'allow', full: 'allow' },
   foreign: { manual: 'ask', auto: 'ask', full: 'allow' },
-  paid: { manual: 'ask', auto: 'ask', full: 'ask' },
+  paid: { manual: 'ask', auto: 'allow', full: 'allow' }, // within the daily budget
+  'paid-confirm': { manual: 'ask', auto: 'ask', full: 'ask' },
   confirm: { manual: 'ask', auto: 'ask', full: 'ask' },
 };
 
@@ -44,7 +45,7 @@ export function literalLength(pattern: string): number {
 
 /** Whether an `allow` rule with this pattern can lift the question from such a capability. */
 export function mayAllow(pattern: string, risk: Risk): boolean {
-  return risk !== 'paid' && (risk !== 'confirm' || !pattern.includes('*'));
+  return !risk.endsWith('confirm') || !pattern.includes('*');
 }
 
 /** The file's rules and mode. */

@@ -1,7 +1,7 @@
 import { AppContractError } from '../sdk/errors.js';
 import type { JsonObject } from '../sdk/json.js';
 import { unknownApp, unknownCapability } from '../sdk/nearest.js';
-import type { Capability, HostedApp, MountOptions, Target } from './app.js';
+import type { Capability, HostedApp, Library, MountOptions, Target } from './app.js';
 import { libraryCapability } from './apps/library.js';
 import { resolvePaths } from './configuration/values.js';
 import { digestOf } from './digest.js';
@@ -18,6 +18,7 @@ export interface Extension {
   identity(app: HostedApp): string;
   /** A capability that the app's own code may call, and no client. */
   internalCapability(app: HostedApp, id: string): Capability | undefined;
+  library(app: HostedApp): Library | undefined;
 }
 
 /** The apps that this process can run. */
@@ -68,6 +69,11 @@ export class Registry {
     return this.#entry(appId).values;
   }
 
+  library(appId: string): Library | undefined {
+    const app = this.get(appId);
+    return app.library ?? this.#extension.library(app);
+  }
+
   fingerprint(appId: string): string {
     const { app, identity } = this.#entry(appId);
     const extended = this.#extension.identity(app);
@@ -79,7 +85,8 @@ export class Registry {
     const fingerprint = this.fingerprint(appId);
     const hidden =
       internal &&
-      (libraryCapability(app, capabilityId) ?? this.#extension.internalCapability(app, capabilityId));
+      (libraryCapability(this.library(appId), capabilityId) ??
+        this.#extension.internalCapability(app, capabilityId));
     if (hidden) return { app, capability: hidden, fingerprint, offered: new Map([[capabilityId, hidden]]) };
     await app.start?.({ fresh });
     const offered = await app.capabilities();

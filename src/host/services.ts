@@ -45,6 +45,7 @@ export interface Services {
   audit: AuditBatch;
   secrets: Secrets;
   timing: Timing;
+  dailyImageBudget: number;
   /** Aborted when the host begins to close. */
   closing: AbortSignal;
   currentScope: ScopeSource;

@@ -1,26 +1,23 @@
 import type { Dispatcher } from 'undici';
+import type { Sending } from '../host/images/provider.js';
 import { AppContractError, messageOf } from '../sdk/errors.js';
+import type { ProviderReply } from './answers.js';
 
 const MAX_REPLY_BYTES = 128 * 1024 * 1024; // several times a 4K PNG in base64
 const CONNECT_MS = 15_000;
 
-export interface Submission {
-  url: string;
-  headers: Record<string, string>;
-  body: string | Buffer;
-  signal: AbortSignal;
+export interface RequestBody {
+  type: string;
+  content: string | Buffer;
 }
 
-export interface ProviderReply {
-  status: number;
-  /** The body as JSON, or else its text. */
-  body: unknown;
-}
+export const jsonBody = (value: object): RequestBody => ({
+  type: 'application/json',
+  content: JSON.stringify(value),
+});
 
-export function providerRefusal(reason: string, retryable = false): AppContractError {
-  const message = `The image provider refused: ${reason.slice(0, 1000)}`;
-  return new AppContractError('PROVIDER_ERROR', message, { disposition: 'provider_reported', retryable });
-}
+export const bearer = (key: string | undefined): Record<string, string> =>
+  key ? { authorization: `Bearer ${key}` } : {};
 
 function parseBody(text: string): unknown {
   try {
@@ -34,7 +31,12 @@ function parseBody(text: string): unknown {
  * Sends a paid request exactly once: on a connection of its own, with no retry, no redirect and no
  * timeout but the caller's. Throws a plain error where the outcome is unknown.
  */
-export async function submit({ url, headers, body, signal }: Submission): Promise<ProviderReply> {
+export async function submit(
+  url: string,
+  credentials: Record<string, string>,
+  { type, content: body }: RequestBody,
+  { signal, onSubmitted }: Sending,
+): Promise<ProviderReply> {
   const { EnvHttpProxyAgent } = await import('undici');
   const { origin, pathname, search, hostname } = new URL(url);
   const isLocal = /^(?:localhost|127\.[\d.]+|\[::1\])$/.test(hostname);
@@ -50,7 +52,9 @@ export async function submit({ url, headers, body, signal }: Submission): Promis
   const noticeConnection: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (options, handler) =>
     dispatch(options, {
       onRequestStart(controller, context) {
-        connected = true;
+        // A request that was aborted while it connected is not written.
+        connected = !signal.aborted;
+        if (connected) onSubmitted();
         handler.onRequestStart?.(controller, context);
       },
       onResponseStart: handler.onResponseStart?.bind(handler),
@@ -59,6 +63,7 @@ export async function submit({ url, headers, body, signal }: Submission): Promis
       onResponseError: handler.onResponseError?.bind(handler),
     });
   try {
+    const headers = { ...credentials, 'content-type': type };
     const request = {
       origin,
       path: pathname + search,

@@ -10,6 +10,8 @@ export interface ImageRequest {
   /** Width to height, such as `16:9`. */
   aspectRatio?: string;
   resolution?: ImageResolution;
+  /** Each the id of an earlier image, a data URL, or a file inside the `roots` of the app's configuration. */
+  references?: string[];
 }
 
 export interface ImageCapabilities {
@@ -32,7 +34,17 @@ export type StoredImage = {
   bytes: number;
   width: number;
   height: number;
+  appId: string;
+  /** Its address as an MCP resource. */
+  uri: string;
+  prompt: string | null;
+  createdAt: string;
 };
+
+export interface ImagePage {
+  images: StoredImage[];
+  nextCursor?: string;
+}
 
 export interface SitooImageTask {
   id: string;
@@ -65,6 +77,9 @@ export interface AppImages {
   getTask(id: string): Promise<SitooImageTask>;
   listTasks(): Promise<SitooImageTask[]>;
   getArtifact(id: string): Promise<{ dataUrl: string }>;
+  /** The newest first, generated or saved. */
+  listImages(cursor?: string): Promise<ImagePage>;
+  getImage(id: string): Promise<ImageResult>;
   /** Stores an image that the app made itself. */
   save(image: Uint8Array): Promise<ImageResult>;
 }

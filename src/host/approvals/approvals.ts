@@ -22,6 +22,8 @@ export interface ApprovalSummary {
   digest: string;
   client: string | null;
   paid: boolean;
+  /** Why it asks: a rule's pattern, the mode, or the budget. */
+  rule: string;
   requestedAt: string;
   expiresAt: string;
   /**
@@ -179,6 +181,7 @@ export class Approvals {
       digest: approvalDigestOf(task),
       client,
       paid: task.paid === 1,
+      rule: task.rule,
       requestedAt: new Date(task.createdAt).toISOString(),
       expiresAt: new Date(task.expiresAt).toISOString(),
       runner: this.#runnerOf(task),

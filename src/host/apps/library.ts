@@ -1,8 +1,15 @@
 import { declareCapability } from '../../sdk/contract.js';
-import { type Capability, type HostedApp, LIBRARY_READS } from '../app.js';
+import type { JsonObject } from '../../sdk/json.js';
+import { type Capability, LIBRARY_READS, type Library, type LibraryRead } from '../app.js';
+
+export const EMPTY_LISTS: Partial<Record<LibraryRead, JsonObject>> = {
+  'resources/list': { resources: [] },
+  'resources/templates/list': { resourceTemplates: [] },
+  'prompts/list': { prompts: [] },
+};
 
 /** A read of resources or prompts as a capability, so that it takes the one path. */
-export function libraryCapability({ library }: HostedApp, id: string): Capability | undefined {
+export function libraryCapability(library: Library | undefined, id: string): Capability | undefined {
   const what = LIBRARY_READS.find((read) => read === id);
   if (!library || !what) return undefined;
   return {

@@ -1,46 +1,34 @@
-import { readFile } from 'node:fs/promises';
-import { AppContractError } from '../../sdk/errors.js';
-import type { StoredImage } from '../../sdk/images.js';
+import type { ImagePage, StoredImage } from '../../sdk/images.js';
 import type { Services } from '../services.js';
 import { beginSession } from '../session.js';
-import type { ImageRow } from '../store/tables.js';
-import type { Gallery } from './gallery.js';
+import type { Ledger } from '../tasks/ledger.js';
+import type { Gallery, ImageOwner } from './gallery.js';
 
 const PAGE_SIZE = 60;
+const REVIEW_EDGE = 2048; // large enough to read a document that an agent wants to send away
 
-export type AlbumImage = StoredImage & Pick<ImageRow, 'appId' | 'prompt'> & { createdAt: string };
-
-export interface AlbumPage {
-  images: AlbumImage[];
-  nextCursor?: string;
-}
+export type AlbumImage = StoredImage;
+export type AlbumPage = ImagePage;
 
 /** The images of all apps, as an approver sees them. */
 export class Album {
   readonly #services: Services;
   readonly #gallery: Gallery;
+  readonly #ledger: Ledger;
 
-  constructor(services: Services, gallery: Gallery) {
+  constructor(services: Services, gallery: Gallery, ledger: Ledger) {
+    this.#ledger = ledger;
     this.#services = services;
     this.#gallery = gallery;
   }
 
   /** The newest first. */
-  async page({ app, cursor }: { app?: string; cursor?: string }): Promise<AlbumPage> {
-    const { scope } = beginSession(this.#services.currentScope);
-    const last = cursor === undefined ? undefined : await this.#row(cursor);
-    const rows = await this.#gallery.latest({ scope, appId: app }, PAGE_SIZE + 1, last);
-    const images = rows.slice(0, PAGE_SIZE).map((row) => ({
-      ...this.#gallery.describe(row),
-      appId: row.appId,
-      prompt: row.prompt,
-      createdAt: new Date(row.createdAt).toISOString(),
-    }));
-    return { images, ...(rows.length > PAGE_SIZE && { nextCursor: images.at(-1)?.id }) };
+  page({ app, cursor }: { app?: string; cursor?: string }): Promise<ImagePage> {
+    return this.#gallery.page({ ...this.#account(), appId: app }, PAGE_SIZE, cursor);
   }
 
-  async png(id: string): Promise<Buffer> {
-    return readFile(this.#gallery.describe(await this.#row(id)).path);
+  png(id: string): Promise<Buffer> {
+    return this.#gallery.read(this.#account(), id);
   }
 
   /** A small WebP. */
@@ -48,12 +36,25 @@ export class Album {
     return (await import('./pixels.js')).thumbnailOf(await this.png(id));
   }
 
-  async #row(id: string): Promise<ImageRow> {
-    const { scope } = beginSession(this.#services.currentScope);
-    const row = await this.#services.store.read((db) =>
-      db.selectFrom('images').selectAll().where('scope', '=', scope).where('id', '=', id).executeTakeFirst(),
+  /** A WebP of an image that a request's payload names by its hash: one that is attached, or that its app has stored. */
+  async ofRequest(taskId: string, sha256: string): Promise<Buffer> {
+    const { scope } = this.#account();
+    const task = await this.#ledger.get(scope, taskId);
+    const attached = (await this.#ledger.attachments(task, sha256)).get(sha256);
+    const stored = await this.#services.store.read((db) =>
+      db
+        .selectFrom('images')
+        .select('id')
+        .where((image) => image.and({ scope, appId: task.appId, sha256 }))
+        .executeTakeFirst(),
     );
-    if (!row) throw new AppContractError('INVALID_TASK', 'There is no such image.');
-    return row;
+    return (await import('./pixels.js')).thumbnailOf(
+      attached ?? (await this.png(stored?.id ?? '')),
+      REVIEW_EDGE,
+    );
+  }
+
+  #account(): ImageOwner {
+    return { scope: beginSession(this.#services.currentScope).scope };
   }
 }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { AppContractError } from '../../sdk/errors.js';
 import { type AppImages, IMAGE_PERMISSION, type SitooImageTask } from '../../sdk/images.js';
 import { throwIfError } from '../../sdk/reply.js';
-import type { HostedApp } from '../app.js';
+import { type HostedApp, isPaid } from '../app.js';
 import type { Calls } from '../calls.js';
 import { assertSameAccount, type Session } from '../session.js';
 import type { Store } from '../store/store.js';
@@ -13,6 +13,7 @@ import type { Gallery } from './gallery.js';
 import { GENERATE_ID, type Generation, mayGenerate } from './generation.js';
 
 const LISTED_TASKS = 200;
+const LISTED_IMAGES = 20;
 
 export interface ImageServices {
   store: Store;
@@ -22,14 +23,15 @@ export interface ImageServices {
   generation: Generation;
 }
 
-function statusOf({ status, outcome }: TaskRow): SitooImageTask['status'] {
+function statusOf({ status, outcome, progress }: TaskRow): SitooImageTask['status'] {
+  if (status === 'running' && progress === null) return 'submitting';
   return outcome === 'OUTCOME_UNKNOWN' ? 'unknown' : status;
 }
 
 /** An app that offers generation to its clients generates under that id itself, so one rule covers both. */
 async function generateIdOf(app: HostedApp): Promise<string> {
   const capabilities = [...(await app.capabilities()).values()];
-  return capabilities.find(({ risk }) => risk === 'paid')?.declaration.id ?? GENERATE_ID;
+  return capabilities.find(({ risk }) => isPaid(risk))?.declaration.id ?? GENERATE_ID;
 }
 
 /** The image service as one app sees it, in one account. */
@@ -45,6 +47,12 @@ export function appImages(
     );
   }
   const owner = { scope: session.scope, appId: app.id };
+
+  async function inAccount<T>(reading: Promise<T>): Promise<T> {
+    const value = await reading;
+    assertSameAccount(session);
+    return value;
+  }
 
   async function imageTasks(narrow: (tasks: TaskQuery) => TaskQuery): Promise<SitooImageTask[]> {
     const rows = await ledger.select(session.scope, (tasks) =>
@@ -82,7 +90,7 @@ export function appImages(
         model: provider?.model,
         aspectRatios: [...(provider?.aspectRatios ?? [])],
         resolutions: [...(provider?.resolutions ?? [])],
-        maxReferences: 0,
+        maxReferences: provider?.maxReferences ?? 0,
         cancellation: false,
       };
     },
@@ -90,15 +98,17 @@ export function appImages(
       const capabilityId = await generateIdOf(app);
       const request = { appId: app.id, capabilityId, parameters, requestId, client: `app ${app.id}` };
       const reply = await calls.call(session, { ...request, internal: true, holdMs: 0 });
-      return getTask(reply.runId ?? String(throwIfError(reply).runId));
+      if (reply.status === 'error' && (!reply.runId || reply.error.code === 'SESSION_CHANGED'))
+        throwIfError(reply);
+      return getTask(String(reply.runId));
     },
     getTask,
     listTasks: () => imageTasks((tasks) => tasks.orderBy('createdAt', 'desc').limit(LISTED_TASKS)),
-    async getArtifact(id) {
-      const png = await gallery.read(owner, id);
-      assertSameAccount(session);
-      return { dataUrl: `data:image/png;base64,${png.toString('base64')}` };
-    },
+    getArtifact: async (id) => ({
+      dataUrl: `data:image/png;base64,${(await inAccount(gallery.read(owner, id))).toString('base64')}`,
+    }),
+    listImages: (cursor) => inAccount(gallery.page(owner, LISTED_IMAGES, cursor)),
+    getImage: (id) => inAccount(gallery.show(owner, id)),
     save: (image) => gallery.save(owner, `image_${randomUUID().slice(-12)}`, image, null),
   };
 }

@@ -1,13 +1,22 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { AppContractError, messageOf } from '../../sdk/errors.js';
-import type { ImageResult, StoredImage } from '../../sdk/images.js';
+import type { ImagePage, ImageResult, StoredImage } from '../../sdk/images.js';
 import { sha256 } from '../digest.js';
 import type { Store } from '../store/store.js';
 import type { ImageRow } from '../store/tables.js';
 import { writeAtomically } from '../write-atomically.js';
 
-export type ImageOwner = Pick<ImageRow, 'scope' | 'appId'>;
+/** Without an app, all of the account's. */
+export interface ImageOwner {
+  scope: string;
+  appId?: string;
+}
+
+const SHOWN = 'The whole PNG is at data.path, and is the MCP resource data.uri. A preview follows.';
+
+// sharp is loaded only when there is an image to look at.
+const pixels = () => import('./pixels.js');
 
 /** The stored PNGs. An image that was generated has the id of its task. */
 export class Gallery {
@@ -22,73 +31,104 @@ export class Gallery {
   }
 
   async save(
-    owner: ImageOwner,
+    owner: Required<ImageOwner>,
     id: string,
     encoded: Uint8Array,
     prompt: string | null,
   ): Promise<ImageResult> {
-    const { previewOf, toPng } = await import('./pixels.js');
-    const png = await toPng(encoded).catch((cause) => {
-      const message = `What came back is not an image: ${messageOf(cause)}.`;
-      throw new AppContractError('PROVIDER_ERROR', message, { disposition: 'provider_reported', cause });
+    const { previewOf, toPng } = await pixels();
+    const {
+      bytes: png,
+      width,
+      height,
+    } = await toPng(encoded).catch((cause) => {
+      throw new AppContractError('INVALID_PARAMETERS', `It is not a whole image (${messageOf(cause)})`, {
+        cause,
+      });
     });
-    const { width, height } = png;
     const row = {
       ...owner,
       id,
       prompt,
       width,
       height,
-      bytes: png.bytes.length,
-      sha256: sha256(png.bytes),
+      bytes: png.length,
+      sha256: sha256(png),
       createdAt: this.#now(),
     };
-    const image = this.describe(row);
-    await writeAtomically(image.path, png.bytes);
+    const image = this.#describe(row);
+    await writeAtomically(image.path, png);
     await this.#store.write((db) => db.insertInto('images').values(row).execute());
-    const text = 'The image is stored as a PNG at data.path; a preview follows.';
-    return { text, data: image, content: [await previewOf(png)] };
+    return { text: SHOWN, data: image, content: [await previewOf({ bytes: png, width, height })] };
   }
 
-  async find({ scope, appId }: ImageOwner, ids: string[]): Promise<StoredImage[]> {
+  async show(owner: ImageOwner, id: string): Promise<ImageResult> {
+    const image = await this.get(owner, id);
+    const preview = await (await pixels()).previewOf({ ...image, bytes: await this.read(owner, id) });
+    return { text: SHOWN, data: image, content: [preview] };
+  }
+
+  async find(owner: ImageOwner, ids: string[]): Promise<StoredImage[]> {
     if (ids.length === 0) return [];
     const rows = await this.#store.read((db) =>
       db
         .selectFrom('images')
         .selectAll()
-        .where('scope', '=', scope)
-        .where('appId', '=', appId)
+        .where((image) => image.and({ ...owner }))
         .where('id', 'in', ids)
         .execute(),
     );
-    return rows.map((row) => this.describe(row));
+    return rows.map((row) => this.#describe(row));
   }
 
-  /** The newest first, of one app or of all. */
-  latest(owner: { scope: string; appId?: string }, limit: number, after?: ImageRow): Promise<ImageRow[]> {
-    const { createdAt = Number.MAX_SAFE_INTEGER, id = '' } = after ?? {};
-    return this.#store.read((db) =>
-      db
-        .selectFrom('images')
-        .selectAll()
-        .where((image) => image.and(owner))
-        .where('createdAt', '<=', createdAt)
-        .where((image) => image('createdAt', '<', createdAt).or('id', '<', id))
-        .orderBy('createdAt', 'desc')
-        .orderBy('id', 'desc')
-        .limit(limit)
-        .execute(),
-    );
+  async get(owner: ImageOwner, id: string): Promise<StoredImage> {
+    const [image] = await this.find(owner, [id]);
+    if (!image)
+      throw new AppContractError(
+        'INVALID_TASK',
+        'There is no image with that id here. List the images to find it.',
+      );
+    return image;
   }
 
   async read(owner: ImageOwner, id: string): Promise<Buffer> {
-    const [image] = await this.find(owner, [id]);
-    if (!image)
-      throw new AppContractError('INVALID_TASK', 'This app has no image with that id. List its images.');
-    return readFile(image.path);
+    const { path, sha256: hash } = await this.get(owner, id);
+    const png = await readFile(path).catch(() => undefined);
+    if (png && sha256(png) === hash) return png;
+    throw new AppContractError(
+      'INVALID_TASK',
+      `The file of this image is missing or was changed: ${path}. Restore it from a backup.`,
+    );
   }
 
-  describe({ id, scope, appId, sha256, bytes, width, height }: ImageRow): StoredImage {
-    return { id, path: join(this.#root, scope, appId, 'images', `${id}.png`), sha256, bytes, width, height };
+  /** The newest first. A cursor is the id of the last image of the page before. */
+  async page(owner: ImageOwner, size: number, cursor?: string): Promise<ImagePage> {
+    const last = cursor === undefined ? undefined : await this.get(owner, cursor);
+    const before = last ? Date.parse(last.createdAt) : Number.MAX_SAFE_INTEGER;
+    const rows = await this.#store.read((db) =>
+      db
+        .selectFrom('images')
+        .selectAll()
+        .where((image) => image.and({ ...owner }))
+        .where('createdAt', '<=', before)
+        .where((image) => image('createdAt', '<', before).or('id', '<', last?.id ?? ''))
+        .orderBy('createdAt', 'desc')
+        .orderBy('id', 'desc')
+        .limit(size + 1)
+        .execute(),
+    );
+    const images = rows.slice(0, size).map((row) => this.#describe(row));
+    return { images, ...(rows.length > size && { nextCursor: images.at(-1)?.id }) };
+  }
+
+  #describe({ scope, createdAt, ...row }: ImageRow): StoredImage {
+    const { id, appId } = row;
+    const path = join(this.#root, scope, appId, 'images', `${id}.png`);
+    return {
+      ...row,
+      path,
+      uri: `gatehouse://${appId}/images/${id}`,
+      createdAt: new Date(createdAt).toISOString(),
+    };
   }
 }

@@ -3,14 +3,20 @@ import { type AppCapability, declareCapability } from '../../sdk/contract.js';
 import { AppContractError, messageOf } from '../../sdk/errors.js';
 import { IMAGE_PERMISSION, IMAGE_RESOLUTIONS } from '../../sdk/images.js';
 import { readInput } from '../../sdk/input.js';
-import type { Capability, HostedApp } from '../app.js';
-import { digestOf } from '../digest.js';
+import type { Capability, HostedApp, Library, Prepared, RunContext, RunResult } from '../app.js';
+import { digestOf, sha256 } from '../digest.js';
 import type { Extension } from '../registry.js';
+import { changedSinceReview } from '../tasks/endings.js';
 import type { Gallery } from './gallery.js';
-import type { AppImageProvider, ImageJob } from './provider.js';
+import { imageLibrary } from './library.js';
+import type { AppImageProvider, ImageJob, Sending } from './provider.js';
+import { freezeReferences } from './references.js';
 
 /** The id under which an app's own code generates images, and rules name that. */
 export const GENERATE_ID = 'images.generate';
+
+const NO_PROVIDER =
+  'No image provider is configured. A person can add one to mcp.config.json: "images": { "provider": "openai", "model": "<model>", "apiKey": "${OPENAI_API_KEY}" }. Meanwhile, the render capability of the images app turns an SVG that you write into a PNG, for free.';
 
 const requestShape = z.strictObject({
   prompt: z.string().trim().min(1).max(32_000),
@@ -19,19 +25,38 @@ const requestShape = z.strictObject({
     .regex(/^[1-9]\d?:[1-9]\d?$/, 'must look like 16:9')
     .default('1:1'),
   resolution: z.enum(IMAGE_RESOLUTIONS).default('1K'),
+  references: z
+    .array(z.string().min(1))
+    .optional()
+    .describe(
+      "Images to start from: each an earlier image's id, a data URL, or a file inside the app's roots.",
+    ),
 });
 
 export function mayGenerate(app: HostedApp): boolean {
   return app.permissions?.includes(IMAGE_PERMISSION) ?? false;
 }
 
+function attached(
+  { references = [] }: ImageJob,
+  attachments: Prepared['attachments'],
+): Sending['references'] {
+  return references.map(({ mediaType, sha256: hash }) => {
+    const content = attachments?.get(hash);
+    if (!content || sha256(content) !== hash) throw changedSinceReview();
+    return { mediaType, content };
+  });
+}
+
 /** Image generation as one paid capability, which each app calls in its own name. */
 export class Generation implements Extension {
   provider?: AppImageProvider;
   readonly #gallery: Gallery;
+  readonly #deadlineMs: number;
 
-  constructor(gallery: Gallery) {
+  constructor(gallery: Gallery, deadlineMs: number) {
     this.#gallery = gallery;
+    this.#deadlineMs = deadlineMs;
   }
 
   identity(app: HostedApp): string {
@@ -41,8 +66,13 @@ export class Generation implements Extension {
   }
 
   internalCapability(app: HostedApp, id: string): Capability | undefined {
-    if (id !== GENERATE_ID || !mayGenerate(app)) return undefined;
-    return this.bind(app.id, declareCapability(id, 'Generate an image.', {}));
+    return id === GENERATE_ID && mayGenerate(app)
+      ? this.bind(app.id, declareCapability(id, 'Generate an image.', {}))
+      : undefined;
+  }
+
+  library(app: HostedApp): Library | undefined {
+    return mayGenerate(app) ? imageLibrary(this.#gallery, app.id) : undefined;
   }
 
   readonly bind = (appId: string, declared: Omit<AppCapability, 'inputSchema'>): Capability => {
@@ -50,43 +80,80 @@ export class Generation implements Extension {
     const declaration = { ...declared, permissions: [IMAGE_PERMISSION], inputSchema: input.schema };
     return {
       declaration,
-      risk: 'paid',
+      risk: declared.requiresConfirmation ? 'paid-confirm' : 'paid',
       definition: digestOf(declaration),
-      prepare: async (parameters) => {
-        const request = (await input.parse(parameters)) as z.infer<typeof requestShape>;
-        const provider = this.#required();
-        const size = await provider.plan(request);
-        return {
-          payload: { ...request, provider: provider.id, model: provider.model, size } satisfies ImageJob,
-        };
-      },
-      run: async ({ payload }, { scope, task, signal }) => {
-        const job = payload as ImageJob;
-        const encoded = await this.#required().generate(job, signal);
-        const result = await this.#gallery
-          .save({ scope, appId }, task.id, encoded, job.prompt)
-          .catch(afterPayment);
-        const { id, path, sha256, bytes } = result.data;
-        const resource = { type: 'local-file', path } as const;
-        return {
-          status: 'success',
-          ...result,
-          artifacts: [{ id, kind: 'image', mediaType: 'image/png', resource, sha256, bytes }],
-        };
-      },
+      prepare: async (parameters, context) =>
+        this.#prepare(appId, (await input.parse(parameters)) as z.infer<typeof requestShape>, context),
+      run: (prepared, context) => this.#run(appId, prepared, context),
     };
   };
 
+  async #prepare(
+    appId: string,
+    { references: given = [], ...request }: z.infer<typeof requestShape>,
+    context: RunContext,
+  ): Promise<Prepared> {
+    const provider = this.#required();
+    if (given.length > provider.maxReferences) {
+      throw new AppContractError(
+        'INVALID_PARAMETERS',
+        `${provider.id} takes at most ${provider.maxReferences} references. Leave some out.`,
+      );
+    }
+    const { scope, home, configuration } = context;
+    const roots = z.array(z.string()).catch([]).parse(configuration.roots);
+    const sources = { gallery: this.#gallery, owner: { scope, appId }, roots, home, appId };
+    const { references, attachments } = given.length > 0 ? await freezeReferences(given, sources) : {};
+    const size = await provider.plan({ ...request, references });
+    const job: ImageJob = {
+      ...request,
+      provider: provider.id,
+      model: provider.model,
+      size,
+      ...(references && { references }),
+    };
+    return { payload: job, attachments };
+  }
+
+  async #run(appId: string, { payload, attachments }: Prepared, context: RunContext): Promise<RunResult> {
+    const job = payload as ImageJob;
+    const stop = new AbortController();
+    const deadline = setTimeout(() => stop.abort(), this.#deadlineMs + 1000).unref(); // after the host's own, which a cancelled call is past caring for
+    let submitted = false;
+    // Once it is sent it is paid for, so cancelling ends only the wait, and a late image is kept.
+    context.signal.addEventListener(
+      'abort',
+      () => (submitted && context.signal.reason?.code === 'CANCELLED') || stop.abort(),
+    );
+    const onSubmitted = (): void => {
+      submitted = true;
+      context.progress({ completed: 0, total: 1, message: 'Sent to the provider' });
+    };
+    const encoded = await this.#required()
+      .generate(job, { references: attached(job, attachments), signal: stop.signal, onSubmitted })
+      .finally(() => clearTimeout(deadline));
+    const result = await this.#gallery
+      .save({ scope: context.scope, appId }, context.task.id, encoded, job.prompt)
+      .catch((cause) => {
+        throw new Error(
+          `The provider answered, and may charge for it, but no image could be stored: ${messageOf(cause)}`,
+          { cause },
+        );
+      });
+    const { id, path, sha256: hash, bytes } = result.data;
+    const artifact = {
+      id,
+      kind: 'image',
+      mediaType: 'image/png',
+      resource: { type: 'local-file', path } as const,
+      sha256: hash,
+      bytes,
+    };
+    return { status: 'success', ...result, artifacts: [artifact] };
+  }
+
   #required(): AppImageProvider {
     if (this.provider) return this.provider;
-    throw new AppContractError(
-      'CAPABILITY_UNAVAILABLE',
-      'No image provider is configured. A person can add one to mcp.config.json: "images": { "provider": "openai", "model": "<model>", "apiKey": "${OPENAI_API_KEY}" }. Meanwhile, the render capability of the images app turns an SVG that you write into a PNG, for free.',
-    );
+    throw new AppContractError('CAPABILITY_UNAVAILABLE', NO_PROVIDER);
   }
-}
-
-function afterPayment(cause: unknown): never {
-  if (cause instanceof AppContractError && cause.disposition !== 'not_dispatched') throw cause;
-  throw new Error(`The provider made the image, but it could not be stored: ${messageOf(cause)}`, { cause });
 }

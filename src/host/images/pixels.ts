@@ -26,6 +26,20 @@ export async function toPng(encoded: Uint8Array): Promise<Png> {
   return { bytes: data, width: info.width, height: info.height };
 }
 
+/** Every provider takes these three formats as they are; any other is converted. */
+export async function toReference(
+  encoded: Buffer,
+): Promise<{ content: Buffer; mediaType: string; width: number; height: number }> {
+  const image = sharp(encoded, { limitInputPixels: MAX_PIXELS });
+  const { format, autoOrient } = await image.metadata();
+  if (format === 'jpeg' || format === 'webp') {
+    await image.stats();
+    return { content: encoded, mediaType: `image/${format}`, ...autoOrient };
+  }
+  const { bytes, ...size } = await toPng(encoded);
+  return { content: bytes, mediaType: 'image/png', ...size };
+}
+
 export async function previewOf({ bytes, width, height }: Png): Promise<ContentBlock> {
   const block = (data: Buffer, mimeType: string): ContentBlock => ({
     type: 'image',
@@ -44,9 +58,10 @@ export async function previewOf({ bytes, width, height }: Png): Promise<ContentB
   }
 }
 
-export function thumbnailOf(image: Buffer): Promise<Buffer> {
+export function thumbnailOf(image: Buffer, edge = THUMBNAIL_EDGE): Promise<Buffer> {
   return sharp(image)
-    .resize(THUMBNAIL_EDGE, THUMBNAIL_EDGE, { fit: 'inside', withoutEnlargement: true })
+    .autoOrient()
+    .resize(edge, edge, { fit: 'inside', withoutEnlargement: true })
     .webp()
     .toBuffer();
 }

@@ -60,6 +60,8 @@ async function definitionAt(
 
 /** A remembered rule competes like any other, so the file's `ask` may outrank it. */
 function choicesFor(task: TaskRow, definition: Definition | undefined): Remember[] {
+  // What asked was neither the mode nor a pattern, but the budget, which no rule lifts.
+  if (!/^mode |[/*]/.test(task.rule)) return [];
   const toBeat = task.rule.startsWith('mode ') ? -1 : literalLength(task.rule);
   return REMEMBER_CHOICES.filter((choice) => {
     const pattern = patternOf(reachOf(task, choice));

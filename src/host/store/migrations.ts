@@ -95,6 +95,13 @@ async function createImages({ schema }: Database): Promise<void> {
     .addColumn('height', 'integer', required)
     .addColumn('createdAt', 'bigint', required)
     .execute();
+  await schema
+    .createTable('attachments')
+    .addColumn('taskId', 'text', required)
+    .addColumn('sha256', 'text', required)
+    .addColumn('content', 'bytea', required)
+    .addPrimaryKeyConstraint('attachmentsKey', ['taskId', 'sha256'])
+    .execute();
   await schema.createIndex('imagesByAge').on('images').columns(['scope', 'createdAt']).execute();
 }
 

@@ -54,6 +54,12 @@ interface TaskBodiesTable {
   reply: string | null;
 }
 
+interface AttachmentsTable {
+  taskId: string;
+  sha256: string;
+  content: Uint8Array;
+}
+
 interface AuditTable {
   id: Generated<number>;
   at: number;
@@ -156,6 +162,7 @@ export interface Tables {
   claims: ClaimsTable;
   tasks: TasksTable;
   taskBodies: TaskBodiesTable;
+  attachments: AttachmentsTable;
   audit: AuditTable;
   images: ImagesTable;
 }

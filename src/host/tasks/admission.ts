@@ -1,8 +1,9 @@
 import { AppContractError } from '../../sdk/errors.js';
-import type { Prepared, Target } from '../app.js';
+import { isPaid, type Prepared, type Target } from '../app.js';
 import type { Decision } from '../policy.js';
 import { storeSnapshot } from '../rules/snapshots.js';
 import type { TaskRow } from '../store/tables.js';
+import { paidCallAsks } from './budget.js';
 import { callKeyOf } from './keys.js';
 import { type TaskQuery, tasksOf, unfinished } from './ledger.js';
 import { dispatch, type Lease, settle, type Transaction } from './transitions.js';
@@ -86,8 +87,10 @@ export async function insertTask(
 ): Promise<TaskRow> {
   const asks = decision.permission === 'ask';
   // The parameters of a call that nobody reviews are not kept.
-  const body = asks ? JSON.stringify(prepared) : null;
-  const bytes = Buffer.byteLength(body ?? '');
+  const { attachments = new Map<string, Buffer>(), ...shown } = prepared;
+  const body = asks ? JSON.stringify(shown) : null;
+  const files = asks ? [...attachments].map(([sha256, content]) => ({ taskId: id, sha256, content })) : [];
+  const bytes = files.reduce((sum, { content }) => sum + content.length, Buffer.byteLength(body ?? ''));
   if (asks) await assertRoomToWait(tx, scope, bytes);
   const callKey = callKeyOf(scope, target, prepared);
   const latest = await latestWith(tasksOf(tx.db, scope), 'callKey', callKey).executeTakeFirst();
@@ -107,7 +110,7 @@ export async function insertTask(
       requestId,
       client,
       rule: decision.rule,
-      paid: Number(target.capability.risk === 'paid'),
+      paid: Number(isPaid(target.capability.risk)),
       earlierId: earlier?.id,
       status: 'needs-approval',
       revision: 1,
@@ -122,6 +125,7 @@ export async function insertTask(
     .returningAll()
     .executeTakeFirstOrThrow();
   await tx.db.insertInto('taskBodies').values({ taskId: id, prepared: body }).execute();
+  for (const file of files) await tx.db.insertInto('attachments').values(file).execute();
   return asks ? task : dispatch(tx, task, lease);
 }
 
@@ -129,7 +133,7 @@ export async function insertTask(
 export async function admit(
   tx: Transaction,
   admission: Admission,
-  terms: { lease: Lease; approvalMs: number },
+  { dailyBudget, ...terms }: { lease: Lease; approvalMs: number; dailyBudget: number },
 ): Promise<TaskRow> {
   const { scope, target, prepared, requestId, requestKey } = admission;
   const tasks = tasksOf(tx.db, scope);
@@ -142,5 +146,11 @@ export async function admit(
     Promise.all((await narrow(tasks).execute()).map((task) => settle(tx, task)));
   const callKey = callKeyOf(scope, target, prepared);
   const joined = requestId ? undefined : await findJoinable(select, callKey, tx.now);
-  return joined ?? insertTask(tx, admission, { ...terms, earlier: await findEarlier(select, callKey) });
+  if (joined) return joined;
+  const earlier = await findEarlier(select, callKey);
+  const spends = admission.decision.permission === 'allow' && isPaid(target.capability.risk);
+  const decision =
+    (spends && (await paidCallAsks(tx, { scope, appId: target.app.id, dailyBudget, earlier }))) ||
+    admission.decision;
+  return insertTask(tx, { ...admission, decision }, { ...terms, earlier });
 }

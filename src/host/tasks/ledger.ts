@@ -75,6 +75,18 @@ export class Ledger {
     return JSON.parse(await this.#body(task, 'prepared'));
   }
 
+  /** All of a task's attachments, or the one with that hash. */
+  async attachments({ id }: TaskRow, sha256?: string): Promise<Map<string, Buffer>> {
+    const files = await this.#services.store.read((db) =>
+      db
+        .selectFrom('attachments')
+        .selectAll()
+        .where((file) => file.and({ taskId: id, sha256 }))
+        .execute(),
+    );
+    return new Map(files.map((file) => [file.sha256, Buffer.from(file.content)]));
+  }
+
   /** The call's own reply if there is one, or else what to do meanwhile. */
   async reply(task: TaskRow): Promise<AppReply> {
     if (task.endedAt === null) return unfinishedReply(task);

@@ -96,6 +96,7 @@ export async function end(
   const outcome = result.status === 'error' ? result.error.code : 'success';
   const status = outcome === 'success' ? 'completed' : outcome === 'CANCELLED' ? 'cancelled' : 'failed';
   const summary = { text: result.text.slice(0, SUMMARY_LENGTH), artifacts: result.artifacts ?? [] };
+  await tx.db.deleteFrom('attachments').where('taskId', '=', task.id).execute();
   await tx.db
     .updateTable('taskBodies')
     .set({ reply: JSON.stringify(result), summary: JSON.stringify(summary) })

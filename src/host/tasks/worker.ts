@@ -64,7 +64,10 @@ export class Worker {
   async start(session: Session, seen: TaskRow): Promise<boolean> {
     const { apps, policy, secrets, contextFor } = this.#services;
     const target = await apps.resolve(seen.appId, seen.capabilityId, { internal: true, fresh: true });
-    const prepared = await this.#ledger.prepared(seen);
+    const prepared = {
+      ...(await this.#ledger.prepared(seen)),
+      attachments: await this.#ledger.attachments(seen),
+    };
     const execution = new Execution(seen.id, seen.revision);
     const context = await contextFor(target.app, session, execution);
     const decision = policy.decide(target.app.id, target.capability);

@@ -1,23 +1,17 @@
-import type { Library, LibraryRead } from '../../host/app.js';
+import type { Library } from '../../host/app.js';
+import { EMPTY_LISTS } from '../../host/apps/library.js';
 import { AppContractError, codeOf } from '../../sdk/errors.js';
-import type { JsonObject } from '../../sdk/json.js';
 import { errorReply } from '../../sdk/reply.js';
 import type { Upstream } from './upstream.js';
 
 const METHOD_NOT_FOUND = -32601;
-
-const EMPTY: Partial<Record<LibraryRead, JsonObject>> = {
-  'resources/list': { resources: [] },
-  'resources/templates/list': { resourceTemplates: [] },
-  'prompts/list': { prompts: [] },
-};
 
 /** A server's resources and prompts. Clients list them when they connect, which must not start a server that has none. */
 export function libraryOf(appId: string, upstream: Upstream): Library {
   return {
     async read(what, parameters, { signal }) {
       const part = what.startsWith('prompts') ? 'prompts' : 'resources';
-      const empty = EMPTY[what];
+      const empty = EMPTY_LISTS[what];
       if (!(await upstream.known()).listing[part]) {
         if (empty) return { status: 'success', text: '', data: empty };
         throw new AppContractError('CAPABILITY_UNAVAILABLE', `${appId} has no ${part}.`);

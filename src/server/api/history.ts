@@ -26,6 +26,9 @@ export function historyRoutes(host: ApplicationHost): Router {
     .get('/images/:id/thumbnail', async (request, response) => {
       response.type('webp').send(await host.album.thumbnail(request.params.id));
     })
+    .get('/approvals/:id/images/:sha256', async ({ params }, response) => {
+      response.type('webp').send(await host.album.ofRequest(params.id, params.sha256));
+    })
     .get('/audit', async (request, response) => {
       response.json(await host.audit.page({ ...request.query }));
     })
