@@ -30,6 +30,7 @@ const { metafile } = await build({
     host: 'src/host/index.ts',
     mcp: 'src/bridge/index.ts',
     renderer: 'apps/images/renderer.ts',
+    miniapp: 'src/runtimes/miniapp/child/main.ts',
   },
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { posix } from 'node:path';
-import { LAYERS } from './layers.mjs';
+import { LAYERS, LOADERS } from './layers.mjs';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 const ENTRIES = Object.keys(manifest.exports).map((entry) => posix.join(manifest.name, entry));
@@ -45,6 +45,7 @@ function judgePackage(file, { specifier }) {
 
 /** Why an import is not allowed, or nothing. */
 export function judge(file, found) {
-  if (typeof found.specifier !== 'string') return 'a computed name cannot be checked';
+  if (typeof found.specifier !== 'string')
+    return LOADERS.includes(file) ? undefined : 'a computed name cannot be checked';
   return found.specifier.startsWith('.') ? judgeFile(file, found) : judgePackage(file, found);
 }

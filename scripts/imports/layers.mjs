@@ -37,3 +37,6 @@ export const LAYERS = {
   console: { uses: ['sdk'], typesOf: ['host', 'server'] },
   apps: { uses: [], publicEntries: true, separateFolders: true },
 };
+
+/** The files whose job is to import a user's code, by a name that is known only then. */
+export const LOADERS = ['src/runtimes/miniapp/child/main.ts'];

@@ -2,7 +2,7 @@ import type { Snippet } from '../server/api/apps.js';
 import { ConsolePort } from '../server/console-port.js';
 import type { WebOptions } from '../server/web.js';
 import type { Gateway } from './gateway.js';
-import { consolePages, launchOf, shellWord } from './self.js';
+import { launchOf, packageFile, shellWord } from './self.js';
 import { tokensFromEnvironment } from './tokens.js';
 
 export const reviewPage = (taskId: string): string => `/review/${taskId}`;
@@ -26,7 +26,7 @@ function snippetsOf({ settings }: Gateway, appId?: string): Snippet[] {
 
 export function webOptionsOf(gateway: Gateway): WebOptions {
   return {
-    pages: consolePages(),
+    pages: packageFile('dist/console'),
     directory: { load: () => gateway.load(), snippets: (appId) => snippetsOf(gateway, appId) },
     log: gateway.log,
   };
@@ -42,6 +42,7 @@ export function attachConsole(gateway: Gateway): ConsolePort {
     agentToken,
     approverToken,
   });
+  host.desk.canSummon = approverToken !== undefined;
   host.desk.locate = async (taskId) => `${await port.url()}/#${reviewPage(taskId)}`;
   return port;
 }

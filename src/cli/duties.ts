@@ -11,6 +11,8 @@ const TIDY_MS = 60 * 60_000;
 const OPENED_LINK_MS = 2 * 60_000;
 const DAY_MS = 86_400_000;
 
+const opensByItself = ({ settings }: Gateway): boolean => settings.config.console.open && hasDesktop();
+
 /** Does `work` again and again, and reports a failure once, however long it lasts. */
 async function repeat(
   { log }: Gateway,
@@ -46,7 +48,7 @@ function announcer(gateway: Gateway, port: ConsolePort): () => Promise<void> {
         `${appId}/${capabilityId} waits for your approval. Review it in the console, or with: ${commandLine(settings, 'approve', id)}`,
       );
     }
-    if (fresh[0] && settings.config.console.open && hasDesktop() && (await host.desk.shouldSummon())) {
+    if (fresh[0] && opensByItself(gateway) && (await host.desk.shouldSummon())) {
       await openInBrowser(await signInLink(gateway, port, OPENED_LINK_MS, reviewPage(fresh[0].id)));
     }
   };
@@ -56,6 +58,7 @@ function announcer(gateway: Gateway, port: ConsolePort): () => Promise<void> {
 export function takeUpDuties(gateway: Gateway, port: ConsolePort, stop: AbortSignal): void {
   const { host, settings } = gateway;
   host.adoptOrphans();
+  host.desk.canSummon ||= opensByItself(gateway);
   repeat(gateway, CHECK_MS, stop, announcer(gateway, port));
   repeat(gateway, CHECK_MS, stop, () => port.takeOver());
   repeat(gateway, TIDY_MS, stop, () => host.removeOlderThan(settings.config.retentionDays * DAY_MS));

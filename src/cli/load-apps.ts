@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { join, parse } from 'node:path';
 import type { Settings } from '../config/load.js';
 import { resolveServer, serverNames } from '../config/servers.js';
@@ -5,6 +6,7 @@ import { unavailableApp } from '../host/apps/unavailable-app.js';
 import type { ApplicationHost } from '../host/host.js';
 import { resolvePath } from '../host/paths.js';
 import { mountServer } from '../runtimes/mcp/mount.js';
+import type { Manifest } from '../runtimes/miniapp/manifest.js';
 import { importModule } from '../runtimes/module/import-module.js';
 import { claimedId, mountModule } from '../runtimes/module/mount.js';
 import { APP_ID, toAppId } from '../sdk/catalog.js';
@@ -12,6 +14,7 @@ import { AppContractError, messageOf } from '../sdk/errors.js';
 import type { JsonObject } from '../sdk/json.js';
 import { idleRuleWarnings } from './idle-rules.js';
 import { log } from './output.js';
+import { packageFile } from './self.js';
 
 const BUNDLED = new Map<string, () => Promise<{ default: unknown }>>([
   ['hello', () => import('../../apps/hello/index.js')],
@@ -27,6 +30,12 @@ interface Entry {
 
 const guessId = ({ use }: Entry): string => toAppId(parse(use).name);
 
+function miniAppFolder(use: string, baseDir: string): string | undefined {
+  if (use === 'notes') return packageFile('apps/notes');
+  const path = resolvePath(baseDir, use);
+  return /[./\\]/.test(use) && statSync(path, { throwIfNoEntry: false })?.isDirectory() ? path : undefined;
+}
+
 async function importEntry(
   use: string,
   { baseDir, home }: Settings,
@@ -34,7 +43,7 @@ async function importEntry(
   const bundled = BUNDLED.get(use);
   if (bundled) return { exported: (await bundled()).default, source: { bundled: use } };
   if (!/[./\\]/.test(use)) {
-    const message = `No app of that name is bundled. Use ${[...BUNDLED.keys()].join(', ')}, or a path such as "./${use}.ts".`;
+    const message = `No app of that name is bundled. Use ${[...BUNDLED.keys(), 'notes'].join(', ')}, or a path such as "./${use}.ts".`;
     throw new AppContractError('UNKNOWN_APP', message);
   }
   const module = resolvePath(baseDir, use);
@@ -49,6 +58,7 @@ export class AppLoader {
   readonly #pendingServers: string[];
   #loading = Promise.resolve();
   #complete = false;
+  readonly #connectors = new Map<string, string>();
 
   constructor(host: ApplicationHost, settings: Settings) {
     this.#host = host;
@@ -84,7 +94,9 @@ export class AppLoader {
 
   #mountServer(name: string): void {
     try {
-      mountServer(this.#host, resolveServer(this.#settings, name), this.#settings.secrets);
+      const entry = resolveServer(this.#settings, name);
+      mountServer(this.#host, entry, this.#settings.secrets);
+      if (entry.connector) this.#connectors.set(entry.id, entry.connector);
     } catch (error) {
       this.#reportFailure(toAppId(name), error);
     }
@@ -94,17 +106,34 @@ export class AppLoader {
     const { variables, baseDir } = this.#settings;
     let appId = guessId(entry);
     try {
-      const { exported, source } = await importEntry(
-        variables.fill(entry.use, ['apps', entry.index]),
-        this.#settings,
-      );
+      const use = variables.fill(entry.use, ['apps', entry.index]);
+      const values = (): JsonObject | undefined =>
+        variables.fill(entry.values, ['apps', entry.index, 'values']);
+      const folder = miniAppFolder(use, baseDir);
+      if (folder) {
+        const manifest = await (await import('../runtimes/miniapp/manifest.js')).readManifest(folder);
+        appId = manifest.name;
+        return await this.#mountMiniApp(manifest, values());
+      }
+      const { exported, source } = await importEntry(use, this.#settings);
       const claimed = claimedId(exported);
       if (typeof claimed === 'string' && APP_ID.test(claimed)) appId = claimed;
-      const values = variables.fill(entry.values, ['apps', entry.index, 'values']);
-      await mountModule(this.#host, exported, { source, values, baseDir });
+      await mountModule(this.#host, exported, { source, values: values(), baseDir });
     } catch (error) {
       this.#reportFailure(appId, error);
     }
+  }
+
+  async #mountMiniApp(manifest: Manifest, values: JsonObject | undefined): Promise<void> {
+    const { secrets } = this.#settings;
+    const { mountMiniApp } = await import('../runtimes/miniapp/mount.js');
+    mountMiniApp(this.#host, manifest, {
+      values,
+      secrets,
+      connectors: this.#connectors,
+      loadApps: () => this.load(),
+      log: (message) => log(secrets.redact(message)),
+    });
   }
 
   /** Says why an app failed, and leaves that reason where its clients will find it. */

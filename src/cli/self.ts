@@ -11,7 +11,7 @@ export interface Launch {
 
 export const entryFile = (): string => realpathSync(String(process.argv[1]));
 
-export const consolePages = (): string => join(dirname(entryFile()), 'console');
+export const packageFile = (path: string): string => join(dirname(entryFile()), '..', path);
 
 /** How a client starts this installation. Paths are absolute, as a desktop client has little on its PATH. */
 export function launchOf({ home, named, document }: Settings, args: string[]): Launch {

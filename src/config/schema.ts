@@ -5,7 +5,7 @@ import { toAppId } from '../sdk/catalog.js';
 const text = z.string().min(1);
 
 const appEntry = z.strictObject({
-  use: text.describe('The name of a bundled app, or the path of a module.'),
+  use: text.describe("The name of a bundled app, or the path of a module or of a Mini App's folder."),
   values: z
     .record(z.string(), z.json())
     .optional()
@@ -50,6 +50,11 @@ export const serverSchema = z.object({
     .describe('For a server that does not register clients by itself.'),
   disabled: z.boolean().optional(),
   description: z.string().nullish().describe('Tells the model what the server is for.'),
+  connector: z
+    .string()
+    .regex(/^[a-z0-9_-]{1,64}$/, 'use lower-case letters, digits, "_" and "-"')
+    .optional()
+    .describe('The provider name under which Mini Apps know this server.'),
   enabledTools: z.array(z.string()).optional(),
   disabledTools: z.array(z.string()).optional(),
   startupSeconds: z.number().positive().max(600).default(40),

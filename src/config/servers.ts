@@ -107,6 +107,7 @@ export function resolveServer(settings: Settings, name: string): ServerEntry {
     server: url
       ? remoteServer(settings, at, written, url)
       : localServer(settings, at, written, String(written.command)),
+    connector: written.connector,
     startMs: written.startupSeconds * 1000,
     oauth: written.oauth ?? {},
     offers: (tool) => !hidden.has(tool) && (written.enabledTools?.includes(tool) ?? true),

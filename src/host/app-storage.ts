@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { JsonValue } from '../sdk/json.js';
 import type { Vault } from './credentials/vault.js';
 import type { Claims } from './store/claims.js';
@@ -6,6 +7,8 @@ import type { Store } from './store/store.js';
 
 /** What a runtime keeps for one app, shared by all processes. */
 export interface AppStorage {
+  /** The app's own folder in the home. It may not exist yet. */
+  folder(): string;
   note(key: string): Promise<JsonValue | undefined>;
   saveNote(key: string, value: JsonValue | undefined): Promise<void>;
   secret(slot: string): Promise<string | undefined>;
@@ -17,10 +20,11 @@ export interface AppStorage {
 }
 
 export function appStorage(
-  { store, vault, claims }: { store: Store; vault: Vault; claims: Claims },
+  { home, store, vault, claims }: { home: string; store: Store; vault: Vault; claims: Claims },
   owner: () => Owner,
 ): AppStorage {
   return {
+    folder: () => join(home, owner().scope, owner().appId),
     async note(key) {
       const text = await store.read((db) => readEntry(db, 'notes', owner(), key));
       return text === undefined ? undefined : JSON.parse(text);

@@ -4,8 +4,9 @@ import type { JsonObject } from '../sdk/json.js';
 import type { AppCommandReply, AppErrorReply } from '../sdk/reply.js';
 import type { AppOutput, AppTask } from '../sdk/tasks.js';
 
-/** What policy knows of a capability when no rule names it. Only a `deny` applies to a `passive` one. */
-export type Risk = 'passive' | 'plain' | 'claims-read-only' | 'foreign' | 'paid' | 'confirm' | 'paid-confirm';
+/** What policy knows of a capability when no rule names it. Only a `deny` applies to a `passive` one, and nothing lifts the question from a `grant`. */
+export type Risk =
+  'passive' | 'plain' | 'claims-read-only' | 'foreign' | 'paid' | 'confirm' | 'paid-confirm' | 'grant';
 
 export const isPaid = (risk: Risk): boolean => risk === 'paid' || risk === 'paid-confirm';
 
@@ -69,6 +70,18 @@ export interface AppState {
   detail?: string;
 }
 
+/** A page that the app serves itself, on a loopback port. */
+export interface AppPage {
+  readonly path: string;
+  readonly capabilities: readonly string[];
+  /** Starts the app if need be. `headers` are what its port wants of every request. */
+  connect(): Promise<{ port: number; headers: Record<string, string> }>;
+  requestTools(
+    names: unknown,
+    signal: AbortSignal,
+  ): Promise<{ permissions: Record<string, string> } | { refusal: string }>;
+}
+
 /** What every kind of app is to the host. Each runtime yields one. */
 export interface HostedApp {
   readonly id: string;
@@ -90,6 +103,7 @@ export interface HostedApp {
    */
   start?(options: { fresh: boolean }): Promise<void>;
   readonly library?: Library;
+  readonly page?: AppPage;
   stop?(): Promise<void>;
   /** Tasks that the provider keeps itself. */
   readonly tasks?: { list(): Promise<AppTask[]>; get(id: string): Promise<AppTask> };

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { join } from 'node:path';
 import type { AppCatalog } from '../sdk/catalog.js';
+import type { Capability } from './app.js';
 import { Approvals } from './approvals/approvals.js';
 import { Desk } from './approvals/desk.js';
 import { Tickets } from './approvals/tickets.js';
@@ -15,6 +16,7 @@ import { Gallery } from './images/gallery.js';
 import { Generation } from './images/generation.js';
 import { type ApprovalMode, type Permission, Policy } from './policy.js';
 import { Registry } from './registry.js';
+import { ASK_AHEAD_ID, askingAhead } from './rules/asking-ahead.js';
 import { Rules } from './rules/rules.js';
 import { Secrets } from './secrets.js';
 import { DEFAULT_TIMING, type Services, type Timing } from './services.js';
@@ -68,7 +70,12 @@ export function assemble(
   const gallery = new Gallery(home, store, now);
   const timing = { ...DEFAULT_TIMING, ...options.timing };
   const generation = new Generation(gallery, timing.deadlineMs);
-  const apps = new Registry((appId) => catalog.has(appId), generation);
+  const apps = new Registry((appId) => catalog.has(appId), {
+    identity: (app) => generation.identity(app),
+    library: (app) => generation.library(app),
+    internalCapability: (app, id): Capability | undefined =>
+      id === ASK_AHEAD_ID ? askingAhead(services) : generation.internalCapability(app, id),
+  });
   const policy = new Policy(rules, mode);
   const attendants = new Attendants();
   const claims = new Claims(store, now);

@@ -7,7 +7,7 @@ import { Dispatcher, type ReadyCall } from './dispatcher.js';
 import type { Services } from './services.js';
 import { assertSameAccount, type Session } from './session.js';
 import type { TaskRow } from './store/tables.js';
-import { assertSameRequest, isJoinable, latestWith, withRequestId } from './tasks/admission.js';
+import { assertSameRequest, isJoinable, latestWith, type Tie, withRequestId } from './tasks/admission.js';
 import { BUILTINS } from './tasks/builtins.js';
 import { cancelled, deniedByRule } from './tasks/endings.js';
 import { Execution } from './tasks/execution.js';
@@ -41,6 +41,8 @@ export interface CallRequest extends CallOptions {
   internal?: boolean;
   /** How long to wait for a stored task's result before replying `processing`. */
   holdMs?: number;
+  tie?: Tie;
+  onDispatch?(): void;
 }
 
 function dispositionOf(reply: AppReply): Disposition {
@@ -191,6 +193,7 @@ export class Calls {
       const earlier =
         decision.permission === 'ask' &&
         !request.requestId &&
+        !request.tie &&
         (await this.#findRun(session, target, parameters));
       if (earlier) return this.#dispatcher.follow(session, earlier, request);
       throw beforeDispatch(error);

@@ -29,10 +29,10 @@ export interface ReadyCall {
 }
 
 function admissionOf({ session: { scope }, request, parameters, execution, ...call }: ReadyCall): Admission {
-  const { appId, capabilityId, requestId, client } = request;
+  const { appId, capabilityId, requestId, client, tie } = request;
   const { target, prepared, decision } = call;
   const requestKey = requestKeyOf(scope, appId, capabilityId, parameters);
-  return { id: execution.task.id, scope, target, prepared, decision, requestKey, requestId, client };
+  return { id: execution.task.id, scope, target, prepared, decision, requestKey, requestId, client, tie };
 }
 
 /** Takes a ready call to its provider: at once, or by way of a stored task. */
@@ -58,7 +58,9 @@ export class Dispatcher {
     if (asks || isPaid(risk) || declaration.requiresTask || request.requestId) return this.#store(call);
     // The approval that made a remembered rule also started a task, which this call may be repeating.
     const joined =
-      (decision.remembered || this.#slow.has(target.capability)) && (await this.#findJoinable(call));
+      !request.tie &&
+      (decision.remembered || this.#slow.has(target.capability)) &&
+      (await this.#findJoinable(call));
     return joined ? this.follow(session, joined, request) : this.#runAtOnce(call);
   }
 
@@ -103,6 +105,7 @@ export class Dispatcher {
       });
     });
     if (task.id === execution.task.id && task.status === 'running') {
+      call.request.onDispatch?.();
       this.#worker.running.follow(task, execution, runCapability(target, prepared, context, secrets));
     }
     this.#worker.wake();
@@ -121,6 +124,7 @@ export class Dispatcher {
     const { session, request, target, prepared, execution, context } = call;
     const { timing, secrets, attendants } = this.#services;
     assertSameAccount(session);
+    request.onDispatch?.();
     const running = runCapability(target, prepared, context, secrets);
     this.#unstored.set(call, running);
     const early = await attendants.attend(execution.task.id, request.ask, () =>

@@ -6,10 +6,10 @@ import type { AppDefinition } from '../sdk/create-app.js';
 import { messageOf } from '../sdk/errors.js';
 import type { AppImages } from '../sdk/images.js';
 import type { InputSchema } from '../sdk/input.js';
-import type { JsonObject } from '../sdk/json.js';
+import type { JsonObject, JsonValue } from '../sdk/json.js';
 import { type AppCommandReply, type AppReply, errorReply, throwIfError } from '../sdk/reply.js';
 import type { AppTask } from '../sdk/tasks.js';
-import type { AppState, HostedApp, LibraryPart, LibraryRead, MountOptions, Risk } from './app.js';
+import type { AppPage, AppState, HostedApp, LibraryPart, LibraryRead, MountOptions, Risk } from './app.js';
 import { type AppStorage, appStorage } from './app-storage.js';
 import type { Approvals } from './approvals/approvals.js';
 import type { Desk } from './approvals/desk.js';
@@ -20,6 +20,7 @@ import { AuditTrail } from './audit/trail.js';
 import type { CallOptions } from './calls.js';
 import type { AppConfigState } from './configuration/configurations.js';
 import { checkedValues } from './configuration/values.js';
+import { Delegation } from './delegation.js';
 import { Album } from './images/album.js';
 import { appImages } from './images/app-images.js';
 import type { AppImageProvider } from './images/provider.js';
@@ -38,11 +39,13 @@ export interface AppSummary extends AppState {
   name: string;
   version: string;
   description: string;
+  hasPage: boolean;
 }
 
 export interface OfferedCapability extends AppCapability {
   permission: Permission;
   risk: Risk;
+  outputSchema?: JsonValue;
 }
 
 const CLEAN_UP_MS = 500; // for aborted calls to take away what they had half done
@@ -66,6 +69,7 @@ export class ApplicationHost {
   readonly tasks: Oversight;
   readonly album: Album;
   readonly audit: AuditTrail;
+  readonly delegation: Delegation;
   readonly #parts: HostParts;
   #closed?: Promise<void>;
 
@@ -80,6 +84,7 @@ export class ApplicationHost {
     this.tasks = new Oversight(services, ledger);
     this.album = new Album(services, gallery, ledger);
     this.audit = new AuditTrail(services);
+    this.delegation = new Delegation(this.#parts);
   }
 
   /** Gives an app of the catalog its hand-written provider. */
@@ -172,7 +177,14 @@ export class ApplicationHost {
   app(appId: string): AppSummary {
     const app = this.#app(appId);
     const { id, name, version, description } = app;
-    return { id, name, version, description, ...(app.status?.() ?? { state: 'ready' }) };
+    return {
+      id,
+      name,
+      version,
+      description,
+      hasPage: app.page !== undefined,
+      ...(app.status?.() ?? { state: 'ready' }),
+    };
   }
 
   /** An app's own capabilities, each with what policy says of it now. */
@@ -183,6 +195,7 @@ export class ApplicationHost {
     return capabilities.map((capability) => ({
       ...capability.declaration,
       risk: capability.risk,
+      outputSchema: capability.original?.outputSchema,
       permission: decide(capability).permission,
     }));
   }
@@ -192,6 +205,10 @@ export class ApplicationHost {
     const app = this.#app(appId);
     await app.start?.({ fresh: true });
     await app.capabilities();
+  }
+
+  page(appId: string): AppPage | undefined {
+    return this.#app(appId).page;
   }
 
   /** Whether the app has resources or prompts to read. */

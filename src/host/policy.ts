@@ -22,6 +22,7 @@ const BY_MODE: Record<Risk, Record<ApprovalMode, Permission>> = {
   paid: { manual: 'ask', auto: 'allow', full: 'allow' }, // within the daily budget
   'paid-confirm': { manual: 'ask', auto: 'ask', full: 'ask' },
   confirm: { manual: 'ask', auto: 'ask', full: 'ask' },
+  grant: { manual: 'ask', auto: 'ask', full: 'ask' },
 };
 
 /** Whether `name` fits a pattern in which `*` stands for any run of characters. */
@@ -45,7 +46,7 @@ export function literalLength(pattern: string): number {
 
 /** Whether an `allow` rule with this pattern can lift the question from such a capability. */
 export function mayAllow(pattern: string, risk: Risk): boolean {
-  return !risk.endsWith('confirm') || !pattern.includes('*');
+  return risk !== 'grant' && (!risk.endsWith('confirm') || !pattern.includes('*'));
 }
 
 /** The file's rules and mode. */

@@ -21,6 +21,7 @@ export {
 export * from './images.js';
 export type { Infer, InputSchema } from './input.js';
 export type { JsonObject, JsonValue } from './json.js';
+export type * from './miniapp.js';
 export type { AppCommandReply, AppErrorReply, AppReply, ContentBlock } from './reply.js';
 export { validateAppSchema, validateAppValue } from './schema.js';
 export * from './tasks.js';

@@ -25,6 +25,7 @@ export interface ServerEntry {
   id: string;
   name: string;
   description?: string;
+  connector?: string;
   /** Makes up the app's fingerprint. */
   server: LocalServer | RemoteServer;
   startMs: number;

@@ -4,7 +4,7 @@ import type { AppStorage } from '../host/app-storage.js';
 import type { ApplicationHost } from '../host/host.js';
 import { AppContractError, messageOf } from '../sdk/errors.js';
 import { authenticator } from './authentication.js';
-import { lazyWeb } from './lazy-web.js';
+import { LazyWeb } from './lazy-web.js';
 import { listen } from './listen.js';
 import { originGuard } from './origin.js';
 import { Refusal, sendJson } from './responses.js';
@@ -49,7 +49,7 @@ async function isOurs(place: Place): Promise<boolean> {
 export class ConsolePort {
   readonly #storage: AppStorage;
   readonly #options: ConsoleOptions;
-  readonly #web: ReturnType<typeof lazyWeb>;
+  readonly #web: LazyWeb;
   readonly #checkOrigin = originGuard(HOST, []);
   #serving?: { server: Server; port: number };
   #closed = false;
@@ -57,7 +57,7 @@ export class ConsolePort {
   constructor(host: ApplicationHost, options: ConsoleOptions) {
     this.#storage = host.storage('');
     this.#options = options;
-    this.#web = lazyWeb(host, authenticator(host, { ...options, allowAnonymous: false }), options);
+    this.#web = new LazyWeb(host, authenticator(host, { ...options, allowAnonymous: false }), options);
   }
 
   get isServedHere(): boolean {
@@ -107,7 +107,9 @@ export class ConsolePort {
 
   async #listen(place: Place): Promise<boolean> {
     if (this.#closed) return false;
-    const server = createServer((request, response) => this.#answer(place, request, response));
+    const server = this.#web.route(createServer(), (request, response) =>
+      this.#answer(place, request, response),
+    );
     try {
       await listen(server, HOST, place.port);
     } catch {
@@ -124,7 +126,7 @@ export class ConsolePort {
       const [path, challenge = ''] = String(request.url).split('?');
       if (path === '/healthz')
         sendJson(response, 200, { status: 'ok' }, { 'x-gatehouse-proof': proofOf(place, challenge) });
-      else await this.#web(request, response);
+      else await this.#web.answer(request, response);
     } catch (error) {
       sendJson(response, error instanceof Refusal ? error.status : 500, {
         error: { code: 'REFUSED', message: messageOf(error) },

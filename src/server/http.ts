@@ -4,7 +4,7 @@ import type { ApplicationHost } from '../host/host.js';
 import { within } from '../host/within.js';
 import { AppContractError, messageOf } from '../sdk/errors.js';
 import { authenticator, type Credentials } from './authentication.js';
-import { lazyWeb } from './lazy-web.js';
+import { LazyWeb } from './lazy-web.js';
 import { listen } from './listen.js';
 import { type McpEndpoint, mcpEndpoint } from './mcp-http.js';
 import { rpcError, SERVER_ERROR } from './messages.js';
@@ -35,7 +35,7 @@ export async function startHttp(host: ApplicationHost, options: HttpOptions): Pr
   }
   const checkOrigin = originGuard(options.host, options.allowedHosts);
   const authenticate = authenticator(host, options);
-  const web = lazyWeb(host, authenticate, options);
+  const web = new LazyWeb(host, authenticate, options);
   const endpoints = new Map<string | undefined, McpEndpoint>();
 
   /** Without an app, the hub. */
@@ -55,7 +55,7 @@ export async function startHttp(host: ApplicationHost, options: HttpOptions): Pr
     checkOrigin(request.headers);
     if (path === '/healthz') return sendJson(response, 200, { status: 'ok' });
     const mcp = MCP_ROUTE.exec(path);
-    if (!mcp) return web(request, response);
+    if (!mcp) return web.answer(request, response);
     await authenticate(request.headers, 'agent');
     return endpointOf(mcp[1]).handle(request, response);
   }
@@ -70,7 +70,7 @@ export async function startHttp(host: ApplicationHost, options: HttpOptions): Pr
     else sendJson(response, status, rpcError(SERVER_ERROR, message), headers);
   }
 
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
+  const server = web.route(createServer({ keepAliveTimeout: KEEP_ALIVE_MS }), (request, response) => {
     route(request, response).catch((error) => refuse(response, error));
   });
   return {

@@ -1,17 +1,65 @@
-import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
+import type { IncomingMessage, RequestListener, Server, ServerResponse } from 'node:http';
+import type { Duplex } from 'node:stream';
 import type { ApplicationHost } from '../host/host.js';
 import type { Authenticate } from './authentication.js';
+import { isForAppPage } from './pages/address.js';
+import type { AppPages } from './pages/app-pages.js';
 import type { WebOptions } from './web.js';
 
-/** Loads Express at the first request for it. Most processes never get one. */
-export function lazyWeb(
-  host: ApplicationHost,
-  authenticate: Authenticate,
-  options: WebOptions,
-): (request: IncomingMessage, response: ServerResponse) => Promise<void> {
-  let web: Promise<RequestListener> | undefined;
-  return async (request, response) => {
-    web ??= import('./web.js').then(({ createWeb }) => createWeb(host, authenticate, options));
-    (await web)(request, response);
-  };
+/** All that is served to browsers. Each part is loaded at the first request for it; most processes never get one. */
+export class LazyWeb {
+  readonly #host: ApplicationHost;
+  readonly #authenticate: Authenticate;
+  readonly #options: WebOptions;
+  #console?: Promise<RequestListener>;
+  #pages?: Promise<AppPages>;
+
+  constructor(host: ApplicationHost, authenticate: Authenticate, options: WebOptions) {
+    this.#host = host;
+    this.#authenticate = authenticate;
+    this.#options = options;
+  }
+
+  /** The console and the approver API. */
+  async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    this.#console ??= import('./web.js').then(({ createWeb }) =>
+      createWeb(this.#host, this.#authenticate, this.#options),
+    );
+    (await this.#console)(request, response);
+  }
+
+  /** Has a server give Mini Apps' pages by their host names, and all other requests to `answer`. */
+  route(server: Server, answer: RequestListener): Server {
+    return server
+      .on('request', async (request, response) =>
+        isForAppPage(request)
+          ? (await this.#appPages()).answer(request, response)
+          : answer(request, response),
+      )
+      .on('upgrade', async (request: IncomingMessage, socket: Duplex, head: Buffer) => {
+        socket.on('error', () => socket.destroy());
+        if (isForAppPage(request)) return (await this.#appPages()).upgrade(request, socket, head);
+        // Some HTTP clients offer an upgrade with every request. It is put back without the offer.
+        const lines = request.rawHeaders.flatMap((name, at, all) =>
+          at % 2 === 0 && name.toLowerCase() !== 'upgrade' ? `${name}: ${all[at + 1]}\r\n` : [],
+        );
+        socket.unshift(
+          Buffer.concat([
+            Buffer.from(
+              `${request.method} ${request.url} HTTP/${request.httpVersion}\r\n${lines.join('')}\r\n`,
+              'latin1',
+            ),
+            head,
+          ]),
+        );
+        server.emit('connection', socket);
+      });
+  }
+
+  #appPages(): Promise<AppPages> {
+    this.#pages ??= import('./pages/app-pages.js').then(
+      ({ AppPages }) => new AppPages(this.#host, this.#options.directory),
+    );
+    return this.#pages;
+  }
 }

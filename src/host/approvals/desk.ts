@@ -5,7 +5,7 @@ import { sha256 } from '../digest.js';
 import { beginSession, type ScopeSource } from '../session.js';
 import type { Claims } from '../store/claims.js';
 import type { Store } from '../store/store.js';
-import type { Database } from '../store/tables.js';
+import type { Database, Tables } from '../store/tables.js';
 import { howToWait, waitingTaskOf } from '../tasks/views.js';
 
 const SESSION_MS = 30 * 86_400_000;
@@ -24,6 +24,8 @@ interface DeskServices {
 export class Desk {
   /** Set by whoever serves a console. It makes sure that the address works before it gives it. */
   locate?: (taskId: string) => Promise<string>;
+  /** Set where a person can be got at with no console open: one can be opened, or an approver token is set. */
+  canSummon = false;
   readonly #services: DeskServices;
 
   constructor(services: DeskServices) {
@@ -48,35 +50,41 @@ export class Desk {
     }
   }
 
-  /** A code that signs one browser in, once. Only its hash is stored. */
-  createLink(lifeMs: number): Promise<string> {
-    return this.#services.store.write((db) => this.#issue(db, 'link', lifeMs));
+  /**
+   * A code that signs one browser in, once: to the console, or to one app's page for as long as the token
+   * that it came `from` is signed in. Only its hash is stored.
+   */
+  createLink(lifeMs: number, page?: { appId: string; from: string }): Promise<string> {
+    return this.#services.store.write((db) =>
+      this.#issue(
+        db,
+        { kind: 'link', appId: page?.appId ?? '', parent: page ? sha256(page.from) : null },
+        lifeMs,
+      ),
+    );
   }
 
   /** Gives the browser's token, or nothing if the code is used or too old. */
-  signIn(code: string): Promise<string | undefined> {
+  signIn(code: string, appId = ''): Promise<string | undefined> {
     return this.#services.store.write(async (db) => {
+      const wanted = { hash: sha256(code), kind: 'link', scope: this.#scope(), appId } as const;
       const link = await db
         .deleteFrom('signIns')
-        .where('hash', '=', sha256(code))
-        .where('kind', '=', 'link')
-        .where('scope', '=', this.#scope())
+        .where((row) => row.and(wanted))
         .returningAll()
         .executeTakeFirst();
-      return link && link.expiresAt > this.#services.now()
-        ? this.#issue(db, 'session', SESSION_MS)
-        : undefined;
+      if (!link || link.expiresAt <= this.#services.now()) return undefined;
+      return this.#issue(db, { kind: 'session', appId, parent: link.parent }, SESSION_MS);
     });
   }
 
-  async isSignedIn(token: string): Promise<boolean> {
+  async isSignedIn(token: string, appId = ''): Promise<boolean> {
+    const wanted = { hash: sha256(token), kind: 'session', scope: this.#scope(), appId } as const;
     const session = await this.#services.store.read((db) =>
       db
         .selectFrom('signIns')
         .select('expiresAt')
-        .where('hash', '=', sha256(token))
-        .where('kind', '=', 'session')
-        .where('scope', '=', this.#scope())
+        .where((row) => row.and(wanted))
         .executeTakeFirst(),
     );
     return session !== undefined && session.expiresAt > this.#services.now();
@@ -84,12 +92,12 @@ export class Desk {
 
   /** Without a token, signs every browser out. */
   async signOut(token?: string): Promise<void> {
-    await this.#services.store.write((db) =>
-      db
-        .deleteFrom('signIns')
-        .where((row) => row.and({ scope: this.#scope(), hash: token && sha256(token) }))
-        .execute(),
-    );
+    await this.#services.store.write((db) => {
+      const all = db.deleteFrom('signIns').where('scope', '=', this.#scope());
+      return (
+        token === undefined ? all : all.where((row) => row.or({ hash: sha256(token), parent: sha256(token) }))
+      ).execute();
+    });
   }
 
   /** Says that a signed-in console is open, until the function that it returns is called or the process dies. */
@@ -112,6 +120,10 @@ export class Desk {
     return this.#services.claims.anyUnder(`${this.#scope()}/open/`);
   }
 
+  async isReachable(): Promise<boolean> {
+    return this.canSummon || this.isOpen();
+  }
+
   /** True for the one process that should now open a console for the person. */
   async shouldSummon(): Promise<boolean> {
     return (
@@ -120,11 +132,20 @@ export class Desk {
     );
   }
 
-  async #issue(db: Database, kind: 'link' | 'session', lifeMs: number): Promise<string> {
+  async #issue(
+    db: Database,
+    purpose: Pick<Tables['signIns'], 'kind' | 'appId' | 'parent'>,
+    lifeMs: number,
+  ): Promise<string> {
     const secret = randomBytes(32).toString('base64url');
     await db
       .insertInto('signIns')
-      .values({ hash: sha256(secret), scope: this.#scope(), kind, expiresAt: this.#services.now() + lifeMs })
+      .values({
+        hash: sha256(secret),
+        scope: this.#scope(),
+        ...purpose,
+        expiresAt: this.#services.now() + lifeMs,
+      })
       .execute();
     return secret;
   }

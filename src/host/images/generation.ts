@@ -5,7 +5,7 @@ import { IMAGE_PERMISSION, IMAGE_RESOLUTIONS } from '../../sdk/images.js';
 import { readInput } from '../../sdk/input.js';
 import type { Capability, HostedApp, Library, Prepared, RunContext, RunResult } from '../app.js';
 import { digestOf, sha256 } from '../digest.js';
-import type { Extension } from '../registry.js';
+
 import { changedSinceReview } from '../tasks/endings.js';
 import type { Gallery } from './gallery.js';
 import { imageLibrary } from './library.js';
@@ -49,7 +49,7 @@ function attached(
 }
 
 /** Image generation as one paid capability, which each app calls in its own name. */
-export class Generation implements Extension {
+export class Generation {
   provider?: AppImageProvider;
   readonly #gallery: Gallery;
   readonly #deadlineMs: number;

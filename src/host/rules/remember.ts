@@ -22,6 +22,8 @@ export interface RuleFacts {
 
 type Ruled = Pick<RuleRow, 'scope' | 'appId' | 'fingerprint'>;
 
+type Asked = Ruled & Pick<TaskRow, 'id' | 'capabilityId' | 'snapshot' | 'rule'>;
+
 export function patternOf({ appId, capabilityId }: Pick<RuleRow, 'appId' | 'capabilityId'>): string {
   return `${appId}/${capabilityId ?? '*'}`;
 }
@@ -41,16 +43,13 @@ export function rulesInForce(
     .execute();
 }
 
-function reachOf(
-  { appId, capabilityId }: TaskRow,
-  choice: Remember,
-): Pick<RuleRow, 'appId' | 'capabilityId'> {
+function reachOf({ appId, capabilityId }: Asked, choice: Remember): Pick<RuleRow, 'appId' | 'capabilityId'> {
   return { appId, capabilityId: choice === 'app-15m' ? null : capabilityId };
 }
 
 async function definitionAt(
   { db }: Transaction,
-  task: TaskRow,
+  task: Asked,
   snapshot: string | null,
 ): Promise<Definition | undefined> {
   return snapshot === null
@@ -59,7 +58,7 @@ async function definitionAt(
 }
 
 /** A remembered rule competes like any other, so the file's `ask` may outrank it. */
-function choicesFor(task: TaskRow, definition: Definition | undefined): Remember[] {
+function choicesFor(task: Asked, definition: Definition | undefined): Remember[] {
   // What asked was neither the mode nor a pattern, but the budget, which no rule lifts.
   if (!/^mode |[/*]/.test(task.rule)) return [];
   const toBeat = task.rule.startsWith('mode ') ? -1 : literalLength(task.rule);
@@ -69,7 +68,7 @@ function choicesFor(task: TaskRow, definition: Definition | undefined): Remember
   });
 }
 
-export async function ruleFactsOf(tx: Transaction, task: TaskRow): Promise<RuleFacts> {
+export async function ruleFactsOf(tx: Transaction, task: Asked): Promise<RuleFacts> {
   const now = await definitionAt(tx, task, task.snapshot);
   const rule = (await rulesInForce(tx, task)).find(
     ({ capabilityId }) => (capabilityId ?? task.capabilityId) === task.capabilityId,
@@ -85,7 +84,7 @@ export async function ruleFactsOf(tx: Transaction, task: TaskRow): Promise<RuleF
 
 export async function storeRule(
   tx: Transaction,
-  task: TaskRow,
+  task: Asked,
   choice: Remember,
   approver: string,
 ): Promise<void> {

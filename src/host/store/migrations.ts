@@ -21,6 +21,7 @@ async function createTasks({ schema }: Database): Promise<void> {
     .addColumn('client', 'text')
     .addColumn('rule', 'text', required)
     .addColumn('paid', 'integer', required)
+    .addColumn('tied', 'integer', required)
     .addColumn('bytes', 'integer', required)
     .addColumn('earlierId', 'text')
     .addColumn('status', 'text', required)
@@ -163,6 +164,8 @@ async function createConsole({ schema }: Database): Promise<void> {
     .addColumn('hash', 'text', key)
     .addColumn('scope', 'text', required)
     .addColumn('kind', 'text', required)
+    .addColumn('appId', 'text', required)
+    .addColumn('parent', 'text')
     .addColumn('expiresAt', 'bigint', required)
     .execute();
 }

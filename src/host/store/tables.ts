@@ -21,6 +21,8 @@ interface TasksTable {
   client: string | null;
   rule: string;
   paid: number;
+  /** It is withdrawn, not adopted, when its owner is gone. */
+  tied: number;
   /** The size of the stored payload. */
   bytes: number;
   /** The last task that made this same call. */
@@ -149,6 +151,10 @@ interface SignInsTable {
   hash: string;
   scope: string;
   kind: 'link' | 'session';
+  /** The app whose page it opens; empty for the console. */
+  appId: string;
+  /** The hash of the console's token that a page was opened with. */
+  parent: string | null;
   expiresAt: number;
 }
 

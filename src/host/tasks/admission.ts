@@ -14,6 +14,13 @@ const COLLECT_MS = 10 * 60_000;
 
 type Select = (narrow: (tasks: TaskQuery) => TaskQuery) => Promise<TaskRow[]>;
 
+/** The terms of a call that belongs to its caller alone: it joins no other, and is withdrawn if its process goes. */
+export interface Tie {
+  approvalMs: number;
+  /** If not, a call that would ask is refused. */
+  mayAsk: boolean;
+}
+
 /** A prepared call that is to become a task. */
 export interface Admission {
   id: string;
@@ -24,6 +31,7 @@ export interface Admission {
   requestKey: string;
   requestId?: string;
   client?: string;
+  tie?: Tie;
 }
 
 export function withRequestId(query: TaskQuery, appId: string, requestId: string): TaskQuery {
@@ -54,8 +62,9 @@ export async function findJoinable(
   callKey: string,
   now: number,
 ): Promise<TaskRow | undefined> {
-  const open = await select((tasks) => latestWith(unfinished(tasks), 'callKey', callKey));
-  const [task] = open.length > 0 ? open : await select((tasks) => latestWith(tasks, 'callKey', callKey));
+  const latest = (tasks: TaskQuery): TaskQuery => latestWith(tasks.where('tied', '=', 0), 'callKey', callKey);
+  const open = await select((tasks) => latest(unfinished(tasks)));
+  const [task] = open.length > 0 ? open : await select(latest);
   return task && isJoinable(task, now) ? task : undefined;
 }
 
@@ -82,10 +91,16 @@ async function assertRoomToWait({ db, now }: Transaction, scope: string, moreByt
 /** Stores a new task: waiting if it asks, and otherwise running. */
 export async function insertTask(
   tx: Transaction,
-  { id, scope, target, prepared, decision, requestKey, requestId, client }: Admission,
+  { id, scope, target, prepared, decision, requestKey, requestId, client, tie }: Admission,
   { lease, approvalMs, earlier }: { lease: Lease; approvalMs: number; earlier?: TaskRow },
 ): Promise<TaskRow> {
   const asks = decision.permission === 'ask';
+  if (asks && tie?.mayAsk === false) {
+    throw new AppContractError(
+      'APPROVAL_REQUIRED',
+      'This call needs approval, and there is nobody to ask. Open the console with "gatehouse console".',
+    );
+  }
   // The parameters of a call that nobody reviews are not kept.
   const { attachments = new Map<string, Buffer>(), ...shown } = prepared;
   const body = asks ? JSON.stringify(shown) : null;
@@ -112,6 +127,7 @@ export async function insertTask(
       rule: decision.rule,
       paid: Number(isPaid(target.capability.risk)),
       earlierId: earlier?.id,
+      tied: Number(tie !== undefined),
       status: 'needs-approval',
       revision: 1,
       ...lease,
@@ -120,7 +136,7 @@ export async function insertTask(
       // Later than its forerunner even within one millisecond, so that "the latest" is never in doubt.
       createdAt: Math.max(tx.now, (latest?.createdAt ?? 0) + 1),
       updatedAt: tx.now,
-      expiresAt: tx.now + approvalMs,
+      expiresAt: tx.now + (tie?.approvalMs ?? approvalMs),
     })
     .returningAll()
     .executeTakeFirstOrThrow();
@@ -145,7 +161,7 @@ export async function admit(
   const select: Select = async (narrow) =>
     Promise.all((await narrow(tasks).execute()).map((task) => settle(tx, task)));
   const callKey = callKeyOf(scope, target, prepared);
-  const joined = requestId ? undefined : await findJoinable(select, callKey, tx.now);
+  const joined = requestId || admission.tie ? undefined : await findJoinable(select, callKey, tx.now);
   if (joined) return joined;
   const earlier = await findEarlier(select, callKey);
   const spends = admission.decision.permission === 'allow' && isPaid(target.capability.risk);

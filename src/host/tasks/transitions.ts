@@ -4,7 +4,7 @@ import { errorReply } from '../../sdk/reply.js';
 import type { RunResult } from '../app.js';
 import { type AuditEntry, writeAudit } from '../audit/writing.js';
 import type { Database, Tables, TaskRow } from '../store/tables.js';
-import { expired, outcomeUnknown } from './endings.js';
+import { cancelled, expired, outcomeUnknown } from './endings.js';
 import { approvalDigestOf } from './keys.js';
 
 // Every change of a task's status is here. Each runs in a write transaction, on a row read in that transaction.
@@ -131,7 +131,12 @@ export function abandon(
   return end(tx, task, errorReply(task.appId, error), endedBy);
 }
 
+function isOrphaned({ tied, dispatchedAt, endedAt, leaseUntil }: TaskRow, now: number): boolean {
+  return tied === 1 && dispatchedAt === null && endedAt === null && leaseUntil <= now;
+}
+
 export function isOverdue(task: TaskRow, now: number): boolean {
+  if (isOrphaned(task, now)) return true;
   if (task.status === 'needs-approval') return task.expiresAt <= now;
   if (task.status === 'queued') return (task.ticketExpiresAt ?? 0) <= now;
   return task.status === 'running' && task.leaseUntil <= now;
@@ -140,6 +145,7 @@ export function isOverdue(task: TaskRow, now: number): boolean {
 /** Applies what the passing of time has done to a task. */
 export async function settle(tx: Transaction, task: TaskRow): Promise<TaskRow> {
   if (!isOverdue(task, tx.now)) return task;
+  if (isOrphaned(task, tx.now)) return abandon(tx, task, cancelled({ dispatched: false, paid: false }));
   if (task.status === 'queued') return settle(tx, await voidTicket(tx, task, 'expired'));
   if (task.status === 'needs-approval') return abandon(tx, task, expired());
   return abandon(tx, task, outcomeUnknown('The process that ran this call stopped before it had a result.'));

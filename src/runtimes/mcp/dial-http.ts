@@ -11,7 +11,7 @@ import {
 } from '@modelcontextprotocol/client';
 import type { RemoteServer } from '../../sdk/server-entry.js';
 import { patientFetch } from './fetch.js';
-import { type Dial, inPlaceOfAnswer, NO_ANSWER, type Wire } from './wire.js';
+import { type Dial, inPlaceOfAnswer, NO_ANSWER, olderFirst, type Wire } from './wire.js';
 
 /** The SDK leaves a request whose stream ended to its timeout. The client ignores this error once it has the answer. */
 class StreamableWire extends StreamableHTTPClientTransport {
@@ -51,4 +51,9 @@ export function dialHttp({ url, headers, sse }: RemoteServer, authProvider?: Aut
       return handshake(older(), 'legacy').catch(() => Promise.reject(error));
     }
   };
+}
+
+/** For an endpoint that was most likely written without an SDK. */
+export function dialHandWritten({ url, headers }: Pick<RemoteServer, 'url' | 'headers'>): Dial {
+  return olderFirst(() => new StreamableWire(new URL(url), { requestInit: { headers }, fetch: fetchAnswer }));
 }

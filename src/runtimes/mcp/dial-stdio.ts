@@ -1,10 +1,10 @@
-import { type JSONRPCMessage, ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/client';
+import { type JSONRPCMessage, ProtocolErrorCode } from '@modelcontextprotocol/client';
 import { LineSplitter } from '../../host/lines.js';
 import type { Secrets } from '../../host/secrets.js';
 import { isRecord, MAX_MESSAGE_BYTES } from '../../sdk/json.js';
 import type { LocalServer } from '../../sdk/server-entry.js';
 import { Child } from '../process/child.js';
-import { type Dial, inPlaceOfAnswer, NO_ANSWER, OVERSIZED, type Wire } from './wire.js';
+import { type Dial, inPlaceOfAnswer, NO_ANSWER, OVERSIZED, olderFirst, type Wire } from './wire.js';
 
 const LEAVE_MS = 500; // a client gives the gateway itself only about 2 s
 
@@ -75,17 +75,6 @@ function readMessage(line: string): JSONRPCMessage | undefined {
   return { jsonrpc: '2.0', id, error: { code, message: String(error.message), data: error.data } };
 }
 
-/**
- * The older handshake goes first: many servers hang or die at the newer one's probe, while a server that has
- * only the newer protocol refuses the older one cleanly.
- */
 export function dialStdio(server: LocalServer, secrets: Secrets): Dial {
-  return async (handshake) => {
-    try {
-      return await handshake(new ChildWire(server, secrets), 'legacy');
-    } catch (error) {
-      if (!(error instanceof ProtocolError)) throw error;
-      return handshake(new ChildWire(server, secrets), 'auto');
-    }
-  };
+  return olderFirst(() => new ChildWire(server, secrets));
 }

@@ -61,6 +61,12 @@ export class Upstream {
     return this.#supervisor.stop();
   }
 
+  /** Has the next use connect anew. */
+  disconnect(): void {
+    const connection = this.#supervisor.running;
+    if (connection) this.#drop(connection);
+  }
+
   /** What the server last offered, to any process. */
   async remembered(): Promise<Known | undefined> {
     if (this.#supervisor.running && this.#known) return this.#known;
@@ -102,10 +108,7 @@ export class Upstream {
     } catch (error) {
       const { neverConnected, translateFailure } = await failures();
       const forgotten = await connection.wasForgotten(error);
-      if (forgotten || neverConnected(error)) {
-        this.#supervisor.replace(connection);
-        connection.retire();
-      }
+      if (forgotten || neverConnected(error)) this.#drop(connection);
       if (forgotten && mayRenew) return this.#request(send, false);
       throw this.#redacted(translateFailure(this.#options.appId, error, connection.wire, forgotten));
     }
@@ -157,6 +160,11 @@ export class Upstream {
   #redacted(error: Error): Error {
     error.message = this.#options.secrets.redact(error.message);
     return error;
+  }
+
+  #drop(connection: Connection): void {
+    this.#supervisor.replace(connection);
+    connection.retire();
   }
 
   #changed(part: LibraryPart | 'tools'): void {

@@ -1,4 +1,10 @@
-import type { Client, JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
+import {
+  type Client,
+  type JSONRPCMessage,
+  ProtocolError,
+  SdkHttpError,
+  type Transport,
+} from '@modelcontextprotocol/client';
 
 /** Error codes that our transports put in place of an answer that cannot come. No server sends them. */
 export const NO_ANSWER = -41_001;
@@ -26,3 +32,19 @@ export type Handshake = (wire: Wire, negotiation: 'legacy' | 'auto') => Promise<
 
 /** Tries the ways in which a server may be reached, until one handshake succeeds. */
 export type Dial = (handshake: Handshake) => Promise<Client>;
+
+/**
+ * Tries the older handshake first: many servers hang or die at the newer one's probe, while a server that has
+ * only the newer protocol refuses the older one cleanly.
+ */
+export function olderFirst(newWire: () => Wire): Dial {
+  return async (handshake) => {
+    try {
+      return await handshake(newWire(), 'legacy');
+    } catch (error) {
+      if (!(error instanceof ProtocolError) && !(error instanceof SdkHttpError && error.status === 400))
+        throw error;
+      return handshake(newWire(), 'auto');
+    }
+  };
+}

@@ -4,6 +4,10 @@ import type { ApplicationHost, AppSummary, OfferedCapability } from '../../host/
 import type { AppConfiguration } from '../../sdk/contract.js';
 import { messageOf } from '../../sdk/errors.js';
 import type { JsonObject } from '../../sdk/json.js';
+import { bearerOf } from '../authentication.js';
+import { isLoopback } from '../origin.js';
+import { OPEN_PATH, pageHostname } from '../pages/address.js';
+import { Refusal } from '../responses.js';
 import { readJson } from './requests.js';
 
 /** Something to paste, to connect a client. It holds no token. */
@@ -29,6 +33,8 @@ export interface AppDetail extends AppSummary {
   configuration?: Omit<AppConfiguration, 'migrate'>;
   snippets: Snippet[];
 }
+
+const PAGE_LINK_MS = 60_000;
 
 const anyObject = z.custom<JsonObject>(
   (value) => typeof value === 'object' && value !== null,
@@ -69,6 +75,17 @@ export function appRoutes(host: ApplicationHost, directory: AppDirectory): Route
         response.json(
           await host.call(request.params.app, id, parameters, { client: response.locals.approver }),
         );
+      })
+      .post('/apps/:app/page', async ({ params: { app }, headers }, response) => {
+        const { hostname, port } = new URL(`http://${headers.host}`);
+        if (!host.page(app)) throw new Refusal(404, `${app} has no page.`);
+        if (!isLoopback(hostname))
+          throw new Refusal(
+            400,
+            'A page opens only from a console at a loopback address. Run "gatehouse console", through ssh -L if need be.',
+          );
+        const code = await host.desk.createLink(PAGE_LINK_MS, { appId: app, from: bearerOf(headers) });
+        response.json({ url: `http://${pageHostname(host, app)}:${port || 80}${OPEN_PATH}?code=${code}` });
       })
       .get('/apps/:app/configuration', async (request, response) => {
         response.json(await host.configuration(request.params.app));

@@ -1,0 +1,68 @@
+import type { AppReply } from '../sdk/reply.js';
+import type { HostParts } from './assemble.js';
+import type { CallRequest } from './calls.js';
+import type { OfferedCapability } from './host.js';
+import { beginSession, type Session } from './session.js';
+import { waitingTaskOf } from './tasks/views.js';
+
+export interface Delegated extends Pick<CallRequest, 'appId' | 'capabilityId' | 'parameters' | 'internal'> {
+  /** Names the app that asks, for the approver. */
+  client: string;
+  /** How long a person has to decide. */
+  approvalMs: number;
+  /** Withdraws the request, or cancels the call. */
+  signal: AbortSignal;
+  onPhase?(phase: 'asking' | 'dispatched'): void;
+}
+
+/** Calls that one app makes to another. Each belongs to its caller alone, and ends when that gives up. */
+export class Delegation {
+  readonly #parts: HostParts;
+
+  constructor(parts: HostParts) {
+    this.#parts = parts;
+  }
+
+  /** One of the host's services as this app would call it, with what policy says of that. */
+  async service(appId: string, capabilityId: string): Promise<OfferedCapability> {
+    const { apps, rules } = this.#parts.services;
+    const target = await apps.resolve(appId, capabilityId, { internal: true });
+    const { declaration, risk } = target.capability;
+    return {
+      ...declaration,
+      risk,
+      permission: (await rules.decide(this.#session().scope, target)).permission,
+    };
+  }
+
+  /** Follows a call to its end. The reply is `APPROVAL_REQUIRED` at once if it would ask, and nobody is there. */
+  async call({ approvalMs, onPhase, ...request }: Delegated): Promise<AppReply> {
+    const { calls, ledger, services } = this.#parts;
+    const { signal } = request;
+    const session = this.#session();
+    const tie = {
+      approvalMs: Math.min(approvalMs, services.timing.approvalMs),
+      mayAsk: await services.desk.isReachable(),
+    };
+    const onDispatch = (): void => onPhase?.('dispatched');
+    const reply = await calls.call(session, { ...request, tie, onDispatch });
+    const id = waitingTaskOf(reply) ?? (reply.status === 'processing' ? reply.runId : undefined);
+    let task = id === undefined ? undefined : await ledger.find(session.scope, id);
+    if (!task) return reply;
+    if (reply.status === 'needs-approval') {
+      onPhase?.('asking');
+      task = await ledger.wait(
+        task,
+        { ms: tie.approvalMs + services.timing.holdMs, signal },
+        ({ dispatchedAt, endedAt }) => (dispatchedAt ?? endedAt) !== null,
+      );
+      if (task.dispatchedAt !== null) onDispatch();
+    }
+    task = await ledger.wait(task, { ms: services.timing.deadlineMs, signal });
+    return ledger.collect(await ledger.cancel(task));
+  }
+
+  #session(): Session {
+    return beginSession(this.#parts.services.currentScope);
+  }
+}

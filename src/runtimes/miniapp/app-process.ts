@@ -1,0 +1,153 @@
+import type { Duplex } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import * as z from 'zod';
+import { LineSplitter } from '../../host/lines.js';
+import type { Secrets } from '../../host/secrets.js';
+import { within } from '../../host/within.js';
+import { isRecord, type JsonObject } from '../../sdk/json.js';
+import { Child } from '../process/child.js';
+import { Broker, type Offer } from './broker.js';
+import { guardAnswers } from './proof.js';
+import { CHANNEL_FD, type FromChild, MAX_REQUEST_BYTES, type Setup, type ToChild } from './protocol.js';
+
+const START_MS = 30_000;
+const LISTEN_MS = 3000;
+const DISPOSE_MS = 2000;
+const LOGS_A_SECOND = 50;
+const MAX_UNREAD_BYTES = 256 * 1024 * 1024; // twice what a full budget of results can be
+
+const id = z.int();
+const messageShape: z.ZodType<FromChild> = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('started') }),
+  z.object({ type: z.literal('locked') }),
+  z.object({ type: z.literal('failed'), reason: z.string() }),
+  z.object({
+    type: z.literal('log'),
+    level: z.enum(['debug', 'info', 'warn', 'error']),
+    message: z.string().max(4096),
+    keys: z.array(z.string()),
+  }),
+  z.object({ type: z.literal('request'), id, method: z.string(), params: z.custom<JsonObject>(isRecord) }),
+  z.object({ type: z.literal('cancel'), id }),
+]);
+
+type Verdict = Extract<FromChild, { type: 'started' | 'locked' | 'failed' }>;
+
+export interface ProcessOptions {
+  setup: Setup;
+  offers: Offer[];
+  secrets: Secrets;
+  log(message: string): void;
+}
+
+/** One process of a Mini App, from the gateway's side. */
+export class AppProcess {
+  /** Resolves with the reason, once it has ended and its requests are withdrawn. */
+  readonly gone: Promise<string>;
+  readonly #options: ProcessOptions;
+  readonly #child: Child;
+  readonly #channel: Duplex;
+  readonly #broker: Broker;
+  #onVerdict?: (verdict: Verdict) => void;
+  #logWindow = { since: 0, count: 0 };
+
+  constructor(options: ProcessOptions) {
+    const { setup, offers, secrets } = options;
+    const script = fileURLToPath(new URL('miniapp.js', import.meta.resolve('gatehouse-mcp')));
+    this.#options = options;
+    this.#child = new Child(
+      {
+        command: process.execPath,
+        args: [script],
+        cwd: setup.pluginRoot,
+        stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+      },
+      secrets,
+    );
+    const { stdout, stdio } = this.#child.process;
+    stdout.setEncoding('utf8').on('data', (text: string) => this.#child.note(text, stdout));
+    this.#channel = stdio[CHANNEL_FD] as Duplex;
+    this.#broker = new Broker(offers, (line) => this.#write(line));
+    const lines = new LineSplitter(MAX_REQUEST_BYTES, {
+      line: (line) => this.#receive(line),
+      oversized: () => this.#noise(),
+    });
+    this.#channel.on('data', lines.push).on('error', () => undefined); // `gone` tells why
+    this.gone = this.#child.ended.then(async (how) => {
+      await this.#broker.close();
+      return `Its process ${how}.${this.#child.lastWords()}`;
+    });
+  }
+
+  /** Resolves when `start` has returned and the guard answers. False if another process runs this app. */
+  async start(): Promise<boolean> {
+    const { setup } = this.#options;
+    const verdict = new Promise<Verdict>((resolve) => {
+      this.#onVerdict = resolve;
+    });
+    this.#send({ type: 'start', setup });
+    const died = this.gone.then((reason): Verdict => ({ type: 'failed', reason }));
+    const outcome = await within(START_MS, Promise.race([verdict, died]));
+    if (!outcome)
+      throw new Error(`Its start() did not return within ${START_MS / 1000} s.${this.#child.lastWords()}`);
+    if (outcome.type === 'failed') throw new Error(outcome.reason);
+    if (outcome.type === 'locked') return false;
+    for (const deadline = performance.now() + LISTEN_MS; !(await guardAnswers(setup)); ) {
+      const ending = await Promise.race([this.gone, sleep(20)]);
+      if (ending) throw new Error(ending);
+      if (performance.now() > deadline)
+        throw new Error('Its start() returned, but no node:http server listens on context.listen.');
+    }
+    this.#broker.activate();
+    return true;
+  }
+
+  /** Aborts its signal and waits 2 s for `dispose`; then SIGTERM, and 2 s later the kill. */
+  async stop(): Promise<void> {
+    this.#send({ type: 'stop' });
+    await Promise.all([this.#broker.close(), this.#child.stop(DISPOSE_MS)]);
+    await this.gone;
+  }
+
+  #send(message: ToChild): void {
+    this.#write(JSON.stringify(message));
+  }
+
+  #write(line: string): void {
+    if (this.#channel.writableLength > MAX_UNREAD_BYTES)
+      this.#channel.destroy(); // it has stopped reading
+    else this.#channel.write(`${line}\n`);
+  }
+
+  #receive(line: Buffer): void {
+    let message: FromChild;
+    try {
+      message = messageShape.parse(JSON.parse(line.toString()));
+    } catch {
+      this.#noise();
+      return;
+    }
+    if (message.type === 'request') this.#broker.accept(message.id, message.method, message.params);
+    else if (message.type === 'cancel') this.#broker.cancel(message.id);
+    else if (message.type === 'log') this.#log(message);
+    else this.#onVerdict?.(message);
+  }
+
+  #log({ level, message, keys }: Extract<FromChild, { type: 'log' }>): void {
+    const { log, setup } = this.#options;
+    if (performance.now() - this.#logWindow.since > 1000)
+      this.#logWindow = { since: performance.now(), count: 0 };
+    const count = ++this.#logWindow.count;
+    if (count <= LOGS_A_SECOND)
+      log(`${setup.pluginId} ${level}: ${message}${keys.length > 0 ? ` {${keys.join(', ')}}` : ''}`);
+    else if (count === LOGS_A_SECOND + 1)
+      log(`${setup.pluginId} logs too fast, so some of its lines are dropped.`);
+    else this.#noise();
+  }
+
+  /** Counts toward the budget by which a flood is slowed down. */
+  #noise(): void {
+    this.#child.note('', this.#channel);
+  }
+}

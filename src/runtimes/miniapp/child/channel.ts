@@ -1,0 +1,89 @@
+import { Socket } from 'node:net';
+import { createInterface } from 'node:readline';
+import type { JsonValue } from '../../../sdk/json.js';
+import { invalidArguments, outcomeUnknown, requestCancelled, stopping } from '../errors.js';
+import {
+  CHANNEL_FD,
+  type FromChild,
+  familyOf,
+  MAX_REQUEST_BYTES,
+  type ToChild,
+  type WireError,
+} from '../protocol.js';
+
+export interface RequestOptions {
+  signal?: AbortSignal;
+  onEvent?(event: JsonValue): void;
+}
+
+interface Pending extends RequestOptions {
+  method: string;
+  resolve(value: unknown): void;
+  reject(error: WireError): void;
+}
+
+export const asError = ({ message, ...fields }: WireError): Error =>
+  Object.assign(new Error(message), fields);
+
+/** The app's end of the pipe. */
+export class Channel {
+  readonly #socket = new Socket({ fd: CHANNEL_FD });
+  readonly #pending = new Map<number, Pending>();
+  #lastId = 0;
+
+  constructor(
+    onControl: (message: Extract<ToChild, { type: 'start' | 'stop' }>) => void,
+    onClosed: () => void,
+  ) {
+    createInterface({ input: this.#socket })
+      .on('line', (line) => {
+        const message: ToChild = JSON.parse(line);
+        if (message.type === 'start' || message.type === 'stop') onControl(message);
+        else this.#deliver(message);
+      })
+      .on('error', () => undefined); // 'close' follows
+    this.#socket.on('close', () => {
+      for (const { method, reject } of this.#pending.values())
+        reject(outcomeUnknown(familyOf(method), 'The gateway went away.').wire);
+      onClosed();
+    });
+  }
+
+  /** Whether the gateway is behind with its reading. */
+  get isCongested(): boolean {
+    return this.#socket.writableNeedDrain;
+  }
+
+  send(message: FromChild): Promise<void> {
+    return new Promise((resolve) => this.#socket.write(`${JSON.stringify(message)}\n`, () => resolve()));
+  }
+
+  /** After an abort it waits for the gateway's word, since only that knows whether the call was dispatched. */
+  async request<T>(method: string, params: object, options: RequestOptions = {}): Promise<T> {
+    const { signal } = options;
+    const id = ++this.#lastId;
+    const line = JSON.stringify({ type: 'request', id, method, params });
+    if (Buffer.byteLength(line) > MAX_REQUEST_BYTES)
+      throw asError(invalidArguments('A request is limited to 256 KiB. Send less at a time.').wire);
+    if (signal?.aborted) throw asError(requestCancelled().wire);
+    if (!this.#socket.writable) throw asError(stopping().wire);
+    const cancel = (): Promise<void> => this.send({ type: 'cancel', id });
+    signal?.addEventListener('abort', cancel);
+    try {
+      return (await new Promise((resolve, reject) => {
+        this.#pending.set(id, { ...options, method, resolve, reject: (error) => reject(asError(error)) });
+        this.#socket.write(`${line}\n`);
+      })) as T;
+    } finally {
+      this.#pending.delete(id);
+      signal?.removeEventListener('abort', cancel);
+    }
+  }
+
+  #deliver(message: Extract<ToChild, { id: number }>): void {
+    const pending = this.#pending.get(message.id);
+    if (message.type === 'result') pending?.resolve(message.value);
+    else if (message.type === 'error') pending?.reject(message.error);
+    else pending?.onEvent?.(message.event);
+  }
+}

@@ -1,0 +1,72 @@
+import { pathToFileURL } from 'node:url';
+import { messageOf } from '../../../sdk/errors.js';
+import { isRecord } from '../../../sdk/json.js';
+import type { MiniAppLifecycle } from '../../../sdk/miniapp.js';
+import type { Setup } from '../protocol.js';
+import { Channel } from './channel.js';
+import { createContext } from './context.js';
+import { guardServers } from './guard.js';
+import { lockForLife } from './lock.js';
+
+// The entry of a Mini App's process.
+
+const REASON_UNITS = 2000;
+
+const life = new AbortController();
+let starting: Promise<MiniAppLifecycle | undefined> = Promise.resolve(undefined);
+let askedToStop = false;
+let stopping = false;
+
+async function startApp(setup: Setup): Promise<MiniAppLifecycle | undefined> {
+  guardServers(setup.credential);
+  const entry = await import(pathToFileURL(setup.entry).href).catch((error) => {
+    throw new Error(`Its entry could not be imported: ${messageOf(error)}`);
+  });
+  // Node does not find every export of a CommonJS file by name.
+  const start = entry.start ?? (setup.entry.endsWith('.cjs') ? entry.default?.start : undefined);
+  if (typeof start !== 'function') throw new Error('Its entry must export a function named "start".');
+  let returned: unknown;
+  try {
+    returned = await start(createContext(setup, channel, life.signal));
+  } catch (error) {
+    throw new Error(`Its start() threw: ${messageOf(error)}`);
+  }
+  if (returned === undefined || (isRecord(returned) && typeof returned.dispose === 'function'))
+    return returned as MiniAppLifecycle | undefined;
+  throw new Error('Its start() must return nothing, or an object with a dispose function.');
+}
+
+async function begin(setup: Setup): Promise<void> {
+  if (!lockForLife(setup.lockFile)) return channel.send({ type: 'locked' });
+  const started = startApp(setup);
+  starting = started.catch(() => undefined);
+  try {
+    await started;
+    await channel.send({ type: 'started' });
+  } catch (error) {
+    life.abort();
+    await channel.send({ type: 'failed', reason: messageOf(error).slice(0, REASON_UNITS) });
+  }
+}
+
+async function stop(): Promise<void> {
+  if (stopping) return;
+  stopping = true;
+  life.abort();
+  try {
+    await (await starting)?.dispose();
+  } catch (error) {
+    console.error(`dispose() threw: ${messageOf(error)}`);
+    process.exit(1);
+  }
+  process.exit(0);
+}
+
+const channel: Channel = new Channel((message) => {
+  askedToStop = message.type === 'stop';
+  if (message.type === 'start') begin(message.setup);
+  else stop();
+}, stop);
+
+// After a request to stop, it means that the time for `dispose` is up. Otherwise the gateway has died.
+process.on('SIGTERM', () => (askedToStop ? process.exit(1) : stop()));

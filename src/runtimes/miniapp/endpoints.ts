@@ -1,0 +1,82 @@
+import type { Capability } from '../../host/app.js';
+import type { AppStorage } from '../../host/app-storage.js';
+import { digestOf } from '../../host/digest.js';
+import type { Secrets } from '../../host/secrets.js';
+import { Upstream } from '../mcp/upstream.js';
+import type { Manifest } from './manifest.js';
+import type { Address } from './proof.js';
+import { CREDENTIAL_HEADER } from './protocol.js';
+
+const ANSWER_MS = 15_000;
+
+type Capabilities = ReadonlyMap<string, Capability>;
+
+/** A tool keeps its name, unless two endpoints have it; then each is `<server>.<name>`. */
+function merge(lists: [server: string, capabilities: Capabilities][]): Capabilities {
+  const named = lists.flatMap(([server, capabilities]) =>
+    [...capabilities].map(([name, capability]): [string, Capability] => {
+      const id = lists.filter(([, other]) => other.has(name)).length > 1 ? `${server}.${name}` : name;
+      return [id, { ...capability, declaration: { ...capability.declaration, id, name: id } }];
+    }),
+  );
+  return new Map(named);
+}
+
+/** A Mini App's MCP endpoints, each reached like any other MCP server. */
+export class Endpoints {
+  readonly #upstreams: [server: string, upstream: Upstream][];
+  readonly #reach: () => Promise<Address>;
+  #merged?: { from: Capabilities[]; capabilities: Capabilities };
+
+  constructor(manifest: Manifest, storage: AppStorage, secrets: Secrets, reach: () => Promise<Address>) {
+    const { name: appId, folder, edition, mcpEndpoints } = manifest;
+    this.#reach = reach;
+    this.#upstreams = mcpEndpoints.map(({ server, path }) => {
+      const dial = async () => {
+        const { port, credential } = await reach();
+        const endpoint = {
+          url: `http://127.0.0.1:${port}${path}`,
+          headers: { [CREDENTIAL_HEADER]: credential },
+        };
+        return (await import('../mcp/dial-http.js')).dialHandWritten(endpoint);
+      };
+      const listingKey = `tools ${digestOf([folder, edition, server])}`;
+      return [
+        server,
+        new Upstream({ appId, listingKey, storage, secrets, startMs: ANSWER_MS, offers: () => true, dial }),
+      ];
+    });
+  }
+
+  async start(options: { fresh: boolean }): Promise<void> {
+    await this.#reach();
+    await Promise.all(this.#upstreams.map(([, upstream]) => upstream.current(options)));
+  }
+
+  /** Starts the app only if nothing is remembered of its tools. */
+  async capabilities(): Promise<Capabilities> {
+    const known = async (upstream: Upstream) =>
+      (await upstream.remembered()) ?? this.#reach().then(() => upstream.known());
+    const lists = await Promise.all(
+      this.#upstreams.map(
+        async ([server, upstream]): Promise<[string, Capabilities]> => [
+          server,
+          (await known(upstream)).capabilities,
+        ],
+      ),
+    );
+    const from = lists.map(([, capabilities]) => capabilities);
+    if (!this.#merged || from.some((capabilities, at) => capabilities !== this.#merged?.from[at]))
+      this.#merged = { from, capabilities: merge(lists) };
+    return this.#merged.capabilities;
+  }
+
+  /** The next run has another port. */
+  disconnect(): void {
+    for (const [, upstream] of this.#upstreams) upstream.disconnect();
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all(this.#upstreams.map(([, upstream]) => upstream.stop()));
+  }
+}

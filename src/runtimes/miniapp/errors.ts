@@ -1,0 +1,46 @@
+import type { JsonObject } from '../../sdk/json.js';
+import type { Family, WireError } from './protocol.js';
+
+/** A refusal or failure in the terms of the Mini App API. Unless it says otherwise, nothing was dispatched. */
+export class MiniAppError extends Error {
+  readonly wire: WireError;
+
+  constructor(code: string, message: string, fields: JsonObject = {}) {
+    super(message);
+    this.wire = { disposition: 'not_dispatched', retryable: false, ...fields, code, message };
+  }
+}
+
+export const UNKNOWN = { disposition: 'unknown_after_dispatch' };
+export const RETRYABLE = { retryable: true };
+
+const codeFor = (family: Family, problem: string): string => `${family.toUpperCase()}_${problem}`;
+
+export const invalidArguments = (message: string, fields?: JsonObject): MiniAppError =>
+  new MiniAppError('INVALID_ARGUMENTS', message, fields);
+
+export const requestCancelled = (fields?: JsonObject): MiniAppError =>
+  new MiniAppError('REQUEST_CANCELLED', 'The request was cancelled.', fields);
+
+export const outcomeUnknown = (family: Family, message: string, fields?: JsonObject): MiniAppError =>
+  new MiniAppError(codeFor(family, 'OUTCOME_UNKNOWN'), message, { ...fields, ...UNKNOWN });
+
+export const notActivated = (family: Family): MiniAppError =>
+  new MiniAppError(
+    codeFor(family, 'UNAVAILABLE'),
+    'The app is still starting. Make this call from a request handler, not from start().',
+  );
+
+export const stopping = (): MiniAppError =>
+  new MiniAppError(
+    'SERVICE_RESTARTED',
+    'The app is being stopped. Try again once it has started anew.',
+    RETRYABLE,
+  );
+
+export const budgetFull = (family: Family, places: number): MiniAppError =>
+  new MiniAppError(
+    codeFor(family, 'UNAVAILABLE'),
+    `${places} requests of this kind are in flight. Try again when one has ended.`,
+    RETRYABLE,
+  );

@@ -1,0 +1,50 @@
+import type { AppConfiguration } from '../../sdk/contract.js';
+import type { Manifest } from './manifest.js';
+
+export const TOOL_GRANT = 'tool:call';
+export const connectorGrant = (provider: string): string => `connector:${provider}`;
+export const agentGrant = (access: Manifest['agentAccess'][number]): string => `agent:${access}`;
+
+/** Read for each request, so that a switch works at once in every process. */
+export type IsGranted = (grant: string) => Promise<boolean>;
+
+const AGENT_MEANINGS = {
+  'session.run': 'Let it give work to your agent. That agent has a shell, which no approval here covers.',
+  'session.read': "Let it read your agent's conversations with other Mini Apps.",
+};
+
+/** What a manifest declares becomes switches in the app's configuration. An agent has a shell, so those start off. */
+export function grantsOf({
+  toolAccess,
+  hostConnectorAccess,
+  agentAccess,
+}: Manifest): AppConfiguration | undefined {
+  const grants: [key: string, meaning: string, on: boolean][] = [
+    ...toolAccess.map((): [string, string, boolean] => [
+      TOOL_GRANT,
+      'Let it call your other apps, under your rules.',
+      true,
+    ]),
+    ...hostConnectorAccess.providers.map((name): [string, string, boolean] => [
+      connectorGrant(name),
+      `Let it call ${name}, under your rules.`,
+      true,
+    ]),
+    ...agentAccess.map((access): [string, string, boolean] => [
+      agentGrant(access),
+      AGENT_MEANINGS[access],
+      false,
+    ]),
+  ];
+  if (grants.length === 0) return undefined;
+  return {
+    version: 1,
+    schema: {
+      type: 'object',
+      properties: Object.fromEntries(
+        grants.map(([key, description]) => [key, { type: 'boolean', description }]),
+      ),
+    },
+    defaults: Object.fromEntries(grants.map(([key, , on]) => [key, on])),
+  };
+}

@@ -1,0 +1,116 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdir, mkdtemp, readdir, realpath, rm } from 'node:fs/promises';
+import { type AddressInfo, createServer } from 'node:net';
+import { basename, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { AppStorage } from '../../host/app-storage.js';
+import type { Supervised } from '../process/supervisor.js';
+import { AppProcess, type ProcessOptions } from './app-process.js';
+import type { Offer } from './broker.js';
+import type { Manifest } from './manifest.js';
+import { type Address, guardAnswers } from './proof.js';
+import type { Setup } from './protocol.js';
+import { makeRunCopy } from './run-copy.js';
+
+const NOTE = 'running';
+const HANDOVER_MS = 6000; // the last process may take 4 s to stop
+
+/** A running app: ours, or another gateway's. */
+export interface Run extends Supervised {
+  address: Address;
+  /** Nothing tells us when another gateway's app ends, so that is looked at before each use. */
+  isAlive(): Promise<boolean>;
+}
+
+export interface LaunchOptions extends Pick<ProcessOptions, 'secrets' | 'log'> {
+  manifest: Manifest;
+  storage: AppStorage;
+  setup: Pick<Setup, 'clients' | 'capabilities'>;
+  /** Made anew for each run, so that nothing that it was given outlives it. */
+  offers(): Promise<Offer[]>;
+}
+
+async function freePort(): Promise<number> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
+
+const remove = (folder: string): Promise<void> =>
+  rm(folder, { recursive: true, force: true, maxRetries: 3 }).catch(() => undefined); // the next start tries again
+
+async function attach({ storage, manifest }: LaunchOptions): Promise<Run | undefined> {
+  const running = (await storage.note(NOTE)) as (Address & { folder: string }) | undefined;
+  if (!running || !(await guardAnswers(running))) return undefined;
+  if (running.folder !== manifest.folder) {
+    throw new Error(
+      `Another gateway runs a Mini App of this name from ${running.folder}, on the same data. Stop that one first.`,
+    );
+  }
+  return {
+    address: running,
+    gone: new Promise(() => undefined),
+    isAlive: () => guardAnswers(running),
+    close: async () => undefined,
+  };
+}
+
+async function spawn(options: LaunchOptions, stopping: AbortSignal): Promise<Run | undefined> {
+  const { manifest, storage, secrets, log } = options;
+  const home = storage.folder();
+  const [dataDir, runs] = [join(home, 'data'), join(home, 'runs')];
+  for (const folder of [dataDir, runs]) await mkdir(folder, { recursive: true, mode: 0o700 });
+  const pluginRoot = await realpath(await mkdtemp(join(runs, 'run-')));
+  const address = { port: await freePort(), credential: randomBytes(32).toString('base64url') };
+  const setup = {
+    ...options.setup,
+    ...address,
+    pluginId: manifest.name,
+    pluginRoot,
+    dataDir,
+    entry: join(pluginRoot, manifest.runtime.entry),
+    lockFile: join(home, 'lock'),
+  };
+  let process: AppProcess | undefined;
+  const close = async (): Promise<void> => {
+    await process?.stop();
+    await remove(pluginRoot);
+  };
+  stopping.addEventListener('abort', close);
+  try {
+    await makeRunCopy(manifest.folder, pluginRoot);
+    process = new AppProcess({ setup, offers: await options.offers(), secrets, log });
+    if (!(await process.start())) return void (await close());
+    await storage.saveNote(NOTE, { ...address, folder: manifest.folder });
+    for (const name of await readdir(runs)) if (name !== basename(pluginRoot)) await remove(join(runs, name));
+    return { address, close, gone: process.gone, isAlive: async () => true };
+  } catch (error) {
+    await close();
+    throw error;
+  } finally {
+    stopping.removeEventListener('abort', close);
+  }
+}
+
+/**
+ * Reaches the app where it runs, or else starts it. The claim only keeps gateways from trying at once. What keeps
+ * two processes off one `dataDir` is a system lock, held by the app's own process.
+ */
+export function launch(options: LaunchOptions, stopping: AbortSignal): Promise<Run> {
+  return options.storage.exclusively('launch', async () => {
+    for (
+      const deadline = performance.now() + HANDOVER_MS;
+      performance.now() < deadline && !stopping.aborted;
+      await sleep(300)
+    ) {
+      const run = (await attach(options)) ?? (await spawn(options, stopping));
+      if (run) return run;
+    }
+    throw new Error(
+      'Another process runs it and does not answer. It may be paused: resume or end that gateway.',
+    );
+  });
+}

@@ -1,0 +1,111 @@
+import type { AppPage } from '../../host/app.js';
+import type { ApplicationHost } from '../../host/host.js';
+import type { Secrets } from '../../host/secrets.js';
+import { IMAGE_PERMISSION } from '../../sdk/images.js';
+import type { JsonObject } from '../../sdk/json.js';
+import { validateAppValue } from '../../sdk/schema.js';
+import { Supervisor } from '../process/supervisor.js';
+import { Endpoints } from './endpoints.js';
+import { MiniAppError } from './errors.js';
+import { grantsOf, type IsGranted } from './grants.js';
+import { launch, type Run } from './launch.js';
+import type { Manifest } from './manifest.js';
+import type { Address } from './proof.js';
+import { CREDENTIAL_HEADER, type Family } from './protocol.js';
+import type { DirectoryOptions } from './tools/directory.js';
+import { toolOffer } from './tools/offer.js';
+import { ToolAccess } from './tools/tool-access.js';
+
+const TOOL_CAPABILITIES = ['tool', 'tool.request', 'hostConnector'];
+const PAGE_REFUSALS: Record<string, string> = {
+  INVALID_ARGUMENTS: 'invalid_request',
+  TOOL_APPROVAL_REQUIRED: 'approval_required',
+};
+
+export interface MiniAppOptions extends Pick<DirectoryOptions, 'connectors' | 'loadApps'> {
+  values?: JsonObject;
+  secrets: Secrets;
+  log(message: string): void;
+}
+
+function clientsOf({ toolAccess, hostConnectorAccess, agentAccess }: Manifest): Family[] {
+  const declared = { tool: toolAccess, connector: hostConnectorAccess.providers, agent: agentAccess };
+  return (['tool', 'connector', 'agent'] as const).filter((family) => declared[family].length > 0);
+}
+
+/** Adds a Mini App to the host. Nothing starts until it is used. */
+export function mountMiniApp(host: ApplicationHost, manifest: Manifest, options: MiniAppOptions): void {
+  const { name: appId, folder } = manifest;
+  const { secrets, log, values } = options;
+  const storage = host.storage(appId);
+  const clients = clientsOf(manifest);
+  const capabilities = TOOL_CAPABILITIES;
+  const configuration = grantsOf(manifest);
+  const isGranted: IsGranted = async (grant) => (await host.configuration(appId)).values[grant] === true;
+  const toolAccess = (): ToolAccess =>
+    new ToolAccess({ ...options, host, appId, isGranted, providers: manifest.hostConnectorAccess.providers });
+  const offers = async () => [toolOffer(toolAccess(), clients)];
+
+  const supervisor = new Supervisor<Run>(appId, async (stopping) => {
+    const run = await launch(
+      { manifest, storage, secrets, log, offers, setup: { clients, capabilities } },
+      stopping,
+    ).catch((error) => {
+      throw new Error(secrets.redact(error.message), { cause: error });
+    });
+    endpoints.disconnect();
+    run.gone.then(
+      (reason) =>
+        stopping.aborted || log(`${appId} has stopped, and starts again at its next use. ${reason}`),
+    );
+    return run;
+  });
+
+  async function reach(): Promise<Address> {
+    const run = await supervisor.get();
+    if (await run.isAlive()) return run.address;
+    supervisor.replace(run);
+    return (await supervisor.get()).address;
+  }
+
+  const page: AppPage = {
+    path: manifest.surface.path,
+    capabilities,
+    async connect() {
+      const { port, credential } = await reach();
+      return { port, headers: { [CREDENTIAL_HEADER]: credential } };
+    },
+    async requestTools(names, signal) {
+      if (!clients.includes('tool')) return { refusal: 'not_permitted' };
+      try {
+        return { permissions: await toolAccess().request(names, signal) };
+      } catch (error) {
+        return {
+          refusal: (error instanceof MiniAppError && PAGE_REFUSALS[error.wire.code]) || 'result_unknown',
+        };
+      }
+    },
+  };
+
+  const endpoints = new Endpoints(manifest, storage, secrets, reach);
+  host.mount(
+    {
+      id: appId,
+      name: manifest.displayName ?? appId,
+      version: manifest.version,
+      description: manifest.description,
+      permissions: clients.includes('tool') ? [IMAGE_PERMISSION] : [],
+      configuration,
+      page,
+      async checkValues(given) {
+        if (configuration) validateAppValue(configuration.schema, given);
+        return given;
+      },
+      status: () => supervisor.status(),
+      capabilities: () => endpoints.capabilities(),
+      start: (how) => endpoints.start(how),
+      stop: async () => void (await Promise.all([endpoints.stop(), supervisor.stop()])),
+    },
+    { source: { miniApp: folder }, values },
+  );
+}

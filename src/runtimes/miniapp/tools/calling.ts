@@ -1,0 +1,134 @@
+import { randomUUID } from 'node:crypto';
+import type { ApplicationHost } from '../../../host/host.js';
+import { within } from '../../../host/within.js';
+import { isJsonObject, type JsonObject } from '../../../sdk/json.js';
+import type { AppErrorReply, AppReply } from '../../../sdk/reply.js';
+import {
+  invalidArguments,
+  MiniAppError,
+  outcomeUnknown,
+  RETRYABLE,
+  requestCancelled,
+  UNKNOWN,
+} from '../errors.js';
+import type { Listed } from './directory.js';
+
+export const APPROVAL_MS = 5 * 60_000;
+const CONNECTOR_MS = 30_000;
+const MCP_MS = 120_000;
+const LAST_WORD_MS = 1000; // for the host to say what became of a call that was given up
+
+/** The client that the app called through; each has codes of its own. */
+type Door = 'tool' | 'connector';
+
+export interface ToolCall {
+  door: Door;
+  appId: string;
+  tool: Listed;
+  input: JsonObject;
+  signal: AbortSignal;
+}
+
+/** The result in the shape of MCP's. */
+export interface Outcome {
+  invocationId: string;
+  isError: boolean;
+  content: JsonObject[];
+  structuredContent?: JsonObject;
+}
+
+export const clientNameOf = (appId: string): string => `Mini App ${appId}`;
+
+function notDispatched(door: Door, isConnector: boolean, { text, error }: AppErrorReply): MiniAppError {
+  const refusal = (toolCode: string): MiniAppError =>
+    new MiniAppError(door === 'tool' ? toolCode : 'CONNECTOR_NOT_PERMITTED', text);
+  if (['DENIED', 'CANCELLED', 'PERMISSION_REQUIRED'].includes(error.code))
+    return refusal('TOOL_NOT_PERMITTED');
+  if (['APPROVAL_REQUIRED', 'EXPIRED'].includes(error.code)) return refusal('TOOL_APPROVAL_REQUIRED');
+  if (['UNKNOWN_APP', 'UNKNOWN_CAPABILITY', 'STALE_PLAN'].includes(error.code))
+    return new MiniAppError('TOOL_REF_STALE', `${text} List the tools again.`);
+  const issues = error.diagnostic?.issues.map((issue) => ({ ...issue }));
+  if (error.code.startsWith('INVALID_') || issues?.length)
+    return invalidArguments(text, issues && { diagnostic: { issues } });
+  if (isConnector) return new MiniAppError('CONNECTOR_UNAVAILABLE', text, { retryable: error.retryable });
+  return error.retryable
+    ? new MiniAppError('MCP_SERVER_UNAVAILABLE', text, RETRYABLE)
+    : new MiniAppError('TOOL_UNAVAILABLE', text);
+}
+
+function outcomeOf({ door, tool }: ToolCall, reply: AppReply, invocationId: string): Outcome {
+  const isConnector = tool.provider !== undefined;
+  const content = [...(reply.text ? [{ type: 'text', text: reply.text }] : []), ...(reply.content ?? [])];
+  const result = {
+    invocationId,
+    content,
+    ...(isJsonObject(reply.data) && { structuredContent: reply.data }),
+  };
+  if (reply.status !== 'error') return { ...result, isError: false };
+  const { code, disposition } = reply.error;
+  if (disposition === 'not_dispatched') throw notDispatched(door, isConnector, reply);
+  if (disposition === 'unknown_after_dispatch') {
+    if (code === 'LIMIT_EXCEEDED')
+      throw new MiniAppError('TOOL_RESULT_TOO_LARGE', reply.text, { ...UNKNOWN, invocationId });
+    throw outcomeUnknown(door, reply.text, { invocationId });
+  }
+  if (!isConnector) return { ...result, isError: true };
+  const said = content.flatMap((block) => ('text' in block ? String(block.text) : [])).join('\n');
+  throw new MiniAppError('CONNECTOR_PROVIDER_ERROR', said || 'The provider reported a failure.', {
+    disposition,
+    invocationId,
+  });
+}
+
+function timedOut(door: Door, dispatched: boolean, invocationId: string): MiniAppError {
+  if (!dispatched)
+    return new MiniAppError(
+      `${door.toUpperCase()}_TIMEOUT`,
+      'The tool did not become ready in time.',
+      RETRYABLE,
+    );
+  const message =
+    'The tool gave no result in time. Check whether it had its effect before you call it again.';
+  return door === 'tool'
+    ? new MiniAppError('TOOL_TIMEOUT', message, { ...UNKNOWN, invocationId })
+    : outcomeUnknown(door, message, { invocationId });
+}
+
+/** Calls a tool through the host's one path. The clock stands still while a person is asked, and starts anew at dispatch. */
+export async function callTool(host: ApplicationHost, call: ToolCall): Promise<Outcome> {
+  const { door, appId, tool, input, signal } = call;
+  if (signal.aborted) throw requestCancelled();
+  const giveUp = new AbortController();
+  const givenUp = new Promise<undefined>((resolve) =>
+    giveUp.signal.addEventListener('abort', () => resolve(undefined)),
+  );
+  const startClock = (): NodeJS.Timeout =>
+    setTimeout(() => giveUp.abort(), tool.provider ? CONNECTOR_MS : MCP_MS);
+  let clock = startClock();
+  let reached: 'asking' | 'dispatched' | undefined;
+  signal.addEventListener('abort', () => giveUp.abort());
+  const replied = host.delegation.call({
+    ...tool.route,
+    parameters: input,
+    client: clientNameOf(appId),
+    approvalMs: APPROVAL_MS,
+    signal: giveUp.signal,
+    onPhase(phase) {
+      reached = phase;
+      clearTimeout(clock);
+      if (phase === 'dispatched' && !giveUp.signal.aborted) clock = startClock();
+    },
+  });
+  const reply =
+    (await Promise.race([replied, givenUp]).finally(() => clearTimeout(clock))) ??
+    (await within(LAST_WORD_MS, replied));
+  const invocationId = reply?.runId ?? randomUUID();
+  if (reply && (!giveUp.signal.aborted || reply.status === 'success'))
+    return outcomeOf(call, reply, invocationId);
+  // Without the host's word, a request that was being asked about may have been approved that very moment.
+  const dispatched =
+    reply?.status === 'error' ? reply.error.disposition !== 'not_dispatched' : reached !== undefined;
+  throw signal.aborted
+    ? requestCancelled(dispatched ? { ...UNKNOWN, invocationId } : {})
+    : timedOut(door, dispatched, invocationId);
+}

@@ -1,0 +1,74 @@
+import { isPaid } from '../../../host/app.js';
+import type { ApplicationHost, OfferedCapability } from '../../../host/host.js';
+import { GENERATE_ID } from '../../../host/images/generation.js';
+import { within } from '../../../host/within.js';
+
+const SLOW_SOURCE_MS = 10_000;
+
+export interface DirectoryOptions {
+  host: ApplicationHost;
+  /** The Mini App. */
+  appId: string;
+  /** The connector name of each app that has one. */
+  connectors: ReadonlyMap<string, string>;
+  /** Mounts every app of the config; this process may have only the Mini App so far. */
+  loadApps(): Promise<void>;
+}
+
+/** A tool as a Mini App knows it, and the capability that a call to it means. */
+export interface Listed {
+  name: string;
+  tool: string;
+  server: string;
+  provider?: string;
+  capability: OfferedCapability;
+  route: { appId: string; capabilityId: string; internal: boolean };
+}
+
+export async function toolsOf(
+  { host, appId, connectors }: DirectoryOptions,
+  server: string,
+): Promise<Listed[]> {
+  const provider = connectors.get(server);
+  const listed = async (offered: OfferedCapability): Promise<Listed> => {
+    const { id: tool, risk, permission } = offered;
+    const names = {
+      name: provider ? `connector__${provider}__${tool}` : `mcp__${server}__${tool}`,
+      tool,
+      server,
+      provider,
+    };
+    // Images are generated in the Mini App's own name and budget, though a rule against the images app holds too.
+    if (server !== 'images' || !isPaid(risk) || permission === 'deny') {
+      return { ...names, capability: offered, route: { appId: server, capabilityId: tool, internal: false } };
+    }
+    const own = await host.delegation.service(appId, GENERATE_ID);
+    return {
+      ...names,
+      capability: { ...offered, permission: own.permission },
+      route: { appId, capabilityId: GENERATE_ID, internal: true },
+    };
+  };
+  return Promise.all((await host.capabilities(server)).map(listed));
+}
+
+/** The tools of the gateway's other apps. One that is broken or slow to start makes the list partial. */
+export async function listTools(
+  options: DirectoryOptions,
+  wanted: (server: string) => boolean,
+): Promise<{ tools: Listed[]; partial: boolean }> {
+  await options.loadApps();
+  const servers = options.host
+    .apps()
+    .map(({ id }) => id)
+    .filter((id) => id !== options.appId && wanted(id));
+  const lists = await Promise.all(
+    servers.map((server) => within(SLOW_SOURCE_MS, toolsOf(options, server)).catch(() => undefined)),
+  );
+  const all = lists.flatMap((tools) => tools ?? []);
+  // A name that could mean two tools means neither.
+  const counts = new Map<string, number>();
+  for (const { name } of all) counts.set(name, (counts.get(name) ?? 0) + 1);
+  const tools = all.filter(({ name }) => counts.get(name) === 1);
+  return { tools, partial: lists.includes(undefined) || tools.length < all.length };
+}

@@ -1,0 +1,183 @@
+import { randomUUID } from 'node:crypto';
+import * as z from 'zod';
+import { ASK_AHEAD_ID } from '../../../host/rules/asking-ahead.js';
+import { isRecord, type JsonObject } from '../../../sdk/json.js';
+import type {
+  HostConnectorCallResult,
+  HostConnectorListResult,
+  HostConnectorToolRef,
+  MiniAppToolCallResult,
+  MiniAppToolListResult,
+  MiniAppToolPermission,
+} from '../../../sdk/miniapp.js';
+import { invalidArguments, MiniAppError, requestCancelled } from '../errors.js';
+import { connectorGrant, type IsGranted, TOOL_GRANT } from '../grants.js';
+import { APPROVAL_MS, callTool, clientNameOf, type Outcome } from './calling.js';
+import { type DirectoryOptions, type Listed, listTools, toolsOf } from './directory.js';
+
+const namesShape = z
+  .array(z.string())
+  .min(1)
+  .max(10)
+  .refine((names) => new Set(names).size === names.length);
+
+export interface AccessOptions extends DirectoryOptions {
+  /** The connectors that the manifest declares. */
+  providers: string[];
+  isGranted: IsGranted;
+}
+
+function asInput(input: unknown): JsonObject {
+  if (isRecord(input)) return input as JsonObject;
+  throw invalidArguments('The arguments must be a JSON object.');
+}
+
+/** A connector's value is the server's result, as it gave it. */
+function rawResult({ invocationId, isError: _isError, ...value }: Outcome): HostConnectorCallResult {
+  return { invocationId, value };
+}
+
+/** `context.tool` and `context.hostConnector` for one run of an app. They share one list of connector tools. */
+export class ToolAccess {
+  readonly #options: AccessOptions;
+  #named = new Map<string, Listed>();
+  #referenced = new Map<string, Listed>();
+
+  constructor(options: AccessOptions) {
+    this.#options = options;
+  }
+
+  async list(): Promise<MiniAppToolListResult> {
+    const granted = await this.#options.isGranted(TOOL_GRANT);
+    const { tools, partial } = await this.#listAll();
+    this.#referenced = new Map();
+    return {
+      partial,
+      tools: tools.map(
+        ({ name, tool, server, provider, capability: { description, inputSchema, permission } }) => ({
+          ...{ name, tool, description, inputSchema, permission: granted ? permission : 'deny' },
+          ...(provider ? { kind: 'connector', provider } : { kind: 'mcp', server }),
+        }),
+      ),
+    };
+  }
+
+  async call(name: unknown, input: unknown, signal: AbortSignal): Promise<MiniAppToolCallResult> {
+    const { host, appId, isGranted } = this.#options;
+    if (!(await isGranted(TOOL_GRANT)))
+      throw new MiniAppError('TOOL_NOT_PERMITTED', `The grant "${TOOL_GRANT}" is switched off.`);
+    const [tool] = (await this.#find([name])) as [Listed];
+    const outcome = await callTool(host, { door: 'tool', appId, tool, input: asInput(input), signal });
+    return tool.provider ? { kind: 'connector', ...rawResult(outcome) } : { kind: 'mcp', ...outcome };
+  }
+
+  /** Asks a person, tool by tool, to always allow those that ask. */
+  async request(given: unknown, signal: AbortSignal): Promise<Record<string, MiniAppToolPermission>> {
+    const { host, appId, isGranted } = this.#options;
+    const names = namesShape.safeParse(given).data;
+    if (!names) throw invalidArguments('Give 1 to 10 different names from list().');
+    const permissionsOf = (tools: Listed[]) =>
+      Object.fromEntries(tools.map(({ name, capability }) => [name, capability.permission]));
+    const tools = await this.#find(names, { fresh: true });
+    if (!(await isGranted(TOOL_GRANT))) return Object.fromEntries(names.map((name) => [name, 'deny']));
+    const askAbout = ({ route }: Listed) =>
+      host.delegation.call({
+        ...{
+          appId,
+          capabilityId: ASK_AHEAD_ID,
+          internal: true,
+          client: clientNameOf(appId),
+          approvalMs: APPROVAL_MS,
+          signal,
+        },
+        parameters: { app: route.appId, capability: route.capabilityId },
+      });
+    const replies = await Promise.all(
+      tools.filter(({ capability }) => capability.permission === 'ask').map(askAbout),
+    );
+    if (signal.aborted) throw requestCancelled();
+    const permissions = permissionsOf(await this.#find(names, { fresh: true }));
+    const unanswered = replies.filter(
+      (reply) => reply.status === 'error' && ['APPROVAL_REQUIRED', 'EXPIRED'].includes(reply.error.code),
+    );
+    if (unanswered[0] && unanswered.length === replies.length)
+      throw new MiniAppError('TOOL_APPROVAL_REQUIRED', unanswered[0].text, { permissions });
+    return permissions;
+  }
+
+  async listConnectors(): Promise<HostConnectorListResult> {
+    const { providers, connectors, isGranted } = this.#options;
+    const switches = await Promise.all(providers.map((provider) => isGranted(connectorGrant(provider))));
+    const granted = providers.filter((_provider, at) => switches[at]);
+    const { tools, partial } = await listTools(this.#options, (server) =>
+      granted.includes(connectors.get(server) ?? ''),
+    );
+    const referenced = tools
+      .filter(({ capability }) => capability.permission !== 'deny')
+      .map((tool): [string, Listed] => [randomUUID(), tool]);
+    this.#referenced = new Map(referenced);
+    return {
+      partial,
+      tools: referenced.map(
+        ([
+          toolRef,
+          {
+            tool: name,
+            provider = '',
+            capability: { description, inputSchema, outputSchema },
+          },
+        ]) => ({
+          ...{
+            toolRef: toolRef as HostConnectorToolRef,
+            provider,
+            name,
+            description,
+            inputSchema,
+            outputSchema,
+          },
+        }),
+      ),
+    };
+  }
+
+  async callConnector(
+    toolRef: unknown,
+    input: unknown,
+    signal: AbortSignal,
+  ): Promise<HostConnectorCallResult> {
+    const { host, appId, isGranted } = this.#options;
+    if (typeof toolRef !== 'string') throw invalidArguments('Give a toolRef from list().');
+    const stale = new MiniAppError(
+      'TOOL_REF_STALE',
+      'This reference is from an earlier list, or its tool has changed. List again.',
+    );
+    const tool = this.#referenced.get(toolRef);
+    if (!tool) throw stale;
+    const grant = connectorGrant(String(tool.provider));
+    if (!(await isGranted(grant)))
+      throw new MiniAppError('CONNECTOR_NOT_PERMITTED', `The grant "${grant}" is switched off.`);
+    // If the server cannot be listed now, the call itself will say why.
+    const current = await toolsOf(this.#options, tool.server).catch(() => [tool]);
+    const schemaOf = (listed?: Listed): string | undefined => JSON.stringify(listed?.capability.inputSchema);
+    if (schemaOf(current.find(({ name }) => name === tool.name)) !== schemaOf(tool)) throw stale;
+    return rawResult(await callTool(host, { door: 'connector', appId, tool, input: asInput(input), signal }));
+  }
+
+  async #listAll(): Promise<{ tools: Listed[]; partial: boolean }> {
+    const listed = await listTools(this.#options, () => true);
+    this.#named = new Map(listed.tools.map((tool) => [tool.name, tool]));
+    return listed;
+  }
+
+  async #find(names: unknown[], { fresh = false } = {}): Promise<Listed[]> {
+    if (fresh || !names.every((name) => this.#named.has(name as string))) await this.#listAll();
+    return names.map((name) => {
+      const tool = this.#named.get(name as string);
+      if (!tool)
+        throw invalidArguments(
+          "No tool has that name, and an app's own tools are not offered to it. Take the name from list().",
+        );
+      return tool;
+    });
+  }
+}

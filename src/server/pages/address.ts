@@ -1,0 +1,14 @@
+import type { IncomingMessage } from 'node:http';
+import { sha256 } from '../../host/digest.js';
+import type { ApplicationHost } from '../../host/host.js';
+
+export const OPEN_PATH = '/__mavis/open';
+
+/** Browsers resolve every name under `.localhost` to this machine. It is stable, so a page keeps its storage. */
+export function pageHostname(host: ApplicationHost, appId: string): string {
+  return `${appId.replace(/[._]/g, '-').slice(0, 40)}-${sha256(host.storage(appId).folder()).slice(0, 10)}.localhost`;
+}
+
+export function isForAppPage({ headers }: IncomingMessage): boolean {
+  return /\.localhost(?::\d+)?$/.test(headers.host ?? '');
+}

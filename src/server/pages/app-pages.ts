@@ -1,0 +1,121 @@
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { Duplex } from 'node:stream';
+import * as z from 'zod';
+import type { AppPage } from '../../host/app.js';
+import type { ApplicationHost } from '../../host/host.js';
+import { messageOf } from '../../sdk/errors.js';
+import type { AppDirectory } from '../api/apps.js';
+import { readJson } from '../api/requests.js';
+import { Refusal, sendJson } from '../responses.js';
+import { OPEN_PATH, pageHostname } from './address.js';
+import { hostScript, SCRIPT_PATH, TOOL_REQUEST_PATH } from './host-script.js';
+import { COOKIE, proxyRequest, proxyUpgrade } from './proxy.js';
+
+const RECHECK_MS = 5000;
+const NOT_SIGNED_IN = 'Open this app from the Apps page of the Gatehouse console.';
+
+function sendText(
+  response: ServerResponse,
+  status: number,
+  type: string,
+  text: string,
+  headers?: OutgoingHttpHeaders,
+): void {
+  const safe = {
+    'cache-control': 'no-store',
+    'x-content-type-options': 'nosniff',
+    'referrer-policy': 'same-origin',
+  };
+  response.writeHead(status, { 'content-type': `${type}; charset=utf-8`, ...safe, ...headers }).end(text);
+}
+
+/** Mini Apps' pages. Each has a host name of its own under `.localhost`, and so its own origin and cookies. */
+export class AppPages {
+  readonly #host: ApplicationHost;
+  readonly #directory: AppDirectory;
+
+  constructor(host: ApplicationHost, directory: AppDirectory) {
+    this.#host = host;
+    this.#directory = directory;
+  }
+
+  async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    try {
+      const { appId, page } = await this.#find(request);
+      const [path, query] = String(request.url).split('?');
+      if (path === OPEN_PATH)
+        return await this.#open(appId, page, new URLSearchParams(query).get('code') ?? '', response);
+      await this.#admit(appId, request, response);
+      if (path === SCRIPT_PATH)
+        return sendText(response, 200, 'text/javascript', hostScript(page.capabilities));
+      if (path === TOOL_REQUEST_PATH && request.method === 'POST')
+        return await this.#requestTools(page, request, response);
+      await proxyRequest(request, response, await page.connect());
+    } catch (error) {
+      if (response.headersSent) response.destroy();
+      else sendText(response, error instanceof Refusal ? error.status : 502, 'text/plain', messageOf(error));
+    }
+  }
+
+  async upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
+    try {
+      const { appId, page } = await this.#find(request);
+      await this.#admit(appId, request, socket);
+      proxyUpgrade(request, socket, head, await page.connect());
+    } catch {
+      socket.destroy(); // a WebSocket's client is told no reason anyway
+    }
+  }
+
+  async #find({
+    headers: { host = '', origin },
+    url,
+  }: IncomingMessage): Promise<{ appId: string; page: AppPage }> {
+    if ((origin !== undefined && origin !== `http://${host}`) || !url?.startsWith('/'))
+      throw new Refusal(403, 'Requests from a page of another origin are refused.');
+    await this.#directory.load();
+    const appId = this.#host
+      .apps()
+      .find(({ id }) => pageHostname(this.#host, id) === host.replace(/:\d+$/, ''))?.id;
+    const page = appId && this.#host.page(appId);
+    if (!page) throw new Refusal(404, NOT_SIGNED_IN);
+    return { appId, page };
+  }
+
+  /** A stream that is open when the person signs out is ended too. */
+  async #admit(
+    appId: string,
+    { headers }: IncomingMessage,
+    connection: ServerResponse | Duplex,
+  ): Promise<void> {
+    const token = new RegExp(`(?:^|; )${COOKIE}=([\\w-]+)`).exec(headers.cookie ?? '')?.[1] ?? '';
+    const isSignedIn = (): Promise<boolean> => this.#host.desk.isSignedIn(token, appId);
+    if (!(await isSignedIn())) throw new Refusal(401, NOT_SIGNED_IN);
+    const recheck = setInterval(
+      async () => (await isSignedIn().catch(() => true)) || connection.destroy(),
+      RECHECK_MS,
+    ).unref();
+    connection.once('close', () => clearInterval(recheck));
+  }
+
+  /** A redirect would still count as coming from the console's site, and a strict cookie would not go with it. */
+  async #open(appId: string, { path }: AppPage, code: string, response: ServerResponse): Promise<void> {
+    const token = await this.#host.desk.signIn(code, appId);
+    if (!token) throw new Refusal(401, NOT_SIGNED_IN);
+    const cookie = `${COOKIE}=${token}; Path=/; HttpOnly; SameSite=Strict`;
+    sendText(
+      response,
+      200,
+      'text/html',
+      `<!doctype html><meta http-equiv="refresh" content="0;url=${encodeURI(path)}">`,
+      { 'set-cookie': cookie },
+    );
+  }
+
+  async #requestTools(page: AppPage, request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { names } = await readJson(request, z.object({ names: z.unknown().optional() }));
+    const gone = new AbortController();
+    response.once('close', () => gone.abort());
+    sendJson(response, 200, await page.requestTools(names, gone.signal));
+  }
+}
