@@ -17,7 +17,7 @@ describe.for(Object.keys(CONTRACTS))('%s', (name) => {
       refusal: [() => refusal, REPORTED, refusal[2]],
       401: [() => [401, { error: { message: `Bad key ${KEY}` } }], REPORTED, 'Bad key [redacted]'],
       429: [() => [429, { error: { message: 'Slow down' } }], REPORTED, 'Slow down'],
-      500: [() => [500, {}], UNKNOWN],
+      500: [() => [500, { error: 'No such model' }], UNKNOWN, 'No such model'],
       dropped: [(response) => void response.destroy(), UNKNOWN],
       silent: [() => undefined, UNKNOWN],
       'no image': [() => [200, {}], UNKNOWN],
@@ -88,7 +88,7 @@ describe.for(Object.keys(CONTRACTS))('%s', (name) => {
     const path = box.write('root/photo.jpg', jpeg);
     const { runId } = await agent.invoke('generate', {
       prompt: 'p',
-      references: ['photo.jpg', `data:image/png;base64,${png.toString('base64')}`, earlier.id],
+      references: ['photo.jpg', `data:image/png;base64,${png.toString('base64')}`, earlier.uri],
     });
     box.write('root/photo.jpg', 'changed since');
 
@@ -124,11 +124,11 @@ test('after kill -9 while submitting, no provider is asked again', async () => {
     const { provider, box } = await studio(name, () => void process.kill(first.pid, 'SIGKILL'), AUTO);
     const first = await box.stdio('images');
     await expect(first.invoke('generate', { prompt: 'p' }, { requestId: 'once' })).rejects.toThrow();
-    const { error } = await (await box.stdio('images')).invoke(
-      'generate',
-      { prompt: 'p' },
-      { requestId: 'once' },
+    const second = await box.stdio('images');
+    expect((await second.invoke('generate', { prompt: 'p' }, { requestId: 'anew' })).status).toBe(
+      'needs-approval',
     );
+    const { error } = await second.invoke('generate', { prompt: 'p' }, { requestId: 'once' });
     return `${error.code} ${provider.requests.length}`;
   };
   expect(await Promise.all(Object.keys(CONTRACTS).map(killAndRepeat))).toEqual(

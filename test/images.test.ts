@@ -42,11 +42,37 @@ describe('render', () => {
     ).toBe('success');
   });
 
+  test('draws SVGs as models and design tools write them', async () => {
+    const agent = await sandbox().stdio('images');
+    const webp = `data:image/webp;base64,${(await solid(8, 4, 'red').webp({ lossless: true }).toBuffer()).toString('base64')}`;
+    const red = '<rect width="8" height="4" fill="red"/>';
+    const drawings = [
+      { svg: svgOf(`<image width="8" height="4" xlink:href="${webp}"/>`) },
+      { svg: svgOf(`<switch><foreignObject>text</foreignObject>${red}</switch><foreignObject/>`) },
+      { svg: '<svg viewBox="0 0 1 0.5" style="background: red"><title>a&nbsp;b</title></svg>', width: 8 },
+      {
+        svg: `<!DOCTYPE svg [<!ENTITY ns "http://www.w3.org/2000/svg">]><svg xmlns="&ns;" width="8" height="4"><style>/* @import */</style>${red}</svg>`,
+        background: 'none',
+      },
+    ];
+    for (const drawing of drawings) {
+      const { data, text } = await agent.invoke('render', drawing);
+      expect(data, text).toMatchObject({ width: 8, height: 4 });
+      expect(
+        [...(await sharp(data.path).ensureAlpha().raw().toBuffer()).subarray(0, 4)],
+        drawing.svg,
+      ).toEqual([255, 0, 0, 255]);
+    }
+  });
+
   test('refuses what it would not draw as asked', async () => {
     const box = sandbox();
     const agent = await box.stdio('images');
     const cases = [
       [{ svg: '<svg' }, 'not well-formed'],
+      [{ svg: svgOf('<text><textPath href="#p">a</textPath></text>') }, '<textPath> is not supported'],
+      [{ svg: svgOf('<rect style="fill: var(--c)"/>') }, 'var() is not supported'],
+      [{ svg: svgOf('<image href="data:image/png;base64,AAAA"/>') }, 'not a whole image'],
       [{ svg: svgOf('', 'width="100000" height="100000"') }, 'limited to 8192'],
       [{ svg: svgOf(), width: 8000, height: 8000 }, 'limited to 8192'],
       [{ svg: svgOf(), background: 'plaid' }, 'plaid'],
@@ -87,6 +113,13 @@ test('with no provider or no key, generate says what to do and asks nobody; a sa
   saving.child.stdin.end(KEY);
   await saving.exited;
   expect((await box.json('call', 'images', 'generate', 'prompt=p')).status).toBe('success');
+
+  const elsewhere = await studio('openai', () => succeed(), {
+    images: { apiKey: undefined },
+    approvals: { mode: 'auto' },
+  });
+  await box.run('call', 'images', 'generate', 'prompt=p', '--config', elsewhere.box.path('mcp.config.json'));
+  expect(elsewhere.provider.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
 });
 
 test('a 4096×4096 noise PNG reaches a stdio client in under 1 MB, and its file is whole', async () => {
@@ -160,8 +193,7 @@ test('an image can be listed, shown, read as a resource and exported, overwritin
   for (const reference of [
     'http://127.0.0.1:1/a.png',
     '../outside/private.png',
-    'link/private.png',
-    stored,
+    'link/private.png', `${box.home}/gatehouse.db`,
     '.keep',
   ]) {
     expect(
@@ -267,5 +299,7 @@ describe("an app's own code", () => {
     expect(await asks('demo', 'second')).toBe(true);
     world.skew = 86_401_000;
     expect(await asks('demo', 'third')).toBe(false);
+    await host.images('demo').getTask(id);
+    expect((await host.images('demo').generate({ prompt: 'mine' })).id).not.toBe(id);
   });
 });

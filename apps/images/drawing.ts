@@ -5,8 +5,7 @@ export interface Drawing {
   background?: string;
 }
 
-/** What the gateway and its renderer process say to each other. */
-export type RenderJob = Drawing & { text: string };
+/** What the renderer's process answers. */
 export type RenderAnswer = { png: Uint8Array } | { refusal: string };
 
 export const MAX_EDGE = 8192;

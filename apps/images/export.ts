@@ -41,7 +41,16 @@ export const exportImage = createCapability({
   async prepare({ id, path: given }, context: Context) {
     const { sha256, bytes, width, height } = (await context.images.getImage(id)).data;
     const path = await confine(given, context);
-    if (await lstat(path).catch(() => undefined)) throw taken('INVALID_PARAMETERS', path);
+    const obstacle = await lstat(path).then(
+      () => 'EEXIST',
+      (error) => error.code,
+    );
+    if (obstacle === 'EEXIST') throw taken('INVALID_PARAMETERS', path);
+    if (obstacle !== 'ENOENT')
+      throw new AppContractError(
+        'INVALID_PARAMETERS',
+        `${path} cannot be made (${obstacle}). Choose another.`,
+      );
     return { path, image: { id, mediaType: 'image/png', width, height, bytes, sha256 } };
   },
   async run({ path, image: { id, sha256, bytes } }, context: Context) {

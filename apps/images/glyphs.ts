@@ -7,7 +7,7 @@ const CELL = 128;
 const COLUMNS = 32;
 const PER_SHEET = COLUMNS * 16;
 const NEVER_IN_A_FONT = ['\u0378', '\u{1FFF0}']; // the box of a longer code point is wider
-const UNDRAWN = /[\s\p{Cc}\p{Cf}\p{M}\p{Default_Ignorable_Code_Point}]/u;
+const UNDRAWN = /[\s\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}]/u;
 
 interface Outline {
   width: number;
@@ -30,7 +30,9 @@ function outlineAt(sheet: Buffer, cell: number): Outline {
 async function outlinesOf(characters: string[]): Promise<Outline[]> {
   const cells = characters.map((character, cell) => {
     const [x, y] = [(cell % COLUMNS) * CELL + 16, Math.floor(cell / COLUMNS) * CELL + 88];
-    return `<text x="${x}" y="${y}">&#${character.codePointAt(0)};</text>`;
+    // A mark needs a base, or it is given a dotted circle.
+    const base = /\p{M}/u.test(character) ? '\u00a0' : '';
+    return `<text x="${x}" y="${y}">${base}&#${character.codePointAt(0)};</text>`;
   });
   const size = `width="${COLUMNS * CELL}" height="${Math.ceil(characters.length / COLUMNS) * CELL}"`;
   const svg = `<svg xmlns="http://www.w3.org/2000/svg" ${size} font-size="64">${cells.join('')}</svg>`;

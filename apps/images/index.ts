@@ -1,5 +1,6 @@
 import { createApp, IMAGE_PERMISSION } from 'gatehouse-mcp';
 import * as z from 'zod';
+import { MAX_PIXELS, TOO_LARGE } from './drawing.js';
 import { exportImage } from './export.js';
 
 const LISTED_PROMPT = 120;
@@ -26,15 +27,17 @@ export default createApp({
     render: {
       description:
         'Turn an SVG into a PNG. Free, and needs no provider: use it for diagrams, charts and logos.',
-      input: z.strictObject({
-        svg: z.string().min(1).describe('A whole SVG document that points to nothing outside itself.'),
-        width: edge.describe(
-          "In pixels. With only one of width and height, the SVG's shape gives the other.",
-        ),
-        height: edge,
-        background: z.string().max(64).optional().describe('A CSS colour. Default: transparent.'),
-      }),
-      prepare: async (drawing) => (await import('./svg-checks.js')).checkDrawing(drawing),
+      input: z
+        .strictObject({
+          svg: z.string().min(1).describe('A whole SVG document that points to nothing outside itself.'),
+          width: edge.describe(
+            "In pixels. With only one of width and height, the SVG's shape gives the other.",
+          ),
+          height: edge,
+          background: z.string().max(64).optional().describe('A CSS colour. Default: transparent.'),
+        })
+        .refine(({ width = 1, height = 1 }) => width * height <= MAX_PIXELS, TOO_LARGE),
+
       async run(drawing, { images, signal }) {
         return images.save(await (await import('./render.js')).render(drawing, signal));
       },

@@ -1,8 +1,7 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { AppContractError } from 'gatehouse-mcp';
-import type { Drawing, RenderAnswer, RenderJob } from './drawing.js';
-import { textOf } from './svg-checks.js';
+import type { Drawing, RenderAnswer } from './drawing.js';
 
 const RENDER_MS = 20_000;
 const AT_ONCE = 2;
@@ -10,7 +9,7 @@ const AT_ONCE = 2;
 const turns: Promise<unknown>[] = Array(AT_ONCE).fill(Promise.resolve());
 
 /** In a process of its own, because a filter can take hours or gigabytes, and native code cannot be interrupted. */
-async function renderApart(job: RenderJob, signal: AbortSignal): Promise<Uint8Array> {
+async function renderApart(drawing: Drawing, signal: AbortSignal): Promise<Uint8Array> {
   signal.throwIfAborted();
   const script = new URL('renderer.js', import.meta.resolve('gatehouse-mcp'));
   const renderer = fork(script, {
@@ -21,7 +20,7 @@ async function renderApart(job: RenderJob, signal: AbortSignal): Promise<Uint8Ar
     killSignal: 'SIGKILL',
     signal,
   });
-  renderer.send(job);
+  renderer.send(drawing);
   const [answer]: (RenderAnswer | undefined)[] = await Promise.race([
     once(renderer, 'message'),
     once(renderer, 'close').then(() => []),
@@ -36,9 +35,7 @@ async function renderApart(job: RenderJob, signal: AbortSignal): Promise<Uint8Ar
 }
 
 export function render(drawing: Drawing, signal: AbortSignal): Promise<Uint8Array> {
-  const rendered = Promise.resolve(turns.shift()).then(() =>
-    renderApart({ ...drawing, text: textOf(drawing.svg) }, signal),
-  );
+  const rendered = Promise.resolve(turns.shift()).then(() => renderApart(drawing, signal));
   turns.push(rendered.catch(() => undefined));
   return rendered;
 }

@@ -100,9 +100,20 @@ export async function holdForDecision(
   if (!id) return reply;
   if (await host.desk.isOpen()) return host.wait(appId, id, options);
   const startedAt = performance.now();
-  const asked = await question(host, reply, id, caller);
+  const withdrawn = new AbortController();
+  const { ask } = caller;
+  const asked = await question(host, reply, id, {
+    ...caller,
+    ask: ask && ((shown) => ask(shown, withdrawn.signal)),
+  });
   if (!asked) return reply;
   const answer = await prompt(host, id, caller, asked.answered);
-  if (answer && answer.action !== 'accept') return host.wait(appId, id, { ...options, ms: 0 });
-  return host.wait(appId, id, { ...options, spentMs: caller.parks ? 0 : performance.now() - startedAt });
+  const declined = answer && answer.action !== 'accept';
+  const held = await host.wait(appId, id, {
+    ...options,
+    ...(declined && { ms: 0 }),
+    spentMs: caller.parks ? 0 : performance.now() - startedAt,
+  });
+  if (held.status !== 'needs-approval') withdrawn.abort(); // a prompt that is still shown has lost its point
+  return held;
 }

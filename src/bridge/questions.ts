@@ -52,11 +52,11 @@ export function modesOf(clientCapabilities: unknown): Mode[] {
 }
 
 function ifShowable(modes: readonly Mode[] | undefined, ask: Ask): Ask {
-  return async (question) => {
+  return async (question, withdrawn) => {
     const mode = question.mode === 'url' ? 'url' : 'form';
     if (!modes?.includes(mode)) return { action: 'decline' };
     // Codex wants an id on a URL question, whichever protocol it speaks.
-    return ask({ ...(mode === 'url' && { elicitationId: randomUUID() }), ...question, mode });
+    return ask({ ...(mode === 'url' && { elicitationId: randomUUID() }), ...question, mode }, withdrawn);
   };
 }
 

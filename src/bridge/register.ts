@@ -38,11 +38,11 @@ export function clientName(info: unknown): string | undefined {
 
 /** A client that fails to answer has not answered yes. */
 function pushTo(request: Extract<HandlerContext, { mcpReq: unknown }>['mcpReq']): Ask {
-  return (params) =>
+  return (params, signal) =>
     (
       request.send(
         { method: 'elicitation/create', params } as never,
-        { timeout: PATIENCE_MS } as never,
+        { timeout: PATIENCE_MS, signal } as never,
       ) as Promise<Answer>
     ).catch(() => ({ action: 'cancel' }));
 }

@@ -38,6 +38,7 @@ async function repeat(
 function announcer(gateway: Gateway, port: ConsolePort): () => Promise<void> {
   const { host, settings, log } = gateway;
   let announced = new Set<string>();
+  let unseen: string[] = [];
   return async () => {
     const served = new Set(host.apps().map(({ id }) => id));
     const waiting = (await host.approvals.summaries()).filter(({ appId }) => served.has(appId));
@@ -48,9 +49,15 @@ function announcer(gateway: Gateway, port: ConsolePort): () => Promise<void> {
         `${appId}/${capabilityId} waits for your approval. Review it in the console, or with: ${commandLine(settings, 'approve', id)}`,
       );
     }
-    if (fresh[0] && opensByItself(gateway) && (await host.desk.shouldSummon())) {
-      await openInBrowser(await signInLink(gateway, port, OPENED_LINK_MS, reviewPage(fresh[0].id)));
-    }
+    unseen = waiting
+      .filter((request) => unseen.includes(request.id) || fresh.includes(request))
+      .map(({ id }) => id);
+    const [first] = unseen;
+    if (!first || !opensByItself(gateway)) return;
+    if (await host.desk.shouldSummon())
+      await openInBrowser(await signInLink(gateway, port, OPENED_LINK_MS, reviewPage(first)));
+    else if (!(await host.desk.isOpen())) return; // another console is on its way, and may never come
+    unseen = [];
   };
 }
 

@@ -3,7 +3,7 @@ import { sha256 } from '../host/digest.js';
 import { ApplicationHost } from '../host/host.js';
 import { AppCatalog } from '../sdk/catalog.js';
 import { messageOf } from '../sdk/errors.js';
-import { imageProviderOf } from './image-provider.js';
+import { imageProviderOf, originOf } from './image-provider.js';
 import { AppLoader } from './load-apps.js';
 import { log, redactStderr } from './output.js';
 import { tokensFromEnvironment } from './tokens.js';
@@ -46,7 +46,9 @@ export async function withGateway<T>(
     secretKey: tokensFromEnvironment.secretKey,
     log,
   });
-  const loader = new AppLoader(host, settings);
+  const imageProvider = imageProviderOf(settings, host.storage('images'));
+  if (imageProvider) host.registerImages(imageProvider);
+  const loader = new AppLoader(host, settings, imageProvider && originOf(imageProvider));
   const gateway: Gateway = {
     host,
     settings,
@@ -57,8 +59,7 @@ export async function withGateway<T>(
   process.on('uncaughtException', (error) =>
     gateway.log(`An error was not handled: ${error?.stack ?? messageOf(error)}`),
   );
-  const imageProvider = imageProviderOf(settings, host.storage('images'));
-  if (imageProvider) host.registerImages(imageProvider);
+
   try {
     return await work(gateway);
   } finally {

@@ -8,6 +8,9 @@ import { AppContractError } from '../sdk/errors.js';
 
 const PROVIDERS = { openai, gemini, minimax };
 
+/** A saved key goes only to the origin that it was saved for. */
+export const originOf = ({ endpoint }: AppImageProvider): string => new URL(endpoint).origin;
+
 /** `storage` is that of the images app, whose credential slot holds the key for every app. */
 export function imageProviderOf(
   { config: { images }, variables, secrets, document }: Settings,
@@ -21,18 +24,23 @@ export function imageProviderOf(
       'expected a URL with its version segment, such as "https://api.openai.com/v1".',
     );
   }
-  return PROVIDERS[images.provider]({
+  const provider: AppImageProvider = PROVIDERS[images.provider]({
     model: variables.fill(images.model, ['images', 'model']),
     baseUrl,
     async apiKey() {
       const key =
-        variables.fill(images.apiKey, ['images', 'apiKey'])?.trim() || (await storage.secret('apiKey'));
+        variables.fill(images.apiKey, ['images', 'apiKey'])?.trim() ||
+        (await storage.secret(`apiKey ${originOf(provider)}`));
       secrets.addCredential(key);
       const isLocalEngine = images.provider === 'openai' && baseUrl && !baseUrl.includes('//api.openai.com');
       if (key || isLocalEngine) return key;
       const advice =
-        'A person can set images.apiKey to "${NAME}" of a variable, or run "gatehouse config images --secret apiKey".';
-      throw new AppContractError('CAPABILITY_UNAVAILABLE', `The image provider has no key. ${advice}`);
+        'A person can set images.apiKey to "${NAME}" of a variable, or, with "images" among the apps, run "gatehouse config images --secret apiKey".';
+      throw new AppContractError(
+        'CAPABILITY_UNAVAILABLE',
+        `The image provider has no key for ${originOf(provider)}. ${advice}`,
+      );
     },
   });
+  return provider;
 }

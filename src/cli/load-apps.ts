@@ -54,13 +54,15 @@ async function importEntry(
 export class AppLoader {
   readonly #host: ApplicationHost;
   readonly #settings: Settings;
+  readonly #imageOrigin?: string;
   readonly #pending: Set<Entry>;
   readonly #pendingServers: string[];
   #loading = Promise.resolve();
   #complete = false;
   readonly #connectors = new Map<string, string>();
 
-  constructor(host: ApplicationHost, settings: Settings) {
+  constructor(host: ApplicationHost, settings: Settings, imageOrigin?: string) {
+    this.#imageOrigin = imageOrigin;
     this.#host = host;
     this.#settings = settings;
     this.#pendingServers = serverNames(settings);
@@ -118,7 +120,12 @@ export class AppLoader {
       const { exported, source } = await importEntry(use, this.#settings);
       const claimed = claimedId(exported);
       if (typeof claimed === 'string' && APP_ID.test(claimed)) appId = claimed;
-      await mountModule(this.#host, exported, { source, values: values(), baseDir });
+      await mountModule(this.#host, exported, {
+        source,
+        values: values(),
+        baseDir,
+        audience: use === 'images' ? this.#imageOrigin : undefined,
+      });
     } catch (error) {
       this.#reportFailure(appId, error);
     }

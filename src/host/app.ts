@@ -26,7 +26,7 @@ export type RunResult = (Omit<AppCommandReply, 'appId'> | Omit<AppErrorReply, 'a
 /** A question of an app's own for the person at the client, in the shape of an MCP elicitation. */
 export type Question = JsonObject & { message: string };
 export type Answer = { action: 'accept' | 'decline' | 'cancel'; content?: JsonObject };
-export type Ask = (question: Question) => Promise<Answer>;
+export type Ask = (question: Question, withdrawn?: AbortSignal) => Promise<Answer>;
 
 export interface RunContext extends AppContext {
   /** Declined unless a client that can show it is waiting for this call. */
@@ -117,6 +117,8 @@ export interface MountOptions {
   values?: JsonObject;
   /** The folder that relative paths among the values start from. */
   baseDir?: string;
+  /** The origin that the app's credentials go to. One that was saved for another is not there. */
+  audience?: string;
 }
 
 /** A capability as this process would run it. */

@@ -2,7 +2,7 @@ import { AppContractError, type Disposition, messageOf } from '../sdk/errors.js'
 import { assertJsonObject, type JsonObject } from '../sdk/json.js';
 import { type AppReply, errorReply } from '../sdk/reply.js';
 import type { AppProgress } from '../sdk/tasks.js';
-import type { Ask, Prepared, Target } from './app.js';
+import { type Ask, isPaid, type Prepared, type Target } from './app.js';
 import { Dispatcher, type ReadyCall } from './dispatcher.js';
 import type { Services } from './services.js';
 import { assertSameAccount, type Session } from './session.js';
@@ -201,7 +201,7 @@ export class Calls {
     if (request.signal?.aborted) throw cancelled({ dispatched: false, paid: false });
     if (
       prepared &&
-      decision.permission === 'ask' &&
+      (decision.permission === 'ask' || isPaid(target.capability.risk)) &&
       secrets.credentials.redactAll(prepared.payload) !== prepared.payload
     ) {
       throw new AppContractError(

@@ -301,11 +301,16 @@ export class ApplicationHost {
     id: string,
     { ms, spentMs = 0, ...caller }: CallOptions & { ms?: number; spentMs?: number },
   ): Promise<AppReply> {
-    const { tasks, ledger, services } = this.#parts;
-    const task = await tasks.find(this.#session(), appId, id);
+    const { tasks, ledger, calls, services } = this.#parts;
+    const session = this.#session();
+    const startedAt = services.now();
+    const task = await tasks.find(session, appId, id);
     if (!task) throw noSuchTask();
     const waited = await ledger.wait(task, { ...caller, ms: ms ?? services.timing.holdMs - spentMs });
-    return this.desk.withReviewUrl(await ledger.collect(waited, caller.signal));
+    const reply = await ledger.collect(waited, caller.signal);
+    if (waited.endedAt !== null)
+      calls.record(session, { ...caller, appId, capabilityId: 'gatehouse.task' }, reply, { startedAt });
+    return this.desk.withReviewUrl(reply);
   }
 
   /** The newest tasks of an app, or of all apps. */

@@ -10,6 +10,7 @@ interface Mounted {
   app: HostedApp;
   values: JsonObject;
   identity: string;
+  audience?: string;
 }
 
 /** What the host adds to an app that may use one of its services. */
@@ -32,7 +33,7 @@ export class Registry {
     this.#extension = extension;
   }
 
-  add(app: HostedApp, { source = {}, values = {}, baseDir = '.' }: MountOptions): void {
+  add(app: HostedApp, { source = {}, values = {}, baseDir = '.', audience }: MountOptions): void {
     if (this.#mounted.has(app.id)) {
       throw new AppContractError('INVALID_APP', `Two apps have the id "${app.id}". Rename or remove one.`);
     }
@@ -43,7 +44,12 @@ export class Registry {
       );
     }
     const resolved = resolvePaths(app, values, baseDir);
-    this.#mounted.set(app.id, { app, values: resolved, identity: digestOf([app.id, source, resolved]) });
+    this.#mounted.set(app.id, {
+      app,
+      audience,
+      values: resolved,
+      identity: digestOf([app.id, source, resolved]),
+    });
   }
 
   remove(appId: string): HostedApp | undefined {
@@ -72,6 +78,11 @@ export class Registry {
   library(appId: string): Library | undefined {
     const app = this.get(appId);
     return app.library ?? this.#extension.library(app);
+  }
+
+  /** Where a slot's secret is kept. */
+  slotKey(appId: string, slot: string): string {
+    return [slot, this.#entry(appId).audience].filter(Boolean).join(' ');
   }
 
   fingerprint(appId: string): string {

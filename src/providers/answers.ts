@@ -29,17 +29,24 @@ const reasonShape = z.union([
 
 const imageShape = z.object({ data: z.tuple([z.object({ b64_json: z.string().min(1) })], z.unknown()) });
 
+export function reasonIn({ status, body }: ProviderReply): string | undefined {
+  const whole = typeof body === 'string' ? body : JSON.stringify(body);
+  return reasonShape.safeParse(body).data ?? (status < 300 ? undefined : whole);
+}
+
+/** Cuts between words, so that a quoted key stays whole and is redacted. */
+export function quote(reason = ''): string {
+  return (
+    (reason.length > QUOTED ? reason.slice(0, QUOTED).replace(/\S*$/, '…') : reason) || 'no reason was given'
+  );
+}
+
 /** Why a reply holds no image. A success that gives no reason may still have been paid for, so its outcome is unknown. */
-export function noImage({ status, body }: ProviderReply, knownReason?: string): Error {
-  const reason =
-    knownReason ??
-    reasonShape.safeParse(body).data ??
-    (status < 300 ? undefined : typeof body === 'string' ? body : JSON.stringify(body));
+export function noImage(reply: ProviderReply, reason = reasonIn(reply)): Error {
+  const { status } = reply;
   if (reason === undefined)
     return new Error('The image provider answered, and may charge for it, but its reply holds no image');
-  // Cut between words, so that a quoted key stays whole and is redacted.
-  const quoted = reason.length > QUOTED ? reason.slice(0, QUOTED).replace(/\S*$/, '…') : reason;
-  const message = `The image provider refused (HTTP ${status}): ${quoted || 'it gave no reason'}`;
+  const message = `The image provider refused (HTTP ${status}): ${quote(reason)}`;
   return new AppContractError('PROVIDER_ERROR', message, {
     disposition: 'provider_reported',
     retryable: status === 429,

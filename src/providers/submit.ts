@@ -1,7 +1,7 @@
 import type { Dispatcher } from 'undici';
 import type { Sending } from '../host/images/provider.js';
 import { AppContractError, messageOf } from '../sdk/errors.js';
-import type { ProviderReply } from './answers.js';
+import { type ProviderReply, quote, reasonIn } from './answers.js';
 
 const MAX_REPLY_BYTES = 128 * 1024 * 1024; // several times a 4K PNG in base64
 const CONNECT_MS = 15_000;
@@ -75,7 +75,8 @@ export async function submit(
     };
     const response = await agent.compose(noticeConnection).request(request);
     const reply = { status: response.statusCode, body: parseBody(await response.body.text()) };
-    if (reply.status >= 500 || reply.status === 408) throw new Error(`it answered HTTP ${reply.status}`);
+    if (reply.status >= 500 || reply.status === 408)
+      throw new Error(`it answered HTTP ${reply.status}: ${quote(reasonIn(reply))}`);
     return reply;
   } catch (cause) {
     if (connected)

@@ -65,7 +65,7 @@ async function send(
 export const run: Run<Options> = ({ args: [appId = '', ...words], options }) =>
   withGateway(options, async (gateway) => {
     const { host, load, settings, log } = gateway;
-    attachConsole(gateway);
+    const consolePort = attachConsole(gateway);
     await load(appId);
     const call = { client: 'gatehouse call', signal: stopSignal() };
     let reply = await send(host, appId, words, options.params, { ...call, requestId: options.requestId });
@@ -79,6 +79,8 @@ export const run: Run<Options> = ({ args: [appId = '', ...words], options }) =>
     while (task && reply.runId === task && unfinished() && !call.signal.aborted) {
       reply = await host.call(appId, 'gatehouse.task', { task, wait: MAX_WAIT_SECONDS }, call);
     }
+    if (options.json && consolePort.isServedHere && reply.status === 'needs-approval')
+      log('Its reviewUrl works once a gateway, or "gatehouse console", is running.');
     if (options.json) printJson(reply);
     else if (task && reply.status === 'needs-approval') print(howToApprove());
     else printReply(reply);

@@ -106,6 +106,7 @@ export class Desk {
     const name = `${this.#scope()}/open/${randomUUID()}`;
     const report = (error: unknown): void => log(messageOf(error));
     await claims.take(name, name, PRESENCE_MS);
+    await claims.release(`${this.#scope()}/summons`); // it has been answered
     const renewal = setInterval(
       () => claims.take(name, name, PRESENCE_MS).catch(report),
       PRESENCE_MS / 3,

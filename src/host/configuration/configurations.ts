@@ -112,7 +112,9 @@ export class Configurations {
       revision: row?.revision ?? 0,
       values: structuredClone({ ...defaults, ...saved, ...fixed }),
       fixed: Object.keys(fixed),
-      credentials: Object.fromEntries(credentialSlots.map(({ id }) => [id, filled.includes(id)])),
+      credentials: Object.fromEntries(
+        credentialSlots.map(({ id }) => [id, filled.includes(apps.slotKey(app.id, id))]),
+      ),
     };
   }
 
@@ -139,7 +141,8 @@ export class Configurations {
       assertSlot(app, slot);
       if (typeof secret !== 'string')
         throw new AppContractError('INVALID_CREDENTIAL', `The credential "${slot}" must be text.`);
-      sealed.set(slot, secret === '' ? undefined : await this.#vault.seal(owner, slot, secret));
+      const key = this.#services.apps.slotKey(app.id, slot);
+      sealed.set(key, secret === '' ? undefined : await this.#vault.seal(owner, key, secret));
     }
     await this.#services.store.write(async (db) => {
       assertSameAccount(session);
@@ -182,7 +185,10 @@ export class Configurations {
 
   async credential(session: Session, app: HostedApp, slot: string): Promise<string | undefined> {
     assertSlot(app, slot);
-    const secret = await this.#vault.read({ scope: session.scope, appId: app.id }, slot);
+    const secret = await this.#vault.read(
+      { scope: session.scope, appId: app.id },
+      this.#services.apps.slotKey(app.id, slot),
+    );
     assertSameAccount(session);
     return secret;
   }

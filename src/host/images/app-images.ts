@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { AppContractError } from '../../sdk/errors.js';
 import { type AppImages, IMAGE_PERMISSION, type SitooImageTask } from '../../sdk/images.js';
 import { throwIfError } from '../../sdk/reply.js';
@@ -77,6 +76,8 @@ export function appImages(
   async function getTask(id: string): Promise<SitooImageTask> {
     const [task] = await imageTasks((tasks) => tasks.where('id', '=', id));
     if (!task) throw noSuchTask();
+    // The app has its answer, so the same request again is for a new image.
+    if (task.error || task.status === 'completed') await ledger.collect(await ledger.get(session.scope, id));
     return task;
   }
 
@@ -109,6 +110,6 @@ export function appImages(
     }),
     listImages: (cursor) => inAccount(gallery.page(owner, LISTED_IMAGES, cursor)),
     getImage: (id) => inAccount(gallery.show(owner, id)),
-    save: (image) => gallery.save(owner, `image_${randomUUID().slice(-12)}`, image, null),
+    save: (image) => gallery.keep(owner, image),
   };
 }

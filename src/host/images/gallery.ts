@@ -13,6 +13,8 @@ export interface ImageOwner {
   appId?: string;
 }
 
+const DAY_MS = 86_400_000;
+const DAILY_BYTES = 512 * 1024 * 1024;
 const SHOWN = 'The whole PNG is at data.path, and is the MCP resource data.uri. A preview follows.';
 
 // sharp is loaded only when there is an image to look at.
@@ -58,8 +60,36 @@ export class Gallery {
     };
     const image = this.#describe(row);
     await writeAtomically(image.path, png);
-    await this.#store.write((db) => db.insertInto('images').values(row).execute());
+    await this.#store.write((db) =>
+      db
+        .insertInto('images')
+        .values(row)
+        .onConflict((conflict) => conflict.doNothing())
+        .execute(),
+    );
     return { text: SHOWN, data: image, content: [await previewOf({ bytes: png, width, height })] };
+  }
+
+  /** Saves an image that an app made itself. Nobody approves those, so there is a limit, and none is stored twice. */
+  async keep(owner: Required<ImageOwner>, encoded: Uint8Array): Promise<ImageResult> {
+    const id = `image_${sha256(owner.scope + owner.appId + sha256(encoded)).slice(0, 16)}`;
+    if ((await this.find(owner, [id])).length > 0) return this.show(owner, id);
+    const { bytes } = await this.#store.read((db) =>
+      db
+        .selectFrom('images')
+        .select(({ fn }) => fn.sum('bytes').as('bytes'))
+        .where((image) => image.and(owner))
+        .where('prompt', 'is', null)
+        .where('createdAt', '>', this.#now() - DAY_MS)
+        .executeTakeFirstOrThrow(),
+    );
+    if (Number(bytes) + encoded.length > DAILY_BYTES) {
+      throw new AppContractError(
+        'LIMIT_EXCEEDED',
+        'An app may store 512 MiB of its own images in 24 hours. Make smaller ones, or try again later.',
+      );
+    }
+    return this.save(owner, id, encoded, null);
   }
 
   async show(owner: ImageOwner, id: string): Promise<ImageResult> {

@@ -7,7 +7,7 @@ import type { Gallery, ImageOwner } from './gallery.js';
 import type { ReferenceFacts } from './provider.js';
 
 const MAX_BYTES = 32 * 1024 * 1024; // of one request; half of what may wait for approval
-const IMAGE_ID = /^(?:task|image)_[0-9a-f]+$/;
+const IMAGE_ID = /^(.*[\\/])?((?:task|image)_[0-9a-f]{16})(?:\.png)?$/;
 
 export interface Frozen {
   references: ReferenceFacts[];
@@ -49,7 +49,10 @@ async function read(
   sources: Sources,
   room: number,
 ): Promise<[source: string, content: Buffer]> {
-  if (IMAGE_ID.test(given)) return [given, await sources.gallery.read(sources.owner, given)];
+  // A reply names an image by its id, its URI and its path in the home, and any of them will do.
+  const [, place, id] = IMAGE_ID.exec(given.slice(0, 4096)) ?? [];
+  if (id && (!place || place.startsWith('gatehouse://') || place.startsWith(sources.home)))
+    return [id, await sources.gallery.read(sources.owner, id)];
   const prefix = /^data:[^,]{0,100};base64,/i.exec(given)?.[0];
   if (prefix) return ['a data URL', Buffer.from(given.slice(prefix.length), 'base64')];
   if (/^[a-z][a-z0-9+.-]+:/i.test(given)) {

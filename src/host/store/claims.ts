@@ -47,9 +47,14 @@ export class Claims {
     return held.length > 0;
   }
 
-  async release(name: string, holder: string): Promise<void> {
+  /** Without a holder, whoever holds it. */
+  async release(name: string, holder?: string): Promise<void> {
     await this.#store.write(
-      (db) => db.deleteFrom('claims').where('name', '=', name).where('holder', '=', holder).execute(),
+      (db) =>
+        db
+          .deleteFrom('claims')
+          .where((claim) => claim.and({ name, holder }))
+          .execute(),
       { quiet: true },
     );
   }

@@ -166,7 +166,14 @@ export async function admit(
   const earlier = await findEarlier(select, callKey);
   const spends = admission.decision.permission === 'allow' && isPaid(target.capability.risk);
   const decision =
-    (spends && (await paidCallAsks(tx, { scope, appId: target.app.id, dailyBudget, earlier }))) ||
+    (spends &&
+      (await paidCallAsks(tx, {
+        scope,
+        appId: target.app.id,
+        dailyBudget,
+        earlier,
+        owner: terms.lease.owner,
+      }))) ||
     admission.decision;
   return insertTask(tx, { ...admission, decision }, { ...terms, earlier });
 }

@@ -9,6 +9,8 @@ interface PaidCall {
   scope: string;
   appId: string;
   dailyBudget: number;
+  /** This process. */
+  owner: string;
   /** The last run of this same call. */
   earlier?: TaskRow;
 }
@@ -19,10 +21,14 @@ interface PaidCall {
  */
 export async function paidCallAsks(
   { db, now }: Transaction,
-  { scope, appId, dailyBudget, earlier }: PaidCall,
+  { scope, appId, dailyBudget, owner, earlier }: PaidCall,
 ): Promise<Decision | undefined> {
-  const mayBePaidFor =
-    earlier?.dispatchedAt && ['OUTCOME_UNKNOWN', 'CANCELLED'].includes(String(earlier.outcome));
+  // One that still runs elsewhere may belong to a process that has died, before its lease shows it.
+  const inDoubt =
+    earlier?.status === 'running'
+      ? earlier.owner !== owner
+      : ['OUTCOME_UNKNOWN', 'CANCELLED'].includes(String(earlier?.outcome));
+  const mayBePaidFor = inDoubt && earlier?.dispatchedAt !== null;
   if (mayBePaidFor) return { permission: 'ask', rule: 'repeats an unknown outcome' };
   const unasked = await tasksOf(db, scope)
     .clearSelect()
