@@ -1,0 +1,52 @@
+import { AppContractError } from '../../sdk/errors.js';
+import type { ApiError } from '../../server/web.js';
+import { dropToken, token } from './session.js';
+
+export type Query = Record<string, string | undefined>;
+
+/** A tag for paths: what is put in stays one segment. */
+export function path(parts: TemplateStringsArray, ...segments: string[]): string {
+  return String.raw(parts, ...segments.map(encodeURIComponent));
+}
+
+/** Leaves out what is empty. */
+export function withQuery(address: string, query: Query): string {
+  const given = Object.entries(query).filter((entry): entry is [string, string] => Boolean(entry[1]));
+  return given.length > 0 ? `${address}?${new URLSearchParams(given)}` : address;
+}
+
+async function refusalOf(response: Response): Promise<AppContractError> {
+  const body: Partial<ApiError> = await response.json().catch(() => ({}));
+  const { code = 'REFUSED', message = `The gateway answered ${response.status}.` } = body.error ?? {};
+  return new AppContractError(code, message);
+}
+
+export async function request(
+  address: string,
+  init: RequestInit = {},
+  bearer = token.value,
+): Promise<Response> {
+  const headers = {
+    'content-type': 'application/json',
+    ...(bearer && { authorization: `Bearer ${bearer}` }),
+  };
+  const response = await fetch(`/api${address}`, { ...init, headers, credentials: 'omit' }).catch((cause) => {
+    throw new AppContractError('OFFLINE', 'The gateway did not answer. Check that it is running.', { cause });
+  });
+  if (response.ok) return response;
+  if (response.status === 401 && bearer) dropToken(bearer);
+  throw await refusalOf(response);
+}
+
+export async function get<T>(address: string): Promise<T> {
+  return (await request(address)).json();
+}
+
+export async function send<T>(
+  method: 'POST' | 'PUT' | 'DELETE',
+  address: string,
+  body?: object,
+  bearer = token.value,
+): Promise<T> {
+  return (await request(address, { method, body: body && JSON.stringify(body) }, bearer)).json();
+}

@@ -1,0 +1,21 @@
+import { Cell } from './cell.js';
+
+// Not a cookie: a browser sends those to every port of a host, and so to any local program.
+const KEY = 'gatehouse.token';
+
+export const token = new Cell<string | null>(localStorage.getItem(KEY));
+
+export function keepToken(given: string): void {
+  localStorage.setItem(KEY, given);
+  token.set(given);
+}
+
+/** A late refusal of an old token must not take a newer one with it. */
+export function dropToken(refused: string | null): void {
+  if (localStorage.getItem(KEY) === refused) localStorage.removeItem(KEY);
+  token.set(localStorage.getItem(KEY));
+}
+
+export function followOtherTabs(): void {
+  addEventListener('storage', () => token.set(localStorage.getItem(KEY)));
+}
