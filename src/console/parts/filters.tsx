@@ -1,0 +1,54 @@
+import type { VNode } from 'preact';
+import { visibleLine } from '../../sdk/visible.js';
+import type { AppList } from '../../server/api/apps.js';
+import { withQuery } from '../state/api.js';
+import { useCell } from '../state/cell.js';
+import { READ_ONCE, useResource } from '../state/resource.js';
+import { go, route } from '../state/route.js';
+
+interface Props {
+  /** Its key in the address, so that a filtered page can be linked to. */
+  name: string;
+  label: string;
+}
+
+function useFilter(name: string): [string, (value: string) => void] {
+  const { section, query } = useCell(route);
+  const set = (value: string): void =>
+    go(withQuery(`/${section}`, { ...query, [name]: value }), 'replaceState');
+  return [query[name] ?? '', set];
+}
+
+/** `choices` are values with their labels; the empty value is the default. */
+export function ChoiceFilter({ name, label, choices }: Props & { choices: [string, string][] }): VNode {
+  const [value, set] = useFilter(name);
+  const all = choices.some(([choice]) => choice === value) ? choices : [...choices, [value, value] as const];
+  return (
+    <select aria-label={label} value={value} onChange={(event) => set(event.currentTarget.value)}>
+      {all.map(([choice, text]) => (
+        <option key={choice} value={choice}>
+          {visibleLine(text)}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+export function TextFilter({ name, label }: Props): VNode {
+  const [value, set] = useFilter(name);
+  return (
+    <input
+      type="search"
+      aria-label={label}
+      placeholder={label}
+      value={value}
+      onInput={(event) => set(event.currentTarget.value.trim())}
+    />
+  );
+}
+
+export function AppFilter(): VNode {
+  const apps = useResource<AppList>('/apps', READ_ONCE).data?.apps ?? [];
+  const choices = apps.map(({ id }): [string, string] => [id, id]);
+  return <ChoiceFilter name="app" label="App" choices={[['', 'All apps'], ...choices]} />;
+}

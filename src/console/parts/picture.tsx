@@ -1,0 +1,49 @@
+import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import { request } from '../state/api.js';
+import { useInView } from '../state/in-view.js';
+import { Icon } from './icon.js';
+
+export interface FetchedImage {
+  url?: string;
+  failed?: boolean;
+}
+
+/** An <img> cannot send the token, so the bytes are fetched and given an address of their own. */
+export function useImage(address: string | undefined): FetchedImage {
+  const [image, setImage] = useState<FetchedImage & { address?: string }>({});
+  useEffect(() => {
+    if (!address) return undefined;
+    const gone = new AbortController();
+    request(address, { signal: gone.signal })
+      .then((response) => response.blob())
+      .then((blob) => {
+        if (gone.signal.aborted) return;
+        const url = URL.createObjectURL(blob);
+        gone.signal.addEventListener('abort', () => URL.revokeObjectURL(url));
+        setImage({ address, url });
+      })
+      .catch(() => gone.signal.aborted || setImage({ address, failed: true }));
+    return () => gone.abort();
+  }, [address]);
+  return image.address === address ? image : {};
+}
+
+interface Props {
+  address: string;
+  alt: string;
+  /** Takes no room if the image cannot be had. */
+  optional?: boolean;
+}
+
+export function Picture({ address, alt, optional }: Props): VNode | null {
+  const [frame, seen] = useInView<HTMLSpanElement>();
+  const { url, failed } = useImage(seen ? address : undefined);
+  if (failed && optional) return null;
+  return (
+    <span ref={frame} class="picture">
+      {url && <img src={url} alt={alt} />}
+      {failed && <Icon name="alert" />}
+    </span>
+  );
+}

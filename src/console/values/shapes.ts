@@ -1,0 +1,34 @@
+import { isJsonObject, type JsonObject, type JsonValue } from '../../sdk/json.js';
+
+const MOST_COLUMNS = 8;
+const MOST_NODES = 5000; // drawn without a pause that anybody notices
+
+export function hasParts(value: JsonValue): boolean {
+  return typeof value === 'object' && value !== null && Object.keys(value).length > 0;
+}
+
+export function imageDigestOf({ sha256, mediaType }: JsonObject): string | undefined {
+  const isImage = typeof mediaType === 'string' && mediaType.startsWith('image/');
+  return isImage && typeof sha256 === 'string' && /^[0-9a-f]{64}$/i.test(sha256) ? sha256 : undefined;
+}
+
+/** The columns of a list that reads best as a table. */
+export function columnsOf(items: JsonValue[]): string[] | undefined {
+  const columns = new Set<string>();
+  for (const item of items) {
+    if (!isJsonObject(item) || imageDigestOf(item)) return undefined;
+    for (const key of Object.keys(item)) columns.add(key);
+    if (columns.size > MOST_COLUMNS) return undefined;
+  }
+  return items.length > 1 && columns.size > 0 ? [...columns] : undefined;
+}
+
+function sizeOf(value: JsonValue): number {
+  if (typeof value !== 'object' || value === null) return 1;
+  return Object.values(value).reduce<number>((sum, child) => sum + sizeOf(child), 1);
+}
+
+/** How many parts may be drawn at first. Each level shares its budget out, so that lists of lists cannot multiply. */
+export function budgetFor(value: JsonValue): number {
+  return sizeOf(value) > MOST_NODES ? MOST_NODES : Number.POSITIVE_INFINITY;
+}
