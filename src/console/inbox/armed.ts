@@ -1,0 +1,28 @@
+import { useLayoutEffect, useState } from 'preact/hooks';
+
+const SETTLE_MS = 600; // longer than a double click, shorter than reading anything
+
+/**
+ * False for a moment after `subject` appears or changes, and after the window comes to the front: a click
+ * or key press that arrives so soon was meant for whatever was there before.
+ */
+export function useArmed(subject: string): boolean {
+  const [armedFor, setArmedFor] = useState<string>();
+  useLayoutEffect(() => {
+    let timer: number | undefined;
+    const settle = (): void => {
+      setArmedFor(undefined);
+      clearTimeout(timer);
+      timer = window.setTimeout(() => setArmedFor(subject), SETTLE_MS);
+    };
+    settle();
+    addEventListener('focus', settle);
+    document.addEventListener('visibilitychange', settle);
+    return () => {
+      clearTimeout(timer);
+      removeEventListener('focus', settle);
+      document.removeEventListener('visibilitychange', settle);
+    };
+  }, [subject]);
+  return armedFor === subject;
+}

@@ -1,0 +1,108 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { ApprovalRequest } from '../../host/approvals/approvals.js';
+import { codeOf } from '../../sdk/errors.js';
+import { Dialog } from '../parts/dialog.js';
+import { Loaded } from '../parts/loaded.js';
+import { Notice, Problem } from '../parts/notice.js';
+import { counted } from '../parts/quantities.js';
+import { useAction } from '../state/action.js';
+import { READ_ONCE, useResource } from '../state/resource.js';
+import { useTask } from '../tasks/use-task.js';
+import { ApproveButton } from './approve-button.js';
+import type { Entry } from './entries.js';
+import { RequestView } from './request-view.js';
+import { decide, fetchRequest } from './requests.js';
+
+async function fetchWaiting(chosen: Entry[]): Promise<ApprovalRequest[]> {
+  const unlessDecided = (error: unknown): [] => {
+    if (codeOf(error) === 'STALE_PLAN') return [];
+    throw error;
+  };
+  return (await Promise.all(chosen.map((entry) => fetchRequest(entry).catch(unlessDecided)))).flat();
+}
+
+function Member({
+  request,
+  entry,
+  error,
+}: {
+  request: ApprovalRequest;
+  entry?: Entry;
+  error: unknown;
+}): VNode {
+  const task = useTask(entry?.waits ? undefined : request.id).data;
+  return (
+    <div class="batch-member stack">
+      <Problem error={error} />
+      {entry?.waits && entry.digest !== request.digest && (
+        <Notice>This request has changed, and is left out. Review it again by itself.</Notice>
+      )}
+      <RequestView entry={entry} request={request} task={task} />
+    </div>
+  );
+}
+
+interface Props {
+  /** Fixed when the dialog opens: nothing that arrives later can join. */
+  chosen: Entry[];
+  entries: Entry[];
+  onClose(): void;
+}
+
+export function Batch({ chosen, entries, onClose }: Props): VNode {
+  const requests = useResource('batch', { ...READ_ONCE, load: () => fetchWaiting(chosen) });
+  const [errors, setErrors] = useState<Record<string, unknown>>({});
+  const { busy, run } = useAction();
+  const current = new Map(entries.map((entry) => [entry.id, entry]));
+  const open = (requests.data ?? []).filter(
+    ({ id, digest }) => current.get(id)?.waits && current.get(id)?.digest === digest,
+  );
+  const paid = open.filter((request) => request.paid).length;
+  const refused = Object.keys(errors).length;
+
+  // One after another, so that they start in the order in which they were asked.
+  async function approveAll(): Promise<void> {
+    setErrors({});
+    for (const request of open) {
+      await decide(request, { decision: 'approve' }).catch((error: unknown) =>
+        setErrors((others) => ({ ...others, [request.id]: error })),
+      );
+    }
+  }
+
+  const footer = requests.data && (
+    <div class="bar">
+      <span class="bar-start muted fine" role="status">
+        {refused > 0 && `${counted(refused, 'approval')} did not go through. `}
+        {open.length > 0 ? 'Each runs once, exactly as shown.' : 'None of these waits any more.'}
+        {paid > 0 && ` ${counted(paid, 'paid call')} among them.`}
+      </span>
+      {open.length > 0 && (
+        <ApproveButton
+          subject={open.map(({ digest }) => digest).join()}
+          label={`Approve ${counted(open.length, 'request')}`}
+          disabled={busy}
+          scope="dialog"
+          onApprove={() => run(approveAll)}
+        />
+      )}
+    </div>
+  );
+  return (
+    <Dialog title={`Review ${counted(chosen.length, 'request')}`} wide footer={footer} onClose={onClose}>
+      <Loaded from={requests}>
+        {(all) =>
+          all.map((request) => (
+            <Member
+              key={request.id}
+              request={request}
+              entry={current.get(request.id)}
+              error={errors[request.id]}
+            />
+          ))
+        }
+      </Loaded>
+    </Dialog>
+  );
+}

@@ -1,0 +1,63 @@
+import type { VNode } from 'preact';
+import type { ApprovalRequest, ApprovalSummary } from '../../host/approvals/approvals.js';
+import { Notice } from '../parts/notice.js';
+import { Text } from '../parts/text.js';
+import { Ago } from '../parts/time.js';
+import { path } from '../state/api.js';
+import { Value } from '../values/value.js';
+
+const GONE = 'The process that took this call is gone';
+
+const RUNNER_NOTES: Record<ApprovalSummary['runner'], string | undefined> = {
+  original: undefined,
+  adopted: `${GONE}. Another one with the same app will run it.`,
+  here: `${GONE}. The one that serves this console will run it.`,
+  none: `${GONE}, and nothing that runs now has the same app and configuration. Start it again first: an approval lasts 60 s.`,
+};
+
+const EARLIER = new Map([
+  ['success', 'It ran, and approving this runs it again.'],
+  ['DENIED', 'It was denied.'],
+  ['EXPIRED', 'Nobody decided in time.'],
+  ['OUTCOME_UNKNOWN', 'Its outcome is unknown: it may have had its effect.'],
+]);
+
+/** `runner` comes from the stream, as it changes while the digest stays. */
+export function Cautions({
+  request,
+  runner,
+}: {
+  request: ApprovalRequest;
+  runner: ApprovalSummary['runner'];
+}): VNode {
+  const { changes, earlier, revision } = request;
+  return (
+    <>
+      {changes && (
+        <Notice>
+          <strong>This tool has changed since you allowed it.</strong>
+          {changes.map(({ path: place, ...change }) => (
+            <div key={place} class="change">
+              <p class="mono">
+                <Text>{place}</Text>
+                {change.before === undefined && ' was added'}
+                {change.after === undefined && ' was removed'}
+              </p>
+              <Value of={change} label="Change" />
+            </div>
+          ))}
+        </Notice>
+      )}
+      {earlier && (
+        <Notice>
+          <a href={path`#/tasks/${earlier.taskId}`}>The same call</a> was made <Ago at={earlier.updatedAt} />.{' '}
+          <Text>{EARLIER.get(earlier.outcome) ?? `Its outcome: ${earlier.outcome}.`}</Text>
+        </Notice>
+      )}
+      {revision > 1 && (
+        <Notice>An earlier approval lapsed before the call could run, so it asks again.</Notice>
+      )}
+      {RUNNER_NOTES[runner] && <Notice>{RUNNER_NOTES[runner]}</Notice>}
+    </>
+  );
+}

@@ -1,0 +1,75 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { ApprovalRequest } from '../../host/approvals/approvals.js';
+import type { Remember } from '../../host/rules/remember.js';
+import { Problem } from '../parts/notice.js';
+import { useAction } from '../state/action.js';
+import { useShortcuts } from '../state/shortcuts.js';
+import { ApproveButton } from './approve-button.js';
+import { useArmed } from './armed.js';
+import { DenyForm } from './deny-form.js';
+import { decide, type Verdict } from './requests.js';
+
+const REMEMBER: Record<Remember, string> = {
+  'capability-15m': 'Allow this capability for 15 minutes',
+  'app-15m': 'Allow the whole app for 15 minutes',
+  always: 'Always allow this capability',
+};
+
+export function DecisionBar({ request }: { request: ApprovalRequest }): VNode {
+  const [remember, setRemember] = useState<Remember>();
+  const [denying, setDenying] = useState(false);
+  const [sent, setSent] = useState(false);
+  const { busy, error, run } = useAction();
+  const armed = useArmed(request.digest);
+  const choices = request.remember;
+  const submit = (verdict: Verdict): Promise<void> =>
+    run(() => decide(request, verdict).then(() => setSent(true)));
+  useShortcuts({
+    d: () => armed && setDenying(true),
+    r: () => armed && setRemember(choices[remember ? choices.indexOf(remember) + 1 : 0]),
+  });
+  return (
+    <>
+      <Problem error={error} />
+      {denying ? (
+        <DenyForm
+          busy={busy || sent}
+          onDeny={(reason) => submit({ decision: 'deny', reason })}
+          onBack={() => setDenying(false)}
+        />
+      ) : (
+        <div class="bar">
+          {choices.length > 0 ? (
+            <select
+              class="bar-start"
+              aria-label="Remember the approval"
+              value={remember ?? ''}
+              onChange={({ currentTarget }) =>
+                setRemember(choices.find((choice) => choice === currentTarget.value))
+              }
+            >
+              <option value="">Just this once</option>
+              {choices.map((choice) => (
+                <option key={choice} value={choice}>
+                  {REMEMBER[choice]}
+                </option>
+              ))}
+            </select>
+          ) : (
+            <span class="bar-start muted fine">It runs once, exactly as shown.</span>
+          )}
+          <button type="button" aria-keyshortcuts="d" onClick={() => setDenying(true)}>
+            Deny…
+          </button>
+          <ApproveButton
+            subject={request.digest}
+            label="Approve"
+            disabled={busy || sent}
+            onApprove={() => submit({ decision: 'approve', remember })}
+          />
+        </div>
+      )}
+    </>
+  );
+}

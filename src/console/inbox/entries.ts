@@ -1,0 +1,31 @@
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import type { ApprovalSummary } from '../../host/approvals/approvals.js';
+
+export interface Entry extends ApprovalSummary {
+  waits: boolean;
+}
+
+/** A row keeps its place once it is decided, and new ones go last, so that none moves under the pointer. */
+function merged(entries: Entry[], waiting: ApprovalSummary[]): Entry[] {
+  const byId = new Map(entries.map((entry) => [entry.id, { ...entry, waits: false }]));
+  for (const summary of waiting) byId.set(summary.id, { ...summary, waits: true });
+  return [...byId.values()];
+}
+
+/** The rows of the inbox, and the way to clear the decided ones. `focusId` survives a clearing that nobody asked for. */
+export function useEntries(waiting: ApprovalSummary[] | undefined, focusId?: string): [Entry[], () => void] {
+  const known = useRef<Entry[]>([]);
+  const [cleared, setCleared] = useState<Entry[]>();
+  const entries = useMemo(() => merged(known.current, waiting ?? []), [waiting, cleared]);
+  known.current = entries;
+
+  const clear = (keptId?: string): void => {
+    known.current = known.current.filter(({ id, waits }) => waits || id === keptId);
+    setCleared(known.current);
+  };
+  // Nobody is pointing at a hidden tab, and one that stays open for weeks must not fill up.
+  useEffect(() => {
+    if (document.hidden && entries.some(({ id, waits }) => !waits && id !== focusId)) clear(focusId);
+  });
+  return [entries, () => clear()];
+}

@@ -1,0 +1,43 @@
+import type { ApprovalSummary } from '../../host/approvals/approvals.js';
+import { visibleLine } from '../../sdk/visible.js';
+import { counted } from '../parts/quantities.js';
+import { path } from '../state/api.js';
+import { Cell } from '../state/cell.js';
+import { live } from '../state/live.js';
+import { go } from '../state/route.js';
+
+export const permission = new Cell<NotificationPermission>(
+  'Notification' in window ? Notification.permission : 'denied',
+);
+
+export async function askToNotify(): Promise<void> {
+  permission.set(await Notification.requestPermission());
+}
+
+/** It holds nothing of the payload, since a locked screen may show it. */
+function notify({ id, digest, appId, capabilityId, client }: ApprovalSummary, others: number): void {
+  const body = `${client ?? 'A client'} asks for ${appId}/${capabilityId}`;
+  const more = others > 0 ? `, with ${counted(others, 'more request')}` : '';
+  // The tag makes one notification of those of several tabs.
+  const notification = new Notification('Approval needed', { body: visibleLine(body + more), tag: digest });
+  notification.onclick = () => {
+    window.focus();
+    go(path`/review/${id}`);
+    notification.close();
+  };
+}
+
+export function announceRequests(): void {
+  let known: Set<string> | undefined;
+  live.watch(({ waiting }) => {
+    const [first, ...others] = waiting?.filter(({ digest }) => known && !known.has(digest)) ?? [];
+    known = waiting && new Set(waiting.map(({ digest }) => digest));
+    if (!first || document.hasFocus() || !('Notification' in window) || Notification.permission !== 'granted')
+      return;
+    try {
+      notify(first, others.length);
+    } catch {
+      permission.set('denied'); // phones allow notifications only from a service worker
+    }
+  });
+}

@@ -1,0 +1,14 @@
+import type { JsonObject } from '../../sdk/json.js';
+import { counted } from '../parts/quantities.js';
+
+const LONGEST = 120;
+
+/** A hint to tell rows apart. Nothing is approved from it. */
+export function previewOf(payload: JsonObject): string {
+  const hints = Object.entries(payload).flatMap(([key, value]) => {
+    if (Array.isArray(value)) return `${key}: ${counted(value.length, 'item')}`;
+    if (typeof value === 'string') return value.slice(0, LONGEST).replaceAll(/\n+/g, ' ') || [];
+    return typeof value === 'object' ? [] : `${key}: ${value}`;
+  });
+  return hints.join(' · ').slice(0, LONGEST).toWellFormed();
+}

@@ -1,0 +1,60 @@
+import type { VNode } from 'preact';
+import { useLayoutEffect, useMemo } from 'preact/hooks';
+import { visibleLine } from '../../sdk/visible.js';
+import { Badge } from '../parts/badge.js';
+import { CallName } from '../parts/call-name.js';
+import { Text } from '../parts/text.js';
+import { TimeLeft } from '../parts/time.js';
+import { path } from '../state/api.js';
+import { useInView } from '../state/in-view.js';
+import { labelOf } from '../tasks/status.js';
+import { useTask } from '../tasks/use-task.js';
+import type { Entry } from './entries.js';
+import { previewOf } from './preview.js';
+import { useRequest } from './requests.js';
+
+interface Props {
+  entry: Entry;
+  focused: boolean;
+  selected: boolean;
+  selectable: boolean;
+  onToggle(): void;
+}
+
+export function RequestRow({ entry, focused, selected, selectable, onToggle }: Props): VNode {
+  const { id, appId, capabilityId, client, paid, waits, expiresAt } = entry;
+  const [row, seen] = useInView<HTMLLIElement>();
+  const request = useRequest(seen ? entry : undefined).data;
+  const task = useTask(seen && !waits ? id : undefined).data;
+  const payload = request?.payload ?? task?.payload;
+  const preview = useMemo(() => (payload ? previewOf(payload) : ''), [payload]);
+  useLayoutEffect(() => {
+    if (focused) row.current?.scrollIntoView({ block: 'nearest' });
+  }, [focused, row]);
+  return (
+    <li ref={row} class={waits ? 'request-row' : 'request-row decided'}>
+      <label>
+        <input
+          type="checkbox"
+          aria-label={`Select ${visibleLine(`${appId}/${capabilityId}`)}`}
+          checked={selected}
+          disabled={!selected && !(waits && selectable)}
+          onChange={onToggle}
+        />
+      </label>
+      <a href={path`#/review/${id}`} aria-current={focused}>
+        <span class="spread">
+          <CallName appId={appId} capabilityId={capabilityId} />
+          {task ? <Badge {...labelOf(task)} /> : paid && <Badge text="Paid" tone="warn" />}
+        </span>
+        <span class="preview">
+          <Text>{preview}</Text>
+        </span>
+        <span class="spread muted fine">
+          <Text>{client ?? 'An unnamed client'}</Text>
+          {waits && <TimeLeft until={expiresAt} />}
+        </span>
+      </a>
+    </li>
+  );
+}

@@ -1,0 +1,64 @@
+import type { VNode } from 'preact';
+import type { ApprovalRequest } from '../../host/approvals/approvals.js';
+import type { TaskDetail } from '../../host/tasks/oversight.js';
+import { Avatar } from '../parts/avatar.js';
+import { Badge } from '../parts/badge.js';
+import { CallName } from '../parts/call-name.js';
+import { Facts } from '../parts/facts.js';
+import { Section } from '../parts/page.js';
+import { Ago, TimeLeft } from '../parts/time.js';
+import { Outcome } from '../tasks/outcome.js';
+import { labelOf } from '../tasks/status.js';
+import { LongText } from '../values/long-text.js';
+import { Value } from '../values/value.js';
+import { Cautions } from './cautions.js';
+import type { Entry } from './entries.js';
+
+interface Props {
+  entry?: Entry;
+  request?: ApprovalRequest | null;
+  /** Given once the request no longer waits. */
+  task?: TaskDetail;
+}
+
+export function RequestView({ entry, request, task }: Props): VNode | null {
+  const call = entry ?? (task && { ...task, capabilityId: task.title, requestedAt: task.createdAt });
+  if (!call) return null;
+  const payload = request?.payload ?? task?.payload;
+  return (
+    <article class="request">
+      <header>
+        <Avatar appId={call.appId} />
+        <div class="grow">
+          <h2 class="cluster">
+            <CallName appId={call.appId} capabilityId={call.capabilityId} />
+            {entry?.paid && <Badge text="Paid" tone="warn" />}
+            {task && <Badge {...labelOf(task)} />}
+          </h2>
+          {request?.description && (
+            <div class="description">
+              <LongText text={request.description} first={400} />
+            </div>
+          )}
+        </div>
+      </header>
+      <Facts
+        of={{
+          From: call.client ?? 'An unnamed client',
+          Asked: <Ago at={call.requestedAt} />,
+          Expires: entry?.waits && <TimeLeft until={entry.expiresAt} />,
+          'Decided by': task?.approver,
+          'Acts on': request?.subject && `${request.subject.taskId} at revision ${request.subject.revision}`,
+        }}
+      />
+      {entry?.waits && request && <Cautions request={request} runner={entry.runner} />}
+      {task && <Outcome task={task} />}
+      {payload && (
+        <Section title="Payload">
+          <Value of={payload} label="Payload" requestId={request?.id} />
+          {request && <p class="digest">Digest {request.digest}</p>}
+        </Section>
+      )}
+    </article>
+  );
+}

@@ -1,0 +1,36 @@
+import type { ApprovalDecision, ApprovalRequest, ApprovalSummary } from '../../host/approvals/approvals.js';
+import { get, path, send } from '../state/api.js';
+import { live } from '../state/live.js';
+import { READ_ONCE, type Resource, useResource } from '../state/resource.js';
+
+const byDigest = new Map<string, Promise<ApprovalRequest>>();
+
+live.watch(({ waiting = [] }) => {
+  const current = new Set(waiting.map(({ digest }) => digest));
+  for (const digest of byDigest.keys()) if (!current.has(digest)) byDigest.delete(digest);
+});
+
+/** A payload can be megabytes, and cannot change without its digest. */
+export function fetchRequest({ id, digest }: ApprovalSummary): Promise<ApprovalRequest> {
+  const known = byDigest.get(digest);
+  if (known) return known;
+  const fetched = get<ApprovalRequest>(path`/approvals/${id}`);
+  byDigest.set(digest, fetched);
+  fetched.catch(() => byDigest.delete(digest));
+  return fetched;
+}
+
+/** What was fetched stays after the request is decided, but nothing is fetched for one that no longer waits. */
+export function useRequest(
+  entry: (ApprovalSummary & { waits: boolean }) | undefined,
+): Resource<ApprovalRequest | null> {
+  const load = async (): Promise<ApprovalRequest | null> => (entry?.waits ? fetchRequest(entry) : null);
+  return useResource(entry?.digest, { ...READ_ONCE, load });
+}
+
+export type Verdict = Pick<ApprovalDecision, 'decision' | 'reason' | 'remember'>;
+
+/** It takes the request that is on screen, so the digest is always the one of the payload that was shown. */
+export function decide({ id, digest }: ApprovalRequest, verdict: Verdict): Promise<unknown> {
+  return send('POST', path`/approvals/${id}`, { ...verdict, digest });
+}

@@ -1,0 +1,60 @@
+import type { VNode } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { Badge } from '../parts/badge.js';
+import { Icon } from '../parts/icon.js';
+import { Loading } from '../parts/loaded.js';
+import { Problem } from '../parts/notice.js';
+import { Scroller } from '../parts/scroller.js';
+import { path } from '../state/api.js';
+import { labelOf } from '../tasks/status.js';
+import { useTask } from '../tasks/use-task.js';
+import { DecisionBar } from './decision-bar.js';
+import type { Entry } from './entries.js';
+import { RequestView } from './request-view.js';
+import { useRequest } from './requests.js';
+
+interface Props {
+  id: string;
+  /** Missing for a request that was decided before this tab saw it. */
+  entry?: Entry;
+  nextId?: string;
+}
+
+/** One request. It stays after its decision, to show the outcome: nothing takes its place by itself. */
+export function Review({ id, entry, nextId }: Props): VNode {
+  const waits = entry?.waits ?? false;
+  const request = useRequest(entry);
+  const { data: task, error: taskError } = useTask(waits ? undefined : id);
+  const error = waits ? request.error : taskError;
+  const pane = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    if (!waits) pane.current?.querySelector('.scroller')?.scrollTo(0, 0); // the result is drawn at the top
+  }, [waits]);
+  return (
+    <div class="review" ref={pane}>
+      <Scroller label="Request" class="stack">
+        <a class="back" href="#/">
+          <Icon name="back" /> Inbox
+        </a>
+        <RequestView entry={entry} request={request.data} task={task} />
+        <Problem error={error} />
+        {!request.data && !task && error === undefined && <Loading />}
+      </Scroller>
+      <footer>
+        {waits && request.data && <DecisionBar key={request.data.digest} request={request.data} />}
+        <div class="bar" role="status" hidden={!task}>
+          {task && (
+            <span class="bar-start cluster">
+              <Badge {...labelOf(task)} /> <a href={path`#/tasks/${id}`}>See the task</a>
+            </span>
+          )}
+          {task && nextId && (
+            <a class="button" href={path`#/review/${nextId}`}>
+              Next request
+            </a>
+          )}
+        </div>
+      </footer>
+    </div>
+  );
+}

@@ -1,0 +1,18 @@
+import type { VNode } from 'preact';
+import type { AppProgress } from '../../sdk/tasks.js';
+import { numeral } from '../parts/quantities.js';
+import { Text } from '../parts/text.js';
+
+export function Progress({ of: { completed, total, message } }: { of: AppProgress }): VNode {
+  return (
+    <span class="progress">
+      {total ? <progress aria-label="Progress" max={total} value={completed} /> : null}
+      <span>
+        {numeral(completed)}
+        {total ? ` of ${numeral(total)}` : ''}
+        {message && ' · '}
+        <Text>{message ?? ''}</Text>
+      </span>
+    </span>
+  );
+}

@@ -1,0 +1,58 @@
+import type { VNode } from 'preact';
+import { Badge } from '../parts/badge.js';
+import { CallName } from '../parts/call-name.js';
+import { Facts } from '../parts/facts.js';
+import { Loaded } from '../parts/loaded.js';
+import { Page, Section } from '../parts/page.js';
+import { Ago } from '../parts/time.js';
+import { path, withQuery } from '../state/api.js';
+import { Value } from '../values/value.js';
+import { CancelButton } from './cancel-button.js';
+import { Outcome } from './outcome.js';
+import { hasEnded, labelOf } from './status.js';
+import { useTask } from './use-task.js';
+
+export function TaskPage({ id }: { id: string }): VNode {
+  const resource = useTask(id);
+  const { data } = resource;
+  const tools = data && !hasEnded(data) && (
+    <div class="cluster">
+      <CancelButton taskId={id} />
+      {data.status === 'needs-approval' && (
+        <a class="button primary" href={path`#/review/${id}`}>
+          Review
+        </a>
+      )}
+    </div>
+  );
+  return (
+    <Page
+      title={data ? <CallName appId={data.appId} capabilityId={data.title} /> : 'Task'}
+      parent={{ href: '#/tasks', label: 'Tasks' }}
+      tools={tools}
+    >
+      <Loaded from={resource}>
+        {(task) => (
+          <>
+            <Facts
+              of={{
+                Status: <Badge {...labelOf(task)} />,
+                From: task.client,
+                'Decided by': task.approver,
+                Asked: <Ago at={task.createdAt} />,
+                Updated: <Ago at={task.updatedAt} />,
+                'Audit trail': <a href={withQuery('#/audit', { task: task.id, range: 'all' })}>{task.id}</a>,
+              }}
+            />
+            <Outcome task={task} />
+            {task.payload && (
+              <Section title="Payload">
+                <Value of={task.payload} label="Payload" />
+              </Section>
+            )}
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
