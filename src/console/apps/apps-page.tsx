@@ -1,0 +1,62 @@
+import type { VNode } from 'preact';
+import type { AppSummary } from '../../host/host.js';
+import type { AppList } from '../../server/api/apps.js';
+import { Avatar } from '../parts/avatar.js';
+import { Badge } from '../parts/badge.js';
+import { Empty } from '../parts/empty.js';
+import { Loaded } from '../parts/loaded.js';
+import { Page, Section } from '../parts/page.js';
+import { Text } from '../parts/text.js';
+import { path } from '../state/api.js';
+import { useResource } from '../state/resource.js';
+import { Snippets } from './snippets.js';
+import { STATES } from './state.js';
+import { StoredRules } from './stored-rules.js';
+
+function AppCard({ app: { id, name, description, state, detail } }: { app: AppSummary }): VNode {
+  return (
+    <li>
+      <a class="card app-card" href={path`#/apps/${id}`}>
+        <span class="row">
+          <Avatar appId={id} />
+          <strong class="grow">
+            <Text>{name}</Text>
+          </strong>
+          <Badge {...STATES[state]} />
+        </span>
+        <span class="muted summary-text">
+          <Text lines>{(state === 'unavailable' && detail) || description}</Text>
+        </span>
+      </a>
+    </li>
+  );
+}
+
+export function AppsPage(): VNode {
+  const list = useResource<AppList>('/apps');
+  return (
+    <Page title="Apps" lead="What agents can reach through this gateway.">
+      <Loaded from={list}>
+        {({ apps, snippets }) => (
+          <>
+            {apps.length === 0 ? (
+              <Empty icon="apps" title="No apps yet">
+                Run <code>gatehouse setup</code> to bring in the servers that your clients use.
+              </Empty>
+            ) : (
+              <ul class="app-grid">
+                {apps.map((app) => (
+                  <AppCard key={app.id} app={app} />
+                ))}
+              </ul>
+            )}
+            <StoredRules />
+            <Section title="Connect a client to all apps">
+              <Snippets all={snippets} />
+            </Section>
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

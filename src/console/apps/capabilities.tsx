@@ -1,0 +1,77 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { OfferedCapability } from '../../host/host.js';
+import type { Permission } from '../../host/policy.js';
+import { Badge, type Label } from '../parts/badge.js';
+import { Facts } from '../parts/facts.js';
+import { Text } from '../parts/text.js';
+import { TryForm } from './try-form.js';
+
+const SEARCH_FROM = 10;
+
+const PERMISSIONS: Record<Permission, Label> = {
+  allow: { text: 'Allowed', tone: 'good' },
+  ask: { text: 'Asks first', tone: 'warn' },
+  deny: { text: 'Denied', tone: 'bad' },
+};
+
+function CapabilityRow({ appId, capability }: { appId: string; capability: OfferedCapability }): VNode {
+  const { id, description, permission, permissions, risk, examples } = capability;
+  const [wasOpened, setWasOpened] = useState(false);
+  return (
+    <li>
+      <details onToggle={() => setWasOpened(true)}>
+        <summary class="row">
+          <span class="grow">
+            <strong>
+              <Text>{id}</Text>
+            </strong>
+            <span class="muted fine summary-text">
+              <Text lines>{description}</Text>
+            </span>
+          </span>
+          {risk === 'paid' && <Badge text="Paid" tone="plain" />}
+          <Badge {...PERMISSIONS[permission]} />
+        </summary>
+        {wasOpened && (
+          <div class="unfolded stack">
+            <Facts
+              of={{
+                Needs: permissions.join(', '),
+                Example: examples[0],
+                'The tool claims': risk === 'claims-read-only' && 'that it only reads',
+              }}
+            />
+            <TryForm appId={appId} capability={capability} />
+          </div>
+        )}
+      </details>
+    </li>
+  );
+}
+
+export function Capabilities({ appId, all }: { appId: string; all: OfferedCapability[] }): VNode {
+  const [search, setSearch] = useState('');
+  const found = all.filter(({ id, description }) =>
+    `${id} ${description}`.toLowerCase().includes(search.toLowerCase()),
+  );
+  return (
+    <>
+      {all.length >= SEARCH_FROM && (
+        <input
+          type="search"
+          aria-label="Find a capability"
+          placeholder="Find a capability"
+          value={search}
+          onInput={(event) => setSearch(event.currentTarget.value)}
+        />
+      )}
+      <ul class="card rows">
+        {found.map((capability) => (
+          <CapabilityRow key={capability.id} appId={appId} capability={capability} />
+        ))}
+        {found.length === 0 && <li class="row muted">{search ? 'None matches.' : 'It offers none now.'}</li>}
+      </ul>
+    </>
+  );
+}

@@ -1,0 +1,104 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { AppConfigState } from '../../host/configuration/configurations.js';
+import type { AppConfiguration } from '../../sdk/contract.js';
+import { codeOf } from '../../sdk/errors.js';
+import { type Drafts, draftOf, valuesOf } from '../forms/drafts.js';
+import { FieldInput } from '../forms/field-input.js';
+import { type Field, fieldsOf } from '../forms/fields.js';
+import { Loaded } from '../parts/loaded.js';
+import { Problem } from '../parts/notice.js';
+import { useAction } from '../state/action.js';
+import { get, path, send } from '../state/api.js';
+import { READ_ONCE, useResource } from '../state/resource.js';
+import { CredentialInput } from './credential-input.js';
+
+interface Props {
+  appId: string;
+  declared: AppConfiguration;
+}
+
+const addressOf = (appId: string): string => path`/apps/${appId}/configuration`;
+
+function ConfigurationForm({ appId, declared, initial }: Props & { initial: AppConfigState }): VNode {
+  const [saved, setSaved] = useState(initial);
+  const [drafts, setDrafts] = useState<Drafts>(new Map());
+  const [secrets, setSecrets] = useState<Record<string, string | undefined>>({});
+  const [last, setLast] = useState<'saved' | 'reloaded'>();
+  const { busy, error, run } = useAction();
+  const fields = fieldsOf(declared, saved.values);
+  const isEdited = drafts.size > 0 || Object.values(secrets).some((secret) => secret !== undefined);
+
+  async function save(): Promise<void> {
+    const change = {
+      revision: saved.revision,
+      values: valuesOf(fields, drafts, saved.values),
+      credentials: secrets,
+    };
+    setSaved(await send<AppConfigState>('PUT', addressOf(appId), change));
+    setDrafts(new Map());
+    setSecrets({});
+    setLast('saved');
+  }
+
+  async function reload(): Promise<void> {
+    setSaved(await get<AppConfigState>(addressOf(appId)));
+    setLast('reloaded');
+  }
+
+  function noteOn({ key }: Field): string | undefined {
+    if (saved.fixed.includes(key)) return 'Fixed by the config file.';
+    if (last !== 'reloaded' || !drafts.has(key)) return undefined;
+    return `Your edit replaces ${JSON.stringify(saved.values[key]) ?? 'nothing'}.`;
+  }
+
+  const submit = (event: Event): void => {
+    event.preventDefault();
+    run(save);
+  };
+  return (
+    <form class="card form" aria-label="Configuration" onSubmit={submit}>
+      {fields.map((field) => (
+        <FieldInput
+          key={field.key}
+          field={field}
+          draft={drafts.get(field.key) ?? draftOf(field, saved.values)}
+          readOnly={saved.fixed.includes(field.key)}
+          note={noteOn(field)}
+          onChange={(draft) => setDrafts((others) => new Map(others).set(field.key, draft))}
+        />
+      ))}
+      {declared.credentialSlots?.map((slot) => (
+        <CredentialInput
+          key={slot.id}
+          slot={slot}
+          filled={saved.credentials[slot.id] === true}
+          change={secrets[slot.id]}
+          onChange={(change) => setSecrets((others) => ({ ...others, [slot.id]: change }))}
+        />
+      ))}
+      <Problem error={error}>
+        {codeOf(error) === 'STALE_CONFIGURATION' && (
+          <button type="button" class="small" onClick={() => run(reload)}>
+            Load it and keep my edits
+          </button>
+        )}
+      </Problem>
+      <div class="cluster">
+        <button type="submit" class="primary" disabled={busy || !isEdited}>
+          Save
+        </button>
+        <span class="muted fine" role="status">
+          {last === 'saved' && !isEdited && 'Saved.'}
+          {last === 'reloaded' && 'The latest is loaded, with your edits on top.'}
+        </span>
+      </div>
+    </form>
+  );
+}
+
+/** Read once: a save names the revision that the person was looking at. */
+export function Configuration(props: Props): VNode {
+  const state = useResource<AppConfigState>(addressOf(props.appId), READ_ONCE);
+  return <Loaded from={state}>{(initial) => <ConfigurationForm {...props} initial={initial} />}</Loaded>;
+}

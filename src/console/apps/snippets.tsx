@@ -1,0 +1,32 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Snippet } from '../../server/api/apps.js';
+import { CopyButton } from '../parts/copy-button.js';
+import { Text } from '../parts/text.js';
+
+export function Snippets({ all }: { all: Snippet[] }): VNode {
+  const [chosen, setChosen] = useState(0);
+  const text = all[chosen]?.text ?? '';
+  return (
+    <div class="card snippets">
+      <div class="cluster">
+        {all.map(({ client }, index) => (
+          <button
+            key={client}
+            type="button"
+            class="quiet small"
+            aria-pressed={index === chosen}
+            onClick={() => setChosen(index)}
+          >
+            {client}
+          </button>
+        ))}
+        <span class="grow" />
+        <CopyButton text={text} />
+      </div>
+      <pre>
+        <Text lines>{text}</Text>
+      </pre>
+    </div>
+  );
+}

@@ -1,0 +1,8 @@
+import type { AppState } from '../../host/app.js';
+import type { Label } from '../parts/badge.js';
+
+export const STATES: Record<AppState['state'], Label> = {
+  ready: { text: 'Ready', tone: 'good' },
+  idle: { text: 'Starts on use', tone: 'plain' },
+  unavailable: { text: 'Unavailable', tone: 'bad' },
+};

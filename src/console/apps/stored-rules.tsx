@@ -1,0 +1,52 @@
+import type { VNode } from 'preact';
+import type { StoredRule } from '../../host/rules/rules.js';
+import { Loaded } from '../parts/loaded.js';
+import { Problem } from '../parts/notice.js';
+import { Section } from '../parts/page.js';
+import { Text } from '../parts/text.js';
+import { Ago, TimeLeft } from '../parts/time.js';
+import { useAction } from '../state/action.js';
+import { path, send } from '../state/api.js';
+import { useResource } from '../state/resource.js';
+
+/** Those of one app, or all: a rule outlives an app that has left the config. */
+export function StoredRules({ appId, onRevoked }: { appId?: string; onRevoked?(): void }): VNode {
+  const stored = useResource<{ rules: StoredRule[] }>('/rules');
+  const { busy, error, run } = useAction();
+  const rules = stored.data?.rules.filter((rule) => !appId || rule.appId === appId) ?? [];
+  async function revoke(id: string): Promise<void> {
+    await send('DELETE', path`/rules/${id}`);
+    stored.reload();
+    onRevoked?.();
+  }
+  return (
+    <Section title="Remembered approvals">
+      <Problem error={error} />
+      <Loaded from={stored}>
+        {() => (
+          <ul class="card rows">
+            {rules.map(({ id, pattern, approver, createdAt, expiresAt }) => (
+              <li key={id} class="row">
+                <div class="grow">
+                  <strong>
+                    <Text>{pattern}</Text>
+                  </strong>
+                  <p class="muted fine">
+                    Allowed by <Text>{approver}</Text> <Ago at={createdAt} /> ·{' '}
+                    {expiresAt ? <TimeLeft until={expiresAt} /> : 'until revoked'}
+                  </p>
+                </div>
+                <button type="button" class="small" disabled={busy} onClick={() => run(() => revoke(id))}>
+                  Revoke
+                </button>
+              </li>
+            ))}
+            {rules.length === 0 && (
+              <li class="row muted">None. You can have an approval remembered when you give it.</li>
+            )}
+          </ul>
+        )}
+      </Loaded>
+    </Section>
+  );
+}

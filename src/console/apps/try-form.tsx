@@ -1,0 +1,103 @@
+import type { VNode } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import type { AppCapability } from '../../sdk/contract.js';
+import { assertJsonObject, type JsonObject } from '../../sdk/json.js';
+import type { AppReply } from '../../sdk/reply.js';
+import { type Drafts, draftOf, editableJson, parseJson, valuesOf } from '../forms/drafts.js';
+import { FieldInput } from '../forms/field-input.js';
+import { type Field, fieldsOf } from '../forms/fields.js';
+import { Notice, Problem } from '../parts/notice.js';
+import { useAction } from '../state/action.js';
+import { path, send } from '../state/api.js';
+import { Reply } from '../tasks/reply.js';
+
+const WHOLE: Field = {
+  key: '',
+  label: 'Parameters',
+  kind: 'json',
+  required: false,
+  keepsEmpty: false,
+  choices: [],
+};
+
+function Answer({ reply }: { reply: AppReply }): VNode {
+  const { status, runId } = reply;
+  if (runId && status === 'needs-approval') {
+    return (
+      <Notice>
+        This call waits for approval. <a href={path`#/review/${runId}`}>Review it</a>
+      </Notice>
+    );
+  }
+  if (runId && status === 'processing') {
+    return (
+      <Notice>
+        This call is still running. <a href={path`#/tasks/${runId}`}>Follow it</a>
+      </Notice>
+    );
+  }
+  return <Reply reply={reply} />;
+}
+
+export function TryForm({
+  appId,
+  capability: { id, inputSchema },
+}: {
+  appId: string;
+  capability: AppCapability;
+}): VNode {
+  const [base, setBase] = useState<JsonObject>({});
+  const [drafts, setDrafts] = useState<Drafts>(new Map());
+  const [json, setJson] = useState(inputSchema.properties ? undefined : '{}');
+  const [reply, setReply] = useState<AppReply>();
+  const { busy, error, run } = useAction();
+  const fields = useMemo(() => fieldsOf({ schema: inputSchema }, base), [inputSchema, base]);
+
+  function parameters(): JsonObject {
+    if (json === undefined) return valuesOf(fields, drafts, base);
+    const parsed = parseJson(json, 'The text');
+    assertJsonObject(parsed, 'The parameters');
+    return parsed;
+  }
+
+  async function switchEditor(): Promise<void> {
+    const current = parameters();
+    setBase(current);
+    setDrafts(new Map());
+    setJson(json === undefined ? editableJson(current) : undefined);
+  }
+
+  const submit = (event: Event): void => {
+    event.preventDefault();
+    setReply(undefined);
+    run(async () =>
+      setReply(await send<AppReply>('POST', path`/apps/${appId}/calls`, { id, parameters: parameters() })),
+    );
+  };
+  return (
+    <form class="form" onSubmit={submit}>
+      {json === undefined ? (
+        fields.map((field) => (
+          <FieldInput
+            key={field.key}
+            field={field}
+            draft={drafts.get(field.key) ?? draftOf(field, base)}
+            onChange={(draft) => setDrafts((others) => new Map(others).set(field.key, draft))}
+          />
+        ))
+      ) : (
+        <FieldInput field={WHOLE} draft={json} onChange={setJson} />
+      )}
+      <div class="cluster">
+        <button type="submit" class="primary" disabled={busy}>
+          {busy ? 'Running…' : 'Try it'}
+        </button>
+        <button type="button" class="quiet" onClick={() => run(switchEditor)}>
+          {json === undefined ? 'Edit as JSON' : 'Edit as a form'}
+        </button>
+      </div>
+      <Problem error={error} />
+      <div role="status">{reply && <Answer reply={reply} />}</div>
+    </form>
+  );
+}

@@ -1,0 +1,76 @@
+import type { VNode } from 'preact';
+import type { AuditChart, AuditPage as AuditRows } from '../../host/audit/trail.js';
+import { Empty } from '../parts/empty.js';
+import { AppFilter, ChoiceFilter, TextFilter } from '../parts/filters.js';
+import { Loaded } from '../parts/loaded.js';
+import { Page } from '../parts/page.js';
+import { Pager, usePaging } from '../parts/pager.js';
+import { get, type Query, withQuery } from '../state/api.js';
+import { useResource } from '../state/resource.js';
+import type { Route } from '../state/route.js';
+import { AuditRow } from './audit-row.js';
+import { Chart } from './chart.js';
+import { EVENTS } from './events.js';
+
+const HOUR_MS = 3_600_000;
+const WIDEST_CHART_HOURS = 90 * 24; // what is kept by default
+
+const RANGES = [
+  { id: 'hour', label: 'Last hour', hours: 1 },
+  { id: '', label: 'Last 24 hours', hours: 24 },
+  { id: 'week', label: 'Last 7 days', hours: 7 * 24 },
+  { id: 'month', label: 'Last 30 days', hours: 30 * 24 },
+  { id: 'all', label: 'All time', hours: undefined },
+];
+
+/** The window is measured at each read, so that it moves with the clock. */
+function readLast<T>(hours: number | undefined, address: string, query: Query): Promise<T> {
+  const since = hours ? new Date(Date.now() - hours * HOUR_MS).toISOString() : undefined;
+  return get<T>(withQuery(address, { ...query, since }));
+}
+
+export function AuditPage({ query }: Route): VNode {
+  const { app, capability, event, outcome, task, range = '' } = query;
+  const filter = { app, capability, event, outcome, task };
+  const hours = RANGES.find(({ id }) => id === range)?.hours;
+  const key = JSON.stringify([filter, hours]);
+  const paging = usePaging(key);
+  const { cursor } = paging;
+  const page = useResource(`${key} ${cursor}`, {
+    load: () => readLast<AuditRows>(hours, '/audit', { ...filter, cursor }),
+  });
+  const chart = useResource(key, {
+    load: () => readLast<AuditChart>(hours ?? WIDEST_CHART_HOURS, '/audit/chart', filter),
+  });
+  const ranges = (
+    <ChoiceFilter name="range" label="Time" choices={RANGES.map(({ id, label }) => [id, label])} />
+  );
+  return (
+    <Page title="Audit" lead="Every call and every decision." tools={ranges}>
+      <div class="filters">
+        <AppFilter />
+        <ChoiceFilter name="event" label="Event" choices={[['', 'All events'], ...Object.entries(EVENTS)]} />
+        <TextFilter name="capability" label="Capability" />
+        <TextFilter name="outcome" label="Outcome" />
+        <TextFilter name="task" label="Task" />
+      </div>
+      <Loaded from={chart}>{(data) => <Chart chart={data} />}</Loaded>
+      <Loaded from={page}>
+        {({ rows }) =>
+          rows.length === 0 ? (
+            <Empty icon="audit" title="Nothing recorded">
+              No call or decision matches in this time. Filters match whole names.
+            </Empty>
+          ) : (
+            <ul class="card rows" aria-label="Audit trail">
+              {rows.map((row) => (
+                <AuditRow key={row.id} row={row} />
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+      <Pager paging={paging} next={page.data?.nextCursor} />
+    </Page>
+  );
+}

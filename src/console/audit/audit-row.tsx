@@ -1,0 +1,54 @@
+import type { VNode } from 'preact';
+import type { AuditRecord } from '../../host/audit/trail.js';
+import { Badge, type Tone } from '../parts/badge.js';
+import { CallName } from '../parts/call-name.js';
+import { Facts } from '../parts/facts.js';
+import { duration } from '../parts/quantities.js';
+import { Text } from '../parts/text.js';
+import { exactTime, shortTime } from '../parts/time.js';
+import { path } from '../state/api.js';
+import { EVENTS } from './events.js';
+
+function toneOf(outcome: string): Tone {
+  if (outcome === 'success') return 'good';
+  return /^[A-Z]/.test(outcome) ? 'bad' : 'plain'; // error codes are in capitals
+}
+
+export function AuditRow({ row }: { row: AuditRecord }): VNode {
+  const { at, event, appId, capabilityId, outcome, client, approver, durationMs, taskId } = row;
+  const took = durationMs === null ? null : duration(durationMs);
+  return (
+    <li>
+      <details>
+        <summary class="row audit-row">
+          <time class="muted fine" dateTime={at}>
+            {shortTime(at)}
+          </time>
+          <span class="audit-event">{EVENTS[event]}</span>
+          <CallName appId={appId} capabilityId={capabilityId} />
+          <span class="audit-who muted fine">
+            <Text>{approver ?? client ?? ''}</Text>
+          </span>
+          <span class="audit-outcome">{outcome && <Badge text={outcome} tone={toneOf(outcome)} />}</span>
+          <span class="audit-took muted fine">{took}</span>
+        </summary>
+        <div class="unfolded">
+          <Facts
+            of={{
+              Time: exactTime(at),
+              Call: <CallName appId={appId} capabilityId={capabilityId} />,
+              Outcome: outcome,
+              Client: client,
+              Approver: approver,
+              Rule: row.rule,
+              Duration: took,
+              Task: taskId && <a href={path`#/tasks/${taskId}`}>{taskId}</a>,
+              Digest: row.digest,
+              Account: row.account,
+            }}
+          />
+        </div>
+      </details>
+    </li>
+  );
+}

@@ -1,0 +1,66 @@
+import type { VNode } from 'preact';
+import type { AuditChart } from '../../host/audit/trail.js';
+import { counted, numeral, timeSpan } from '../parts/quantities.js';
+import { shortTime } from '../parts/time.js';
+
+function Figures({ buckets }: Pick<AuditChart, 'buckets'>): VNode {
+  return (
+    <details class="chart-figures">
+      <summary>Show as a table</summary>
+      <table>
+        <thead>
+          <tr>
+            <th>From</th>
+            <th>Calls</th>
+            <th>Failed</th>
+          </tr>
+        </thead>
+        <tbody>
+          {buckets.map(({ at, calls, failed }) => (
+            <tr key={at}>
+              <td>{shortTime(at)}</td>
+              <td>{numeral(calls)}</td>
+              <td>{numeral(failed)}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </details>
+  );
+}
+
+export function Chart({ chart: { buckets, bucketMs } }: { chart: AuditChart }): VNode {
+  const total = (key: 'calls' | 'failed'): number => buckets.reduce((sum, bucket) => sum + bucket[key], 0);
+  const peak = Math.max(0, ...buckets.map(({ calls }) => calls));
+  const heightOf = (count: number): { height: string } => ({ height: `${(100 * count) / peak}%` });
+  const scale =
+    peak > 0 ? `At most ${counted(peak, 'call')} in ${timeSpan(bucketMs)}` : 'No calls in this time';
+  const ticks = [buckets[0], buckets[Math.floor(buckets.length / 2)]].flatMap((bucket) => bucket?.at ?? []);
+  return (
+    <figure class="card chart">
+      <figcaption class="cluster">
+        <strong>{counted(total('calls'), 'call')}</strong>
+        <span class="legend">
+          <span class="swatch failed" /> {numeral(total('failed'))} failed
+        </span>
+        <span class="grow" />
+        <span class="muted fine">{scale}</span>
+      </figcaption>
+      <div class="bars" role="img" aria-label={`Calls over time. ${scale}.`}>
+        {buckets.map(({ at, calls, failed }, index) => (
+          <div key={index} title={`${shortTime(at)}: ${counted(calls, 'call')}, ${numeral(failed)} failed`}>
+            {failed > 0 && <span class="failed" style={heightOf(failed)} />}
+            {calls > failed && <span style={heightOf(calls - failed)} />}
+          </div>
+        ))}
+      </div>
+      <div class="ticks muted fine" aria-hidden="true">
+        {ticks.map((at) => (
+          <span key={at}>{shortTime(at)}</span>
+        ))}
+        <span>Now</span>
+      </div>
+      {peak > 0 && <Figures buckets={buckets.filter(({ calls }) => calls > 0)} />}
+    </figure>
+  );
+}

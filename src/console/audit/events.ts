@@ -1,0 +1,14 @@
+import type { AuditRecord } from '../../host/audit/trail.js';
+
+export const EVENTS: Record<AuditRecord['event'], string> = {
+  call: 'Call',
+  approve: 'Approved',
+  deny: 'Denied',
+  dispatch: 'Started',
+  end: 'Ended',
+  remember: 'Rule stored',
+  forget: 'Rule revoked',
+  revoke: 'Approval voided',
+  configure: 'Configured',
+  adopt: 'Adopted',
+};

@@ -1,0 +1,90 @@
+import type { AppConfiguration } from '../../sdk/contract.js';
+import { isJsonObject, type JsonObject, type JsonValue } from '../../sdk/json.js';
+import { visible, visibleLine } from '../../sdk/visible.js';
+
+export type FieldKind = 'line' | 'text' | 'number' | 'choice' | 'lines' | 'json';
+
+export interface Choice {
+  value: JsonValue;
+  label: string;
+}
+
+export interface Field {
+  key: string;
+  label: string;
+  kind: FieldKind;
+  required: boolean;
+  /** Left blank, it is an empty string or list. Otherwise it is left out. */
+  keepsEmpty: boolean;
+  choices: Choice[];
+  description?: string;
+  placeholder?: string;
+}
+
+type Declaration = Pick<AppConfiguration, 'schema' | 'fields'> & { defaults?: JsonObject };
+
+const SHORT = 200;
+
+const textOf = (value: JsonValue | undefined): string | undefined =>
+  typeof value === 'string' ? value : undefined;
+const plainly = (value: JsonValue): string => textOf(value) ?? JSON.stringify(value);
+const isPlainLine = (value: JsonValue): boolean => typeof value === 'string' && visibleLine(value) === value;
+
+function choicesOf(schema: JsonObject, options: (string | Choice)[] | undefined): Choice[] {
+  if (options)
+    return options.map((option) => (typeof option === 'string' ? { value: option, label: option } : option));
+  if (Array.isArray(schema.enum)) return schema.enum.map((value) => ({ value, label: plainly(value) }));
+  return schema.type === 'boolean'
+    ? [true, false].map((value) => ({ value, label: value ? 'Yes' : 'No' }))
+    : [];
+}
+
+function kindOf({ type, items, format, pattern, maxLength }: JsonObject, isSetting: boolean): FieldKind {
+  if (type === 'number' || type === 'integer') return 'number';
+  if (type === 'array' && isJsonObject(items) && items.type === 'string') return 'lines';
+  if (type !== 'string') return 'json';
+  return isSetting || format || pattern || Number(maxLength) <= SHORT ? 'line' : 'text';
+}
+
+/** A control that would hide or change the value that is there gives way to one that shows it. */
+function fitting(kind: FieldKind, value: JsonValue | undefined, choices: Choice[]): FieldKind {
+  if (value === undefined) return kind;
+  if (kind === 'line' && isPlainLine(value)) return kind;
+  const fits = {
+    number: typeof value === 'number',
+    choice: choices.some((choice) => choice.value === value),
+    lines: Array.isArray(value) && value.every((item) => item !== '' && isPlainLine(item)),
+    json: true,
+  };
+  if (kind !== 'line' && kind !== 'text') return fits[kind] ? kind : 'json';
+  return typeof value === 'string' && visible(value) === value ? 'text' : 'json';
+}
+
+/** A field for each property of an object's schema, and for each value that the schema does not name. */
+export function fieldsOf({ schema, fields, defaults }: Declaration, values: JsonObject = {}): Field[] {
+  const properties = new Map(Object.entries(isJsonObject(schema.properties) ? schema.properties : {}));
+  const given = new Map(Object.entries(values));
+  return [...new Set([...properties.keys(), ...given.keys()])].map((key) => {
+    const declared = properties.get(key);
+    const property = isJsonObject(declared) ? declared : {};
+    const choices = property.type === 'array' ? [] : choicesOf(property, fields?.[key]?.options);
+    const required =
+      Array.isArray(schema.required) && schema.required.includes(key) && property.default === undefined;
+    return {
+      key,
+      label: textOf(property.title) ?? key,
+      kind: fitting(
+        choices.length > 0 ? 'choice' : kindOf(property, defaults !== undefined),
+        given.get(key),
+        choices,
+      ),
+      required,
+      keepsEmpty: required || Object.hasOwn(defaults ?? {}, key),
+      choices,
+      description: textOf(property.description),
+      placeholder:
+        fields?.[key]?.placeholder ??
+        (property.default === undefined ? undefined : plainly(property.default)),
+    };
+  });
+}

@@ -1,0 +1,64 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { AlbumImage, AlbumPage } from '../../host/images/album.js';
+import { Empty } from '../parts/empty.js';
+import { AppFilter } from '../parts/filters.js';
+import { Loaded } from '../parts/loaded.js';
+import { Page } from '../parts/page.js';
+import { Pager, usePaging } from '../parts/pager.js';
+import { Picture } from '../parts/picture.js';
+import { Text } from '../parts/text.js';
+import { Ago } from '../parts/time.js';
+import { path, withQuery } from '../state/api.js';
+import { useResource } from '../state/resource.js';
+import type { Route } from '../state/route.js';
+import { FullView } from './full-view.js';
+
+const CAPTION = 200;
+
+function Tile({ image, onOpen }: { image: AlbumImage; onOpen(): void }): VNode {
+  const { id, appId, prompt, width, height, createdAt } = image;
+  return (
+    <li>
+      <button type="button" class="card tile" onClick={onOpen}>
+        <Picture address={path`/images/${id}/thumbnail`} alt="" />
+        <span class="tile-caption">
+          <Text>{prompt?.slice(0, CAPTION).toWellFormed() ?? `${width} × ${height}`}</Text>
+          <span class="muted fine">
+            <Text>{appId}</Text> · <Ago at={createdAt} />
+          </span>
+        </span>
+      </button>
+    </li>
+  );
+}
+
+export function ImagesPage({ query: { app } }: Route): VNode {
+  const paging = usePaging(app ?? '');
+  const page = useResource<AlbumPage>(withQuery('/images', { app, cursor: paging.cursor }));
+  const [open, setOpen] = useState<AlbumImage>();
+  const images = page.data?.images ?? [];
+  const step = (by: number): void =>
+    setOpen(images[images.findIndex(({ id }) => id === open?.id) + by] ?? open);
+  return (
+    <Page title="Images" lead="Everything that your apps have drawn or generated." tools={<AppFilter />}>
+      <Loaded from={page}>
+        {() =>
+          images.length === 0 ? (
+            <Empty icon="images" title="No images yet">
+              Ask an agent for one, and it is kept here.
+            </Empty>
+          ) : (
+            <ul class="gallery">
+              {images.map((image) => (
+                <Tile key={image.id} image={image} onOpen={() => setOpen(image)} />
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+      <Pager paging={paging} next={page.data?.nextCursor} />
+      {open && <FullView image={open} onStep={step} onClose={() => setOpen(undefined)} />}
+    </Page>
+  );
+}
