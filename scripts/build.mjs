@@ -3,6 +3,7 @@ import { chmod, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
+import { build as buildPages } from 'vite';
 
 const require = createRequire(import.meta.url);
 
@@ -48,7 +49,10 @@ const { metafile } = await build({
   logLevel: 'warning',
 });
 await chmod('dist/cli.js', 0o755);
-await writeLicences(Object.keys(metafile.inputs));
+
+const pages = await buildPages({ configFile: 'vite.console.config.ts' });
+const pageInputs = pages.output.flatMap(({ moduleIds = [] }) => moduleIds);
+await writeLicences([...Object.keys(metafile.inputs), ...pageInputs]);
 
 const tsc = join(dirname(require.resolve('typescript/package.json')), 'bin', 'tsc');
 execFileSync(process.execPath, [tsc, '-p', 'tsconfig.types.json'], { stdio: 'inherit' });

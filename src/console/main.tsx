@@ -1,0 +1,13 @@
+import { render } from 'preact';
+import { announceRequests } from './inbox/notifications.js';
+import { Shell } from './shell/shell.js';
+import { followEvents } from './state/live.js';
+import { followAddress } from './state/route.js';
+import { followOtherTabs } from './state/session.js';
+import { takeSignInLink } from './state/sign-in.js';
+
+followOtherTabs();
+followAddress(takeSignInLink);
+followEvents();
+announceRequests();
+render(<Shell />, document.body.appendChild(document.createElement('div')));
