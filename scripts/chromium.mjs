@@ -1,0 +1,49 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+
+const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable', 'chrome.exe'];
+const WINDOWS_FOLDERS = [process.env.PROGRAMFILES, process.env.LOCALAPPDATA].filter(Boolean);
+const USUAL_PLACES = [
+  '/usr/bin/chromium',
+  '/snap/bin/chromium',
+  '/opt/google/chrome/chrome',
+  '/Applications/Chromium.app/Contents/MacOS/Chromium',
+  '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome',
+  ...WINDOWS_FOLDERS.map((folder) => join(folder, 'Google/Chrome/Application/chrome.exe')),
+];
+const INSTALL_LINES = { darwin: 'brew install --cask google-chrome', win32: 'winget install Google.Chrome' };
+
+function find() {
+  const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
+  const onPath = NAMES.flatMap((name) => folders.map((folder) => join(folder, name)));
+  return [...onPath, ...USUAL_PLACES].find(existsSync);
+}
+
+// Not its derivatives: Ubuntu's package only fetches a snap.
+const isDebian = () =>
+  existsSync('/etc/os-release') && /^ID=debian$/m.test(readFileSync('/etc/os-release', 'utf8'));
+
+function install() {
+  if (process.getuid?.() !== 0 || !isDebian()) return undefined;
+  console.log('Installing Chromium for the browser tests.');
+  const options = { stdio: 'inherit', env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' } };
+  spawnSync('apt-get', ['update', '-qq'], options);
+  spawnSync('apt-get', ['install', '-qq', '-y', '--no-install-recommends', 'chromium'], options);
+  return find();
+}
+
+function locate() {
+  const named = process.env.CHROMIUM_PATH;
+  if (named && !existsSync(named)) return { missing: `CHROMIUM_PATH names ${named}, which does not exist.` };
+  const path = named || find() || install();
+  const line = INSTALL_LINES[process.platform] ?? 'sudo apt-get install chromium';
+  return path ? { path } : { missing: `Chromium was not found. Set CHROMIUM_PATH, or install it: ${line}` };
+}
+
+/** Vitest's global setup: tells the tests where Chromium is, or how to get it. */
+export default function provideChromium(project) {
+  const chromium = locate();
+  if (chromium.missing) console.warn(`The browser tests cannot run. ${chromium.missing}`);
+  project.provide('chromium', chromium);
+}

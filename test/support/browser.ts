@@ -1,0 +1,96 @@
+import { chmodSync, existsSync, rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { chromium } from 'playwright-core';
+import { afterAll, expect, inject, onTestFinished, test } from 'vitest';
+import { mailApp, mailSandbox } from './mail.js';
+import { fixture } from './sandbox.js';
+
+export const LAPTOP = { width: 1280, height: 800 };
+export const PHONE = { width: 390, height: 844 };
+export const COURIER = { use: fixture('courier.ts'), values: { depot: 'North' } };
+
+const AXE = createRequire(import.meta.url)('axe-core').source;
+const { path: executablePath, missing } = inject('chromium');
+
+let launched = null;
+afterAll(async () => (await launched)?.close());
+
+/** Without Chromium the test is skipped, except in CI. */
+export function browserTest(name, body) {
+  test(name, ({ skip }) => {
+    if (missing && process.env.CI) throw new Error(missing);
+    return missing ? skip(missing) : body();
+  });
+}
+
+/** A fresh profile. The test fails if any of its pages throws, logs an error or breaks the CSP. */
+export async function newProfile(options = {}) {
+  launched ??= chromium.launch({ executablePath });
+  const profile = await (await launched).newContext({ viewport: LAPTOP, ...options });
+  profile.setDefaultTimeout(20_000);
+  const faults = [];
+  profile.on('weberror', (thrown) => faults.push(thrown.error().stack));
+  profile.on('console', (message) => {
+    // Chromium logs every refusal of the API and every lost connection, which tests cause on purpose.
+    if (message.type() === 'error' && !message.text().startsWith('Failed to load resource'))
+      faults.push(message.text());
+  });
+  onTestFinished(async () => {
+    await profile.close();
+    expect(faults).toEqual([]);
+  });
+  async function open(address) {
+    const page = await profile.newPage();
+    await page.goto(address);
+    return page;
+  }
+  return { profile, faults, open };
+}
+
+/** A sandbox whose "browser" is a script that notes the link that it is given. */
+export function consoleSandbox(config = {}, env = {}) {
+  const box = mailSandbox({ apps: ['hello', mailApp(), COURIER], console: { open: false }, ...config }, env);
+  box.env.BROWSER = box.write('browser', `#!/bin/sh\nprintf %s "$1" > "$0.part" && mv "$0.part" "$0.link"\n`);
+  chmodSync(box.env.BROWSER, 0o755);
+
+  async function openedLink() {
+    await expect.poll(() => existsSync(box.path('browser.link'))).toBe(true);
+    const link = box.read('browser.link');
+    rmSync(box.path('browser.link'));
+    return link;
+  }
+
+  async function signIn(options = {}) {
+    const command = box.start('console');
+    const [link, browser] = await Promise.all([openedLink(), newProfile(options)]);
+    const page = await browser.open(link);
+    await seeLive(page);
+    const { origin } = new URL(link);
+    return { ...browser, command, link, origin, page, visit: (route) => page.goto(`${origin}/#${route}`) };
+  }
+
+  return { ...box, openedLink, signIn };
+}
+
+export const see = (within, text) => within.getByText(text).filter({ visible: true }).first().waitFor();
+
+export const seeLive = (page) => page.getByText('Live', { exact: true }).waitFor();
+
+export const button = (within, name) => within.getByRole('button', { name, exact: true });
+
+export const whenReady = (within, name = 'Approve') =>
+  within.getByRole('button', { name, exact: true, disabled: false }).waitFor();
+
+/** An open console holds a gated call, so a test may end before the call does. */
+export function inBackground(call) {
+  call.catch(() => undefined);
+  return call;
+}
+
+export async function seriousViolations(page) {
+  if (!(await page.evaluate('Boolean(window.axe)'))) await page.evaluate(AXE);
+  const { violations } = await page.evaluate("axe.run({ resultTypes: ['violations'], preload: false })");
+  return violations
+    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+    .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`));
+}
