@@ -4,6 +4,7 @@ import type { OfferedCapability } from '../../host/host.js';
 import type { Permission } from '../../host/policy.js';
 import { Badge, type Label } from '../parts/badge.js';
 import { Facts } from '../parts/facts.js';
+import { SearchBox } from '../parts/search-box.js';
 import { Text } from '../parts/text.js';
 import { TryForm } from './try-form.js';
 
@@ -58,13 +59,7 @@ export function Capabilities({ appId, all }: { appId: string; all: OfferedCapabi
   return (
     <>
       {all.length >= SEARCH_FROM && (
-        <input
-          type="search"
-          aria-label="Find a capability"
-          placeholder="Find a capability"
-          value={search}
-          onInput={(event) => setSearch(event.currentTarget.value)}
-        />
+        <SearchBox label="Find a capability" value={search} onChange={setSearch} />
       )}
       <ul class="card rows">
         {found.map((capability) => (

@@ -5,6 +5,7 @@ import { withQuery } from '../state/api.js';
 import { useCell } from '../state/cell.js';
 import { READ_ONCE, useResource } from '../state/resource.js';
 import { go, route } from '../state/route.js';
+import { SearchBox } from './search-box.js';
 
 interface Props {
   /** Its key in the address, so that a filtered page can be linked to. */
@@ -36,15 +37,7 @@ export function ChoiceFilter({ name, label, choices }: Props & { choices: [strin
 
 export function TextFilter({ name, label }: Props): VNode {
   const [value, set] = useFilter(name);
-  return (
-    <input
-      type="search"
-      aria-label={label}
-      placeholder={label}
-      value={value}
-      onInput={(event) => set(event.currentTarget.value.trim())}
-    />
-  );
+  return <SearchBox label={label} value={value} onChange={(text) => set(text.trim())} />;
 }
 
 export function AppFilter(): VNode {

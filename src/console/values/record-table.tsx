@@ -3,6 +3,7 @@ import { useMemo, useState } from 'preact/hooks';
 import type { JsonObject, JsonValue } from '../../sdk/json.js';
 import { counted, numeral } from '../parts/quantities.js';
 import { Scroller } from '../parts/scroller.js';
+import { SearchBox } from '../parts/search-box.js';
 import { Text } from '../parts/text.js';
 import { useReveal } from './reveal.js';
 
@@ -33,13 +34,7 @@ export function RecordTable({ records, columns, budget, drawCell }: Props): VNod
     <div class="records">
       {records.length > FIRST_ROWS && (
         <div class="records-search">
-          <input
-            type="search"
-            aria-label="Find in the rows"
-            placeholder="Find in the rows"
-            value={search}
-            onInput={(event) => setSearch(event.currentTarget.value)}
-          />
+          <SearchBox label="Find in the rows" value={search} onChange={setSearch} />
           <span role="status">
             {search && `${numeral(rows.length)} of ${counted(records.length, 'row')}`}
           </span>
