@@ -193,7 +193,8 @@ test('an image can be listed, shown, read as a resource and exported, overwritin
   for (const reference of [
     'http://127.0.0.1:1/a.png',
     '../outside/private.png',
-    'link/private.png', `${box.home}/gatehouse.db`,
+    'link/private.png',
+    `${box.home}/gatehouse.db`,
     '.keep',
   ]) {
     expect(

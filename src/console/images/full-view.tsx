@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { AlbumImage } from '../../host/images/album.js';
+import type { StoredImage } from '../../host/images/album.js';
 import { Dialog } from '../parts/dialog.js';
 import { Facts } from '../parts/facts.js';
 import { Icon } from '../parts/icon.js';
@@ -12,7 +12,7 @@ import { useShortcuts } from '../state/shortcuts.js';
 import { LongText } from '../values/long-text.js';
 
 interface Props {
-  image: AlbumImage;
+  image: StoredImage;
   onStep(by: number): void;
   onClose(): void;
 }

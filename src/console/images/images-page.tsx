@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { AlbumImage, AlbumPage } from '../../host/images/album.js';
+import type { ImagePage, StoredImage } from '../../sdk/images.js';
 import { Empty } from '../parts/empty.js';
 import { AppFilter } from '../parts/filters.js';
 import { Loaded } from '../parts/loaded.js';
@@ -16,7 +16,7 @@ import { FullView } from './full-view.js';
 
 const CAPTION = 200;
 
-function Tile({ image, onOpen }: { image: AlbumImage; onOpen(): void }): VNode {
+function Tile({ image, onOpen }: { image: StoredImage; onOpen(): void }): VNode {
   const { id, appId, prompt, width, height, createdAt } = image;
   return (
     <li>
@@ -35,8 +35,8 @@ function Tile({ image, onOpen }: { image: AlbumImage; onOpen(): void }): VNode {
 
 export function ImagesPage({ query: { app } }: Route): VNode {
   const paging = usePaging(app ?? '');
-  const page = useResource<AlbumPage>(withQuery('/images', { app, cursor: paging.cursor }));
-  const [open, setOpen] = useState<AlbumImage>();
+  const page = useResource<ImagePage>(withQuery('/images', { app, cursor: paging.cursor }));
+  const [open, setOpen] = useState<StoredImage>();
   const images = page.data?.images ?? [];
   const step = (by: number): void =>
     setOpen(images[images.findIndex(({ id }) => id === open?.id) + by] ?? open);

@@ -1,4 +1,4 @@
-import type { ImagePage, StoredImage } from '../../sdk/images.js';
+import type { ImagePage } from '../../sdk/images.js';
 import type { Services } from '../services.js';
 import { beginSession } from '../session.js';
 import type { Ledger } from '../tasks/ledger.js';
@@ -6,9 +6,6 @@ import type { Gallery, ImageOwner } from './gallery.js';
 
 const PAGE_SIZE = 60;
 const REVIEW_EDGE = 2048; // large enough to read a document that an agent wants to send away
-
-export type AlbumImage = StoredImage;
-export type AlbumPage = ImagePage;
 
 /** The images of all apps, as an approver sees them. */
 export class Album {
