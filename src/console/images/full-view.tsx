@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { StoredImage } from '../../host/images/album.js';
+import type { StoredImage } from '../../sdk/images.js';
 import { Dialog } from '../parts/dialog.js';
 import { Facts } from '../parts/facts.js';
 import { Icon } from '../parts/icon.js';
