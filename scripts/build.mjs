@@ -41,12 +41,29 @@ const { metafile } = await build({
   platform: 'node',
   target: 'node20',
   mainFields: ['module', 'main'],
-  external: ['@photostructure/sqlite', '@napi-rs/keyring', 'sharp', 'jiti', 'undici', 'express'],
+  external: [
+    '@photostructure/sqlite',
+    '@napi-rs/keyring',
+    'sharp',
+    'jiti',
+    'undici',
+    'express',
+    'tuf-js',
+    '@tufjs/models',
+  ],
   banner: {
     js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
   },
   metafile: true,
   logLevel: 'warning',
+});
+// By itself, so that a page can import the one file.
+await build({
+  entryPoints: { ui: 'src/ui/index.ts' },
+  outdir: 'dist',
+  bundle: true,
+  format: 'esm',
+  target: 'es2022',
 });
 await chmod('dist/cli.js', 0o755);
 

@@ -34,6 +34,7 @@ export const LAYERS = {
   providers: { uses: ['host', 'sdk'] },
   config: { uses: ['host', 'sdk'] },
   market: { uses: ['sdk'] },
+  ui: { uses: [], typesOf: ['sdk'], without: ['*'] },
   console: { uses: ['sdk'], typesOf: ['host', 'server'] },
   apps: { uses: [], publicEntries: true, separateFolders: true },
 };

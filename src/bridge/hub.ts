@@ -84,6 +84,7 @@ export function hubTools(host: ApplicationHost): Tool[] {
   }
 
   async function find({ app, ...request }: z.infer<typeof hubDiscovery>): Promise<object> {
+    await host.refreshApps();
     if (!app && !request.id && !request.query?.trim()) {
       return {
         apps: (await host.describeApps()).map(({ id, description, state }) => ({
@@ -114,7 +115,10 @@ export function hubTools(host: ApplicationHost): Tool[] {
       `Run a capability of an app; get_capabilities gives the apps, ids and schemas. ${INVOCATION_ADVICE}`,
       hubInvocation,
       ({ app, ...input }, request) =>
-        answering(app, () => invoke(throughHub(hostEndpoint(host, app)), input, request, questions)),
+        answering(app, async () => {
+          if (!host.has(app)) await host.refreshApps();
+          return invoke(throughHub(hostEndpoint(host, app)), input, request, questions);
+        }),
     ),
   ];
 }

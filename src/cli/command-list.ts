@@ -1,9 +1,10 @@
-import type { CommandSpec } from './command.js';
+import type { CommandGroup, CommandSpec } from './command.js';
+import { APP_COMMANDS, MARKET_COMMANDS } from './package-commands.js';
 
 const JSON_OPTION = { '--json': 'print JSON' };
 const YES_OPTION = { '--yes': 'take every offer without asking' };
 
-export const COMMANDS: CommandSpec[] = [
+export const COMMANDS: (CommandSpec | CommandGroup)[] = [
   {
     usage: 'setup',
     summary: "Put your clients' MCP servers behind the gate, and connect those clients to the hub",
@@ -159,6 +160,8 @@ export const COMMANDS: CommandSpec[] = [
     examples: ['audit --app files --since 2026-12-01 --json'],
     load: () => import('./commands/audit.js'),
   },
+  { usage: 'app', summary: 'Create, pack and install apps', commands: APP_COMMANDS },
+  { usage: 'market', summary: 'Use or publish a signed market of apps', commands: MARKET_COMMANDS },
   {
     usage: 'token',
     summary: 'Print the token that MCP clients send over HTTP',

@@ -19,3 +19,10 @@ export interface CommandSpec {
   examples: string[];
   load(): Promise<{ run: Run<never> }>;
 }
+
+/** Commands under one word, such as `app pack`. */
+export interface CommandGroup {
+  usage: string;
+  summary: string;
+  commands: CommandSpec[];
+}

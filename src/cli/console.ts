@@ -28,6 +28,8 @@ export function webOptionsOf(gateway: Gateway): WebOptions {
   return {
     pages: packageFile('dist/console'),
     directory: { load: () => gateway.load(), snippets: (appId) => snippetsOf(gateway, appId) },
+    clientFile: packageFile('dist/ui.js'),
+    shop: async () => new (await import('./packages/shop.js')).LocalShop(gateway),
     log: gateway.log,
   };
 }

@@ -68,5 +68,6 @@ export function takeUpDuties(gateway: Gateway, port: ConsolePort, stop: AbortSig
   host.desk.canSummon ||= opensByItself(gateway);
   repeat(gateway, CHECK_MS, stop, announcer(gateway, port));
   repeat(gateway, CHECK_MS, stop, () => port.takeOver());
+  repeat(gateway, CHECK_MS, stop, () => gateway.syncInstalled());
   repeat(gateway, TIDY_MS, stop, () => host.removeOlderThan(settings.config.retentionDays * DAY_MS));
 }

@@ -22,6 +22,8 @@ export interface Gateway {
   log(message: string): void;
   /** Mounts one app of the config, or all. */
   load(wanted?: string): Promise<void>;
+  /** Follows what other processes have installed, if this one serves installed apps. */
+  syncInstalled(): Promise<void>;
 }
 
 /** Runs `work` with a host that has no apps yet, and closes that host afterwards. */
@@ -49,11 +51,13 @@ export async function withGateway<T>(
   const imageProvider = imageProviderOf(settings, host.storage('images'));
   if (imageProvider) host.registerImages(imageProvider);
   const loader = new AppLoader(host, settings, imageProvider && originOf(imageProvider));
+  host.refreshApps = () => loader.load();
   const gateway: Gateway = {
     host,
     settings,
     log: (message) => log(secrets.redact(message)),
     load: (wanted) => loader.load(wanted),
+    syncInstalled: () => loader.syncInstalled(),
   };
   // A module's stray error must not take the other apps down; all that matters is in the store.
   process.on('uncaughtException', (error) =>

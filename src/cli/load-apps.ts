@@ -9,6 +9,7 @@ import { mountServer } from '../runtimes/mcp/mount.js';
 import type { Manifest } from '../runtimes/miniapp/manifest.js';
 import { importModule } from '../runtimes/module/import-module.js';
 import { claimedId, mountModule } from '../runtimes/module/mount.js';
+import { InstalledApps } from '../runtimes/static/installed-apps.js';
 import { APP_ID, toAppId } from '../sdk/catalog.js';
 import { AppContractError, messageOf } from '../sdk/errors.js';
 import type { JsonObject } from '../sdk/json.js';
@@ -22,11 +23,16 @@ const BUNDLED = new Map<string, () => Promise<{ default: unknown }>>([
   ['materials', () => import('../../apps/materials/index.js')],
 ]);
 
+export const BUNDLED_IDS = [...BUNDLED.keys(), 'notes'];
+
 interface Entry {
   index: number;
   use: string;
   values?: JsonObject;
 }
+
+const unpack = async (archive: Buffer) =>
+  (await (await import('../market/read-package.js')).readPackage(archive)).files;
 
 const guessId = ({ use }: Entry): string => toAppId(parse(use).name);
 
@@ -43,7 +49,7 @@ async function importEntry(
   const bundled = BUNDLED.get(use);
   if (bundled) return { exported: (await bundled()).default, source: { bundled: use } };
   if (!/[./\\]/.test(use)) {
-    const message = `No app of that name is bundled. Use ${[...BUNDLED.keys(), 'notes'].join(', ')}, or a path such as "./${use}.ts".`;
+    const message = `No app of that name is bundled. Use ${BUNDLED_IDS.join(', ')}, or a path such as "./${use}.ts".`;
     throw new AppContractError('UNKNOWN_APP', message);
   }
   const module = resolvePath(baseDir, use);
@@ -54,6 +60,7 @@ async function importEntry(
 export class AppLoader {
   readonly #host: ApplicationHost;
   readonly #settings: Settings;
+  readonly #installed: InstalledApps;
   readonly #imageOrigin?: string;
   readonly #pending: Set<Entry>;
   readonly #pendingServers: string[];
@@ -65,6 +72,7 @@ export class AppLoader {
     this.#imageOrigin = imageOrigin;
     this.#host = host;
     this.#settings = settings;
+    this.#installed = new InstalledApps(host, unpack, log);
     this.#pendingServers = serverNames(settings);
     this.#pending = new Set(
       settings.config.apps.map((entry, index) => ({
@@ -76,22 +84,32 @@ export class AppLoader {
 
   /** Loads all apps, or stops once it has `wanted`. A module's id is known only after its import. */
   load(wanted?: string): Promise<void> {
-    this.#loading = this.#loading.then(() => this.#loadNow(wanted));
-    return this.#loading;
+    const loaded = this.#loading.then(() => this.#loadNow(wanted));
+    this.#loading = loaded.catch(() => undefined);
+    return loaded;
   }
 
   async #loadNow(wanted?: string): Promise<void> {
-    if (this.#complete) return;
+    if (this.#complete) return this.syncInstalled();
     for (const name of this.#pendingServers.splice(0)) this.#mountServer(name);
     const likely = (entry: Entry): number => Number(guessId(entry) === wanted);
     for (const entry of [...this.#pending].sort((a, b) => likely(b) - likely(a))) {
-      if (wanted && this.#has(wanted)) return;
+      if (wanted && this.#host.has(wanted)) return;
       this.#pending.delete(entry);
       await this.#mount(entry);
     }
-    if (wanted && this.#has(wanted)) return;
+    if (wanted && this.#host.has(wanted)) return;
     this.#complete = true;
+    await this.syncInstalled();
+    if (wanted) return;
     for (const warning of await idleRuleWarnings(this.#host, this.#settings.config.rules)) log(warning);
+  }
+
+  /** The config's apps come first, since they win an id that an installed app has too. */
+  async syncInstalled(): Promise<void> {
+    // A home in which nothing was ever installed is not opened for this, to keep start-up short.
+    if (!this.#complete || !this.#host.installs.mayExist()) return;
+    await this.#installed.sync();
   }
 
   #mountServer(name: string): void {
@@ -147,10 +165,6 @@ export class AppLoader {
   #reportFailure(appId: string, error: unknown): void {
     const reason = this.#settings.secrets.redact(messageOf(error)).replace(/[^.?]$/, '$&.');
     log(`The app ${appId} failed to load. ${reason}`);
-    if (!this.#has(appId)) this.#host.mount(unavailableApp(appId, reason));
-  }
-
-  #has(appId: string): boolean {
-    return this.#host.apps().some(({ id }) => id === appId);
+    if (!this.#host.has(appId)) this.#host.mount(unavailableApp(appId, reason));
   }
 }

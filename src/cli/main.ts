@@ -2,17 +2,24 @@
 import { Command, CommanderError } from 'commander';
 import { messageOf } from '../sdk/errors.js';
 import { VERSION } from '../sdk/version.js';
-import { type CommandSpec, EXIT_FAILED } from './command.js';
+import { type CommandGroup, type CommandSpec, EXIT_FAILED } from './command.js';
 import { COMMANDS } from './command-list.js';
 import { flushOutput, log, reserveStdout, writeOut } from './output.js';
 
-function addCommand(program: Command, { usage, summary, options = {}, examples, load }: CommandSpec): void {
-  const command = program.command(usage).description(summary);
-  for (const [flags, description] of Object.entries(options)) command.option(flags, description);
+function addCommand(parent: Command, spec: CommandSpec | CommandGroup): void {
+  const command = parent.command(spec.usage).description(spec.summary);
+  const examples =
+    'commands' in spec ? spec.commands.flatMap((inner) => inner.examples.slice(0, 1)) : spec.examples;
   command.addHelpText(
     'after',
     `\nExample:\n${examples.map((example) => `  gatehouse ${example}`).join('\n')}`,
   );
+  if ('commands' in spec) {
+    for (const inner of spec.commands) addCommand(command, inner);
+    return;
+  }
+  const { options = {}, load } = spec;
+  for (const [flags, description] of Object.entries(options)) command.option(flags, description);
   command.action(async () => {
     const { run } = await load();
     process.exitCode = await run({ args: command.args, options: command.optsWithGlobals() as never });

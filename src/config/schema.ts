@@ -124,6 +124,12 @@ export const configSchema = z.strictObject({
       apiKey: text.optional().describe('Best given as "${NAME}" of an environment variable.'),
     })
     .optional(),
+  market: z
+    .strictObject({
+      url: text.describe('Where the market is served.'),
+      trustedRoot: text.describe("The path of your copy of the market's metadata/root.json."),
+    })
+    .optional(),
   http: z
     .strictObject({
       host: text.default('127.0.0.1'),

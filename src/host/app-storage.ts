@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { JsonValue } from '../sdk/json.js';
 import type { Vault } from './credentials/vault.js';
+import { Records } from './packages/records.js';
 import type { Claims } from './store/claims.js';
 import { type Owner, readEntry, writeEntry } from './store/entries.js';
 import type { Store } from './store/store.js';
@@ -9,6 +10,7 @@ import type { Store } from './store/store.js';
 export interface AppStorage {
   /** The app's own folder in the home. It may not exist yet. */
   folder(): string;
+  records(): Records;
   note(key: string): Promise<JsonValue | undefined>;
   saveNote(key: string, value: JsonValue | undefined): Promise<void>;
   secret(slot: string): Promise<string | undefined>;
@@ -25,6 +27,7 @@ export function appStorage(
 ): AppStorage {
   return {
     folder: () => join(home, owner().scope, owner().appId),
+    records: () => new Records(store, owner()),
     async note(key) {
       const text = await store.read((db) => readEntry(db, 'notes', owner(), key));
       return text === undefined ? undefined : JSON.parse(text);

@@ -2,6 +2,7 @@ import type { AppCapability, AppConfiguration } from '../sdk/contract.js';
 import type { AppContext } from '../sdk/create-app.js';
 import type { JsonObject } from '../sdk/json.js';
 import type { AppCommandReply, AppErrorReply } from '../sdk/reply.js';
+import type { AppResourceSnapshot } from '../sdk/resource-pack.js';
 import type { AppOutput, AppTask } from '../sdk/tasks.js';
 
 /** What policy knows of a capability when no rule names it. Only a `deny` applies to a `passive` one, and nothing lifts the question from a `grant`. */
@@ -17,6 +18,8 @@ export interface Prepared {
   subject?: { taskId: string; revision: number };
   /** Files that the payload names by their SHA-256. They are kept with the task until it ends. */
   attachments?: ReadonlyMap<string, Buffer>;
+  /** What it took from resource packs, for the task to record. */
+  resourceSnapshots?: AppResourceSnapshot[];
 }
 
 export type RunResult = (Omit<AppCommandReply, 'appId'> | Omit<AppErrorReply, 'appId'>) & {
@@ -82,6 +85,15 @@ export interface AppPage {
   ): Promise<{ permissions: Record<string, string> } | { refusal: string }>;
 }
 
+/** A page that the console shows in a sandboxed frame. */
+export interface AppFrame {
+  readonly entry: string;
+  /** Changes with the installed version. */
+  readonly edition: string;
+  file(path: string): Promise<Buffer | undefined>;
+  answer(method: string, params: unknown): Promise<unknown>;
+}
+
 /** What every kind of app is to the host. Each runtime yields one. */
 export interface HostedApp {
   readonly id: string;
@@ -104,6 +116,7 @@ export interface HostedApp {
   start?(options: { fresh: boolean }): Promise<void>;
   readonly library?: Library;
   readonly page?: AppPage;
+  readonly frame?: AppFrame;
   stop?(): Promise<void>;
   /** Tasks that the provider keeps itself. */
   readonly tasks?: { list(): Promise<AppTask[]>; get(id: string): Promise<AppTask> };

@@ -29,6 +29,8 @@ export interface CallOptions {
   onProgress?: (progress: AppProgress) => void;
   /** Shows an app's own question to the person, while this caller waits. */
   ask?: Ask;
+  /** How long to wait for a stored task's result before replying `processing`. */
+  holdMs?: number;
 }
 
 export interface CallRequest extends CallOptions {
@@ -39,8 +41,7 @@ export interface CallRequest extends CallOptions {
   typed?: boolean;
   /** The app's own code calls a service of the host. */
   internal?: boolean;
-  /** How long to wait for a stored task's result before replying `processing`. */
-  holdMs?: number;
+
   tie?: Tie;
   onDispatch?(): void;
 }

@@ -9,7 +9,17 @@ import type { InputSchema } from '../sdk/input.js';
 import type { JsonObject, JsonValue } from '../sdk/json.js';
 import { type AppCommandReply, type AppReply, errorReply, throwIfError } from '../sdk/reply.js';
 import type { AppTask } from '../sdk/tasks.js';
-import type { AppPage, AppState, HostedApp, LibraryPart, LibraryRead, MountOptions, Risk } from './app.js';
+import type {
+  AppFrame,
+  AppPage,
+  AppState,
+  Capability,
+  HostedApp,
+  LibraryPart,
+  LibraryRead,
+  MountOptions,
+  Risk,
+} from './app.js';
 import { type AppStorage, appStorage } from './app-storage.js';
 import type { Approvals } from './approvals/approvals.js';
 import type { Desk } from './approvals/desk.js';
@@ -24,6 +34,7 @@ import { Delegation } from './delegation.js';
 import { Album } from './images/album.js';
 import { appImages } from './images/app-images.js';
 import type { AppImageProvider } from './images/provider.js';
+import { Installs } from './packages/installs.js';
 import type { Permission } from './policy.js';
 import { removeOld } from './retention.js';
 import type { Rules } from './rules/rules.js';
@@ -40,6 +51,7 @@ export interface AppSummary extends AppState {
   version: string;
   description: string;
   hasPage: boolean;
+  hasFrame: boolean;
 }
 
 export interface OfferedCapability extends AppCapability {
@@ -70,6 +82,9 @@ export class ApplicationHost {
   readonly album: Album;
   readonly audit: AuditTrail;
   readonly delegation: Delegation;
+  readonly installs: Installs;
+  /** Set by whoever mounts the apps. It brings them up to date, for a caller that may know of a newer one. */
+  refreshApps = async (): Promise<void> => undefined;
   readonly #parts: HostParts;
   #closed?: Promise<void>;
 
@@ -84,6 +99,7 @@ export class ApplicationHost {
     this.tasks = new Oversight(services, ledger);
     this.album = new Album(services, gallery, ledger);
     this.audit = new AuditTrail(services);
+    this.installs = new Installs(this.root, services, ledger);
     this.delegation = new Delegation(this.#parts);
   }
 
@@ -157,6 +173,11 @@ export class ApplicationHost {
     this.#parts.generation.provider = provider;
   }
 
+  /** The host's image generation, as a capability of an app's own. */
+  bindImages(appId: string, declared: AppCapability): Capability {
+    return this.#parts.generation.bind(appId, declared);
+  }
+
   images(appId: string): AppImages {
     return appImages(this.#parts, this.#app(appId), this.#session());
   }
@@ -174,6 +195,15 @@ export class ApplicationHost {
     return Promise.all(this.#parts.services.apps.list().map(described));
   }
 
+  /** Changes whenever an app is added or removed. */
+  get edition(): number {
+    return this.#parts.services.apps.edition;
+  }
+
+  has(appId: string): boolean {
+    return this.#parts.services.apps.find(appId) !== undefined;
+  }
+
   app(appId: string): AppSummary {
     const app = this.#app(appId);
     const { id, name, version, description } = app;
@@ -183,6 +213,7 @@ export class ApplicationHost {
       version,
       description,
       hasPage: app.page !== undefined,
+      hasFrame: app.frame !== undefined,
       ...(app.status?.() ?? { state: 'ready' }),
     };
   }
@@ -209,6 +240,10 @@ export class ApplicationHost {
 
   page(appId: string): AppPage | undefined {
     return this.#app(appId).page;
+  }
+
+  frame(appId: string): AppFrame | undefined {
+    return this.#app(appId).frame;
   }
 
   /** Whether the app has resources or prompts to read. */
@@ -251,7 +286,7 @@ export class ApplicationHost {
     options: CallOptions = {},
   ): Promise<AppReply> {
     try {
-      const { requestId, client, signal, onProgress, ask } = options;
+      const { requestId, client, signal, onProgress, ask, holdMs } = options;
       return await this.#parts.calls.call(this.#session(), {
         appId,
         capabilityId,
@@ -261,6 +296,7 @@ export class ApplicationHost {
         signal,
         onProgress,
         ask,
+        holdMs,
       });
     } catch (error) {
       return errorReply(appId, error);

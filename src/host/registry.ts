@@ -2,7 +2,7 @@ import { AppContractError } from '../sdk/errors.js';
 import type { JsonObject } from '../sdk/json.js';
 import { unknownApp, unknownCapability } from '../sdk/nearest.js';
 import type { Capability, HostedApp, Library, MountOptions, Target } from './app.js';
-import { libraryCapability } from './apps/library.js';
+import { libraryCapability, withImages } from './apps/library.js';
 import { resolvePaths } from './configuration/values.js';
 import { digestOf } from './digest.js';
 
@@ -24,6 +24,7 @@ export interface Extension {
 
 /** The apps that this process can run. */
 export class Registry {
+  edition = 0;
   readonly #mounted = new Map<string, Mounted>();
   readonly #isDeclared: (appId: string) => boolean;
   readonly #extension: Extension;
@@ -44,6 +45,7 @@ export class Registry {
       );
     }
     const resolved = resolvePaths(app, values, baseDir);
+    this.edition++;
     this.#mounted.set(app.id, {
       app,
       audience,
@@ -54,6 +56,7 @@ export class Registry {
 
   remove(appId: string): HostedApp | undefined {
     const app = this.find(appId);
+    this.edition++;
     this.#mounted.delete(appId);
     return app;
   }
@@ -77,7 +80,8 @@ export class Registry {
 
   library(appId: string): Library | undefined {
     const app = this.get(appId);
-    return app.library ?? this.#extension.library(app);
+    const images = this.#extension.library(app);
+    return app.library && images ? withImages(app.library, images) : (app.library ?? images);
   }
 
   /** Where a slot's secret is kept. */
@@ -92,14 +96,14 @@ export class Registry {
   }
 
   async resolve(appId: string, capabilityId: string, { internal = false, fresh = false }): Promise<Target> {
-    const app = this.get(appId);
-    const fingerprint = this.fingerprint(appId);
     const hidden =
       internal &&
       (libraryCapability(this.library(appId), capabilityId) ??
-        this.#extension.internalCapability(app, capabilityId));
+        this.#extension.internalCapability(this.get(appId), capabilityId));
+    if (!hidden) await this.get(appId).start?.({ fresh });
+    const app = this.get(appId); // starting may have put a newer version in its place
+    const fingerprint = this.fingerprint(appId);
     if (hidden) return { app, capability: hidden, fingerprint, offered: new Map([[capabilityId, hidden]]) };
-    await app.start?.({ fresh });
     const offered = await app.capabilities();
     const capability = offered.get(capabilityId);
     if (!capability) throw unknownCapability(appId, capabilityId, offered.keys());

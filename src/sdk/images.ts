@@ -1,4 +1,5 @@
 import type { ContentBlock } from './reply.js';
+import type { AppResourceSnapshot } from './resource-pack.js';
 
 export const IMAGE_PERMISSION = 'sitoo_image:generate';
 export const IMAGE_RESOLUTIONS = ['1K', '2K', '4K'] as const;
@@ -61,6 +62,7 @@ export interface SitooImageTask {
   updatedAt: string;
   artifacts: (StoredImage & { stored: true })[];
   error?: { code: string; message: string };
+  resourceSnapshots?: AppResourceSnapshot[];
 }
 
 /** A capability's result that shows an image: a small preview, and where the whole PNG is. */

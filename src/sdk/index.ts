@@ -22,6 +22,13 @@ export * from './images.js';
 export type { Infer, InputSchema } from './input.js';
 export type { JsonObject, JsonValue } from './json.js';
 export type * from './miniapp.js';
+export { type AppPackage, appPackageSchema, validateAppPackage } from './package.js';
 export type { AppCommandReply, AppErrorReply, AppReply, ContentBlock } from './reply.js';
+export {
+  type AppResourcePack,
+  type AppResourceSnapshot,
+  appResourcePackSchema,
+  safeAppPath,
+} from './resource-pack.js';
 export { validateAppSchema, validateAppValue } from './schema.js';
 export * from './tasks.js';

@@ -51,7 +51,7 @@ export function compileSchema(schema: AppSchema, { formats }: { formats: boolean
   }
 }
 
-function validatorOf(schema: AppSchema): ValidateFunction {
+export function validatorOf(schema: AppSchema): ValidateFunction {
   const validator = validators.get(schema) ?? compileSchema(schema, { formats: true });
   validators.set(schema, validator);
   return validator;

@@ -122,7 +122,7 @@ export class ConsolePort {
 
   async #answer(place: Place, request: IncomingMessage, response: ServerResponse): Promise<void> {
     try {
-      this.#checkOrigin(request.headers);
+      this.#checkOrigin(request);
       const [path, challenge = ''] = String(request.url).split('?');
       if (path === '/healthz')
         sendJson(response, 200, { status: 'ok' }, { 'x-gatehouse-proof': proofOf(place, challenge) });

@@ -36,13 +36,17 @@ export async function startHttp(host: ApplicationHost, options: HttpOptions): Pr
   const checkOrigin = originGuard(options.host, options.allowedHosts);
   const authenticate = authenticator(host, options);
   const web = new LazyWeb(host, authenticate, options);
-  const endpoints = new Map<string | undefined, McpEndpoint>();
+  const endpoints = new Map<string | undefined, McpEndpoint & { stamp: string | number }>();
 
   /** Without an app, the hub. */
-  function endpointOf(appId: string | undefined): McpEndpoint {
+  async function endpointOf(appId: string | undefined): Promise<McpEndpoint> {
+    if (appId && !host.has(appId)) await host.refreshApps();
     try {
-      const endpoint =
-        endpoints.get(appId) ?? mcpEndpoint(appId ? appSurface(host, appId) : hubSurface(host));
+      // A surface holds an app's description, and the hub's the list of apps.
+      const stamp = appId ? host.app(appId).version : host.edition;
+      const known = endpoints.get(appId);
+      if (known?.stamp === stamp) return known;
+      const endpoint = { ...mcpEndpoint(appId ? appSurface(host, appId) : hubSurface(host)), stamp };
       endpoints.set(appId, endpoint);
       return endpoint;
     } catch (error) {
@@ -52,12 +56,12 @@ export async function startHttp(host: ApplicationHost, options: HttpOptions): Pr
 
   async function route(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const [path = ''] = (request.url ?? '').split('?', 1);
-    checkOrigin(request.headers);
+    checkOrigin(request);
     if (path === '/healthz') return sendJson(response, 200, { status: 'ok' });
     const mcp = MCP_ROUTE.exec(path);
     if (!mcp) return web.answer(request, response);
     await authenticate(request.headers, 'agent');
-    return endpointOf(mcp[1]).handle(request, response);
+    return (await endpointOf(mcp[1])).handle(request, response);
   }
 
   function refuse(response: ServerResponse, error: unknown): void {

@@ -2,7 +2,7 @@ import type { IncomingMessage, RequestListener, Server, ServerResponse } from 'n
 import type { Duplex } from 'node:stream';
 import type { ApplicationHost } from '../host/host.js';
 import type { Authenticate } from './authentication.js';
-import { isForAppPage } from './pages/address.js';
+import { isForAppPage, isForFrame } from './pages/address.js';
 import type { AppPages } from './pages/app-pages.js';
 import type { WebOptions } from './web.js';
 
@@ -22,6 +22,13 @@ export class LazyWeb {
 
   /** The console and the approver API. */
   async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (isForFrame(request))
+      return (await import('./pages/frame-files.js')).answerFrame(
+        this.#host,
+        this.#options.clientFile,
+        request,
+        response,
+      );
     this.#console ??= import('./web.js').then(({ createWeb }) =>
       createWeb(this.#host, this.#authenticate, this.#options),
     );

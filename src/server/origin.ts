@@ -1,5 +1,6 @@
-import type { IncomingHttpHeaders } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
+import { isForFrame } from './pages/address.js';
 import { Refusal } from './responses.js';
 
 export function isLoopback(hostname: string): boolean {
@@ -13,13 +14,14 @@ export function isLoopback(hostname: string): boolean {
 export function originGuard(
   boundTo: string,
   allowedHosts: readonly string[],
-): (headers: IncomingHttpHeaders) => void {
+): (request: IncomingMessage) => void {
   const names = new Set([boundTo, ...allowedHosts].map((name) => name.toLowerCase()));
   const isOurs = (hostname: string): boolean =>
     isLoopback(hostname) ||
     names.has(hostname) ||
     (!isLoopback(boundTo) && isIP(hostname.replace(/^\[|\]$/g, '')) > 0);
-  return ({ host: given = '', origin }) => {
+  return (request) => {
+    const { host: given = '', origin } = request.headers;
     const host = given.toLowerCase();
     if (!isOurs(host.replace(/:\d+$/, ''))) {
       throw new Refusal(
@@ -27,6 +29,8 @@ export function originGuard(
         'The Host header does not name this server. To serve under that name, add it to http.allowedHosts.',
       );
     }
+    // A sandboxed frame has no origin. Its address holds a token for its files, and leads to nothing else.
+    if (origin === 'null' && isForFrame(request)) return;
     if (origin !== undefined && origin !== `http://${host}` && origin !== `https://${host}`) {
       throw new Refusal(403, 'Requests from a page of another Origin are refused.');
     }

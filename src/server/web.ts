@@ -4,7 +4,9 @@ import { AppContractError, type Diagnostic, messageOf } from '../sdk/errors.js';
 import { approvalRoutes } from './api/approvals.js';
 import { type AppDirectory, appRoutes } from './api/apps.js';
 import { eventRoutes } from './api/events.js';
+import { frameRoutes } from './api/frames.js';
 import { historyRoutes } from './api/history.js';
+import { marketRoutes, type Shop } from './api/market.js';
 import { signInRoute, signOutRoute } from './api/sessions.js';
 import type { Authenticate } from './authentication.js';
 import { Refusal, sendJson } from './responses.js';
@@ -15,6 +17,7 @@ const STATUS_BY_CODE: Record<string, number> = {
   UNKNOWN_RULE: 404,
   NO_CONFIGURATION: 404,
   STALE_PLAN: 409,
+  APP_BUSY: 409,
   STALE_CONFIGURATION: 409,
   CONFIGURATION_VERSION: 409,
   STORE_UNAVAILABLE: 503,
@@ -26,6 +29,7 @@ const POLICY = [
   "style-src 'self'",
   "img-src 'self' blob: data:",
   "connect-src 'self'",
+  "frame-src 'self'",
   "base-uri 'none'",
   "form-action 'none'",
   "frame-ancestors 'none'",
@@ -49,7 +53,10 @@ export interface ApiError {
 export interface WebOptions {
   /** The folder of the console's built files. */
   pages: string;
+  /** The built browser client, which installed apps import. */
+  clientFile: string;
   directory: AppDirectory;
+  shop(): Promise<Shop>;
   log(message: string): void;
 }
 
@@ -57,7 +64,7 @@ export interface WebOptions {
 export function createWeb(
   host: ApplicationHost,
   authenticate: Authenticate,
-  { pages, directory, log }: WebOptions,
+  { pages, directory, shop, log }: WebOptions,
 ): Express {
   function refuse(error: unknown, _request: Request, response: Response, _next: NextFunction): void {
     const send = (status: number, body: ApiError['error'], headers = {}): void =>
@@ -97,6 +104,8 @@ export function createWeb(
       eventRoutes(host, authenticate),
       appRoutes(host, directory),
       historyRoutes(host),
+      marketRoutes(shop),
+      frameRoutes(host),
       signOutRoute(host),
     )
     .use(express.static(pages, { cacheControl: false }))

@@ -11,4 +11,5 @@ export const EVENTS: Record<AuditRecord['event'], string> = {
   revoke: 'Approval voided',
   configure: 'Configured',
   adopt: 'Adopted',
+  install: 'Package changed',
 };

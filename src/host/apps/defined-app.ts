@@ -7,6 +7,7 @@ import { IMAGE_PERMISSION } from '../../sdk/images.js';
 import { type Input, readInput } from '../../sdk/input.js';
 import { assertJsonObject, type JsonObject } from '../../sdk/json.js';
 import type { Capability, HostedApp } from '../app.js';
+import { bounded } from '../bounded.js';
 import { digestOf } from '../digest.js';
 import { runModule } from './module-results.js';
 
@@ -60,7 +61,7 @@ function moduleCapability(app: AppDefinition, id: string, definition: Capability
     risk: declaration.requiresConfirmation ? 'confirm' : 'plain',
     definition: digestOf([app.version, declaration]),
     async prepare(parameters, context) {
-      const parsed = await input.parse(parameters);
+      const parsed = await bounded(input.schema, () => input.parse(parameters));
       const payload = steps.prepare ? await steps.prepare(parsed, context) : parsed;
       assertJsonObject(payload, `The payload that ${app.id}/${id} made of the parameters`);
       return { payload };

@@ -20,3 +20,20 @@ export function libraryCapability(library: Library | undefined, id: string): Cap
     run: ({ payload }, context) => library.read(what, payload, context),
   };
 }
+
+/** An app's own resources, followed by its images. */
+export function withImages(own: Library, images: Library): Library {
+  return {
+    async read(what, parameters, context) {
+      const isImage =
+        parameters.cursor !== undefined || /^gatehouse:\/\/[^/]+\/images\//.test(String(parameters.uri));
+      const first = await (isImage ? images : own).read(what, parameters, context);
+      if (isImage || what !== 'resources/list') return first;
+      const [mine, more] = [first.data, (await images.read(what, parameters, context)).data] as [
+        JsonObject,
+        JsonObject,
+      ];
+      return { ...first, data: { ...more, resources: [mine.resources ?? [], more.resources ?? []].flat() } };
+    },
+  };
+}

@@ -7,6 +7,7 @@ import type { AppCommandReply } from '../../sdk/reply.js';
 import { validateAppValue } from '../../sdk/schema.js';
 import { type AppTask, appTaskSchema } from '../../sdk/tasks.js';
 import type { Capability, HostedApp, Prepared } from '../app.js';
+import { validateBounded } from '../bounded.js';
 import { digestOf } from '../digest.js';
 import { runModule } from './module-results.js';
 
@@ -78,7 +79,8 @@ function providerCapability(
     definition: digestOf([manifest.version, declaration]),
     checkSubject: executesApproved ? checkSubject : undefined,
     async prepare(payload, _context, { typed }) {
-      validateAppValue(typed && !requiresConfirmation ? withOptionalTask(inputSchema) : inputSchema, payload);
+      const schema = typed && !requiresConfirmation ? withOptionalTask(inputSchema) : inputSchema;
+      validateBounded(schema, payload);
       if (!executesApproved) writeAppCommand(id, payload); // refuses now what the grammar cannot carry
       if (!executesApproved || typeof payload.task !== 'string') return { payload };
       const subject = { taskId: payload.task, revision: (await tasks.get(payload.task)).revision };

@@ -22,6 +22,7 @@ const filterShape = z.strictObject({
       'remember',
       'forget',
       'configure',
+      'install',
       'adopt',
       'dispatch',
       'end',

@@ -70,6 +70,7 @@ export function appImages(
       updatedAt: new Date(row.updatedAt).toISOString(),
       artifacts: images.filter(({ id }) => id === row.id).map((image) => ({ ...image, stored: true })),
       error: views[index]?.error,
+      resourceSnapshots: views[index]?.resourceSnapshots,
     }));
   }
 

@@ -34,6 +34,7 @@ async function createTasks({ schema }: Database): Promise<void> {
     .addColumn('ticketHash', 'text')
     .addColumn('ticketExpiresAt', 'bigint')
     .addColumn('progress', 'text')
+    .addColumn('resourceSnapshots', 'text')
     .addColumn('outcome', 'text')
     .addColumn('collected', 'integer', required)
     .addColumn('createdAt', 'bigint', required)
@@ -170,8 +171,33 @@ async function createConsole({ schema }: Database): Promise<void> {
     .execute();
 }
 
+async function createPackages({ schema }: Database): Promise<void> {
+  const ofApp = (table: string) =>
+    schema.createTable(table).addColumn('scope', 'text', required).addColumn('appId', 'text', required);
+  await ofApp('installs')
+    .addColumn('sha256', 'text', required)
+    .addColumn('releases', 'text', required)
+    .addPrimaryKeyConstraint('installsKey', ['scope', 'appId'])
+    .execute();
+  await ofApp('records')
+    .addColumn('key', 'text', required)
+    .addColumn('revision', 'integer', required)
+    .addColumn('bytes', 'integer', required)
+    .addColumn('value', 'text', required)
+    .addPrimaryKeyConstraint('recordsKey', ['scope', 'appId', 'key'])
+    .execute();
+}
+
 /** A migration's number is its place here, from 1. A released one is never edited. */
-const MIGRATIONS = [createTasks, createAudit, createImages, createRules, createAppStorage, createConsole];
+const MIGRATIONS = [
+  createTasks,
+  createAudit,
+  createImages,
+  createRules,
+  createAppStorage,
+  createConsole,
+  createPackages,
+];
 
 /** Runs inside a write transaction, so that processes which start together migrate once. */
 export async function migrate(db: Database): Promise<void> {

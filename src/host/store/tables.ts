@@ -38,6 +38,7 @@ interface TasksTable {
   ticketHash: string | null;
   ticketExpiresAt: number | null;
   progress: string | null;
+  resourceSnapshots: string | null;
   /** `success` or an error code. */
   outcome: string | null;
   collected: number;
@@ -74,6 +75,7 @@ interface AuditTable {
     | 'remember'
     | 'forget'
     | 'configure'
+    | 'install'
     | 'adopt'
     | 'dispatch'
     | 'end';
@@ -158,7 +160,23 @@ interface SignInsTable {
   expiresAt: number;
 }
 
+interface InstallsTable {
+  scope: string;
+  appId: string;
+  /** Of the active package. */
+  sha256: string;
+  /** The active release, and the one before it. */
+  releases: string;
+}
+
+interface RecordsTable extends EntriesTable {
+  revision: number;
+  bytes: number;
+}
+
 export interface Tables {
+  installs: InstallsTable;
+  records: RecordsTable;
   configurations: ConfigurationsTable;
   signIns: SignInsTable;
   snapshots: SnapshotsTable;

@@ -102,7 +102,7 @@ export async function insertTask(
     );
   }
   // The parameters of a call that nobody reviews are not kept.
-  const { attachments = new Map<string, Buffer>(), ...shown } = prepared;
+  const { attachments = new Map<string, Buffer>(), resourceSnapshots, ...shown } = prepared;
   const body = asks ? JSON.stringify(shown) : null;
   const files = asks ? [...attachments].map(([sha256, content]) => ({ taskId: id, sha256, content })) : [];
   const bytes = files.reduce((sum, { content }) => sum + content.length, Buffer.byteLength(body ?? ''));
@@ -127,6 +127,7 @@ export async function insertTask(
       rule: decision.rule,
       paid: Number(isPaid(target.capability.risk)),
       earlierId: earlier?.id,
+      resourceSnapshots: resourceSnapshots && JSON.stringify(resourceSnapshots),
       tied: Number(tie !== undefined),
       status: 'needs-approval',
       revision: 1,

@@ -54,6 +54,7 @@ function appTaskOf(task: TaskRow, summary: Summary | undefined): AppTask {
     status: task.status,
     updatedAt: new Date(task.updatedAt).toISOString(),
     artifacts: summary?.artifacts ?? [],
+    ...(task.resourceSnapshots !== null && { resourceSnapshots: JSON.parse(task.resourceSnapshots) }),
     ...(task.progress !== null && task.endedAt === null && { progress: JSON.parse(task.progress) }),
     ...(failed && { error: { code: String(task.outcome), message: summary?.text ?? '' } }),
   };

@@ -1,6 +1,7 @@
 import type { ValidateFunction } from 'ajv';
 import * as z from 'zod';
 import type { Capability, RunContext, RunResult } from '../../host/app.js';
+import { bounded } from '../../host/bounded.js';
 import { sha256 } from '../../host/digest.js';
 import { RESERVED_PREFIX } from '../../sdk/catalog.js';
 import { declareCapability } from '../../sdk/contract.js';
@@ -77,7 +78,8 @@ function capabilityOf(original: JsonObject, call: CallTool): Capability | undefi
     original,
     async prepare(payload) {
       if (validator === undefined) validator = tryCompile(inputSchema);
-      if (validator) assertValid(validator, inputSchema, payload);
+      const compiled = validator;
+      if (compiled) bounded(inputSchema, () => assertValid(compiled, inputSchema, payload));
       return { payload };
     },
     run: async ({ payload }, context) => resultOf(await call(capability, payload, context)),

@@ -12,3 +12,12 @@ export function pageHostname(host: ApplicationHost, appId: string): string {
 export function isForAppPage({ headers }: IncomingMessage): boolean {
   return /\.localhost(?::\d+)?$/.test(headers.host ?? '');
 }
+
+export const FRAME_ROOT = '/frames/';
+
+/** What a frame's token is for. It reads the package's files, and nothing else. */
+export const framePurpose = (appId: string): string => `frame of ${appId}`;
+
+export function isForFrame({ url }: IncomingMessage): boolean {
+  return url?.startsWith(FRAME_ROOT) ?? false;
+}

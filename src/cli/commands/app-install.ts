@@ -1,0 +1,56 @@
+import { readPackage } from '../../market/read-package.js';
+import { APP_ID } from '../../sdk/catalog.js';
+import { AppContractError } from '../../sdk/errors.js';
+import { TERMINAL_APPROVER } from '../approver.js';
+import type { Run } from '../command.js';
+import { withGateway } from '../gateway.js';
+import { isTerminal, print } from '../output.js';
+import { describePackage, readArchiveFile } from '../packages/archive-file.js';
+import { assertGranted, type Candidate, LocalShop, manifestOf } from '../packages/shop.js';
+import { Prompt } from '../prompt.js';
+
+interface Options {
+  grant?: string[];
+  unsigned?: boolean;
+}
+
+async function fromFile(file: string, { unsigned }: Options): Promise<Candidate> {
+  if (!unsigned)
+    throw new AppContractError(
+      'PERMISSION_REQUIRED',
+      'Nobody has signed a file, so nothing says who made it. If you trust it, add --unsigned.',
+    );
+  const archive = await readArchiveFile(file);
+  const { declared, sha256 } = await readPackage(archive);
+  return { archive, declared, sha256, signed: false };
+}
+
+async function consent({ declared }: Candidate, wanted: string[], grants: string[]): Promise<void> {
+  print(describePackage(declared));
+  if (wanted.some((permission) => !grants.includes(permission)) && isTerminal()) {
+    const prompt = new Prompt('Consent', new AbortController().signal);
+    const answer = await prompt.ask('Grant these permissions? [y/N] ').finally(() => prompt.close());
+    if (/^y(?:es)?$/i.test(answer ?? '')) return;
+  }
+  assertGranted(wanted, grants);
+}
+
+/** `app install` and `app update` differ only in whether the app must be there already. */
+export const runAs =
+  (action: 'install' | 'update'): Run<Options> =>
+  ({ args: [source = ''], options }) =>
+    withGateway(options, async (gateway) => {
+      const shop = new LocalShop(gateway);
+      const isFile = source.endsWith('.spkg') || !APP_ID.test(source);
+      const candidate = await (isFile ? fromFile(source, options) : shop.fetch(source));
+      const changed = await shop.activate(action, candidate, TERMINAL_APPROVER, (shown, wanted) =>
+        consent(shown, wanted, options.grant ?? []),
+      );
+      const { id, version } = manifestOf(candidate);
+      print(
+        changed
+          ? `${id} ${version} is installed, and running gateways have it.`
+          : `${id} ${version} is installed already.`,
+      );
+      return undefined;
+    });

@@ -1,0 +1,12 @@
+import { TERMINAL_APPROVER } from '../approver.js';
+import type { Run } from '../command.js';
+import { withGateway } from '../gateway.js';
+import { print } from '../output.js';
+import { LocalShop, manifestOf } from '../packages/shop.js';
+
+export const run: Run = ({ args: [appId = ''], options }) =>
+  withGateway(options, async (gateway) => {
+    const { version } = manifestOf(await new LocalShop(gateway).rollback(appId, TERMINAL_APPROVER));
+    print(`${appId} is back at ${version}.`);
+    return undefined;
+  });

@@ -1,0 +1,81 @@
+import type { CommandSpec } from './command.js';
+
+const INSTALL_OPTIONS = {
+  '--grant <permission...>': 'consent to a permission, in place of the prompt',
+  '--unsigned': 'take a .spkg file, which nobody has signed',
+};
+const SIGNING_OPTIONS = {
+  '--keys <dir>': 'the folder of the private keys, outside the market',
+  '--days <number>': 'how long the signatures last (default: 90)',
+};
+
+const installing = (action: 'install' | 'update') => async () => ({
+  run: (await import('./commands/app-install.js')).runAs(action),
+});
+
+export const APP_COMMANDS: CommandSpec[] = [
+  {
+    usage: 'pack <dir>',
+    summary: 'Make a .spkg of a project',
+    options: { '--out <file>': 'the file to write (default: <id>-<version>.spkg)' },
+    examples: ['app pack ./poster --out poster.spkg'],
+    load: () => import('./commands/app-pack.js'),
+  },
+  {
+    usage: 'check <file>',
+    summary: 'Verify a .spkg, and show what it declares',
+    options: { '--json': 'print JSON' },
+    examples: ['app check poster.spkg'],
+    load: () => import('./commands/app-check.js'),
+  },
+  {
+    usage: 'install <id-or-file>',
+    summary: 'Install an app from the market, or from a file',
+    options: INSTALL_OPTIONS,
+    examples: ['app install poster --grant sitoo_image:generate', 'app install ./poster.spkg --unsigned'],
+    load: installing('install'),
+  },
+  {
+    usage: 'update <id-or-file>',
+    summary: 'Update an installed app, and keep the version before',
+    options: INSTALL_OPTIONS,
+    examples: ['app update poster'],
+    load: installing('update'),
+  },
+  {
+    usage: 'rollback <id>',
+    summary: 'Go back to the version before',
+    examples: ['app rollback poster'],
+    load: () => import('./commands/app-rollback.js'),
+  },
+  {
+    usage: 'uninstall <id>',
+    summary: 'Remove an installed app, and keep its data',
+    examples: ['app uninstall poster'],
+    load: () => import('./commands/app-uninstall.js'),
+  },
+];
+
+export const MARKET_COMMANDS: CommandSpec[] = [
+  {
+    usage: 'refresh [dir]',
+    summary: "Verify the market and list its apps. With a market's folder and --keys, renew its signatures",
+    options: { ...SIGNING_OPTIONS, '--json': 'print JSON' },
+    examples: ['market refresh', 'market refresh ./market --keys ~/market-keys'],
+    load: () => import('./commands/market-refresh.js'),
+  },
+  {
+    usage: 'init <dir>',
+    summary: 'Make an empty market, and its keys',
+    options: SIGNING_OPTIONS,
+    examples: ['market init ./market --keys ~/market-keys'],
+    load: () => import('./commands/market-init.js'),
+  },
+  {
+    usage: 'publish <dir> <file>',
+    summary: 'Add a package to a market, and sign it',
+    options: SIGNING_OPTIONS,
+    examples: ['market publish ./market poster.spkg --keys ~/market-keys'],
+    load: () => import('./commands/market-publish.js'),
+  },
+];

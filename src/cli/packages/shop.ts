@@ -1,0 +1,205 @@
+import { join } from 'node:path';
+import isNewer from 'semver/functions/gt.js';
+import type { Install, Release } from '../../host/packages/installs.js';
+import { resolvePath } from '../../host/paths.js';
+import { type Market, openMarket } from '../../market/client.js';
+import { readPackage } from '../../market/read-package.js';
+import { AppContractError, messageOf } from '../../sdk/errors.js';
+import { unknownApp } from '../../sdk/nearest.js';
+import { invalidPackage } from '../../sdk/package.js';
+import type { MarketEntry, MarketOrder, MarketView, Shop } from '../../server/api/market.js';
+import type { Gateway } from '../gateway.js';
+import { BUNDLED_IDS } from '../load-apps.js';
+
+type Action = 'install' | 'update';
+
+export interface Candidate extends Release {
+  archive: Buffer;
+}
+
+/** Gets consent for the permissions that are new, or throws. */
+export type Consent = (candidate: Candidate, wanted: string[]) => Promise<void> | void;
+
+export const manifestOf = ({ declared }: Release) => declared.app.manifest;
+
+export function assertGranted(wanted: string[], grants: string[]): void {
+  const missing = wanted.filter((permission) => !grants.includes(permission));
+  if (missing.length === 0) return;
+  const flags = missing.map((permission) => `--grant ${permission}`).join(' ');
+  throw new AppContractError(
+    'PERMISSION_REQUIRED',
+    `The app wants ${missing.join(', ')}, and nothing was changed. Consent at a terminal, or with ${flags}.`,
+  );
+}
+
+/** Installs from the market or from a file, for the command line and the console alike. */
+export class LocalShop implements Shop {
+  readonly #gateway: Gateway;
+
+  constructor(gateway: Gateway) {
+    this.#gateway = gateway;
+  }
+
+  async view(): Promise<MarketView> {
+    const { host, settings } = this.#gateway;
+    const url = settings.config.market?.url;
+    const { offers, problem } = url
+      ? await this.#market().then(
+          (market) => ({ ...market, problem: undefined }),
+          (error) => ({ offers: [], problem: messageOf(error) }),
+        )
+      : { offers: [], problem: undefined };
+    const entries = new Map<string, MarketEntry>(
+      offers.map(({ id, name, description, ...offered }) => [
+        id,
+        { id, name, description, offered, updatable: false },
+      ]),
+    );
+    for (const id of (await host.installs.active()).keys()) {
+      const { current, previous } = await this.#installed(id);
+      const { name, version, permissions } = manifestOf(current);
+      const entry = entries.get(id) ?? {
+        id,
+        name,
+        description: current.declared.app.invocation.description,
+        offered: undefined,
+      };
+      const installed = {
+        version,
+        permissions,
+        signed: current.signed,
+        previousVersion: previous && manifestOf(previous).version,
+      };
+      entries.set(id, {
+        ...entry,
+        installed,
+        updatable: entry.offered !== undefined && isNewer(entry.offered.version, version),
+      });
+    }
+    return { url, problem, apps: [...entries.values()].sort((a, b) => a.id.localeCompare(b.id)) };
+  }
+
+  async fetch(appId: string): Promise<Candidate> {
+    const market = await this.#market();
+    const offer = market.offers.find(({ id }) => id === appId);
+    if (!offer)
+      throw unknownApp(
+        appId,
+        market.offers.map(({ id }) => id),
+      );
+    const archive = await market.fetch(offer);
+    const { declared, sha256 } = await readPackage(archive);
+    const { id, version } = declared.app.manifest;
+    if (id !== offer.id || version !== offer.version)
+      throw invalidPackage(
+        `The market lists ${offer.id} ${offer.version}, but that package is ${id} ${version}. Tell its publisher.`,
+      );
+    return { archive, declared, sha256, signed: true };
+  }
+
+  async order(action: Action, appId: string, { version, grants, approver }: MarketOrder): Promise<void> {
+    const candidate = await this.fetch(appId);
+    if (manifestOf(candidate).version !== version)
+      throw new AppContractError('STALE_PLAN', 'The market has another version by now. Look at it again.');
+    await this.activate(action, candidate, approver, (_candidate, wanted) => assertGranted(wanted, grants));
+  }
+
+  /** False if exactly this package is active already. */
+  async activate(action: Action, candidate: Candidate, approver: string, consent: Consent): Promise<boolean> {
+    const { host, load } = this.#gateway;
+    const { archive, ...current } = candidate;
+    const { id: appId, version, permissions } = manifestOf(candidate);
+    const from = action === 'update' ? await this.#installed(appId) : await host.installs.get(appId);
+    if (from?.current.sha256 === candidate.sha256) return false;
+    const before = from && manifestOf(from.current);
+    if (before && action === 'install')
+      throw new AppContractError(
+        'INVALID_APP',
+        `${appId} ${before.version} is installed. Use "gatehouse app update".`,
+      );
+    // An author may try out changes at one version; the market may only go forward.
+    if (before && (candidate.signed ? !isNewer(version, before.version) : isNewer(before.version, version))) {
+      throw new AppContractError(
+        'INVALID_APP',
+        `${appId} ${before.version} is installed, and ${version} is not newer. To go back, use "gatehouse app rollback".`,
+      );
+    }
+    await load();
+    if (!from && (BUNDLED_IDS.includes(appId) || host.has(appId))) {
+      throw new AppContractError(
+        'INVALID_APP',
+        `The id "${appId}" belongs to a bundled app or one of the config, so this package cannot have it.`,
+      );
+    }
+    await consent(
+      candidate,
+      permissions.filter((permission) => !before?.permissions.includes(permission)),
+    );
+    await this.#changing(appId, async () => {
+      await host.installs.saveArchive(appId, archive);
+      await host.installs.change({ appId, from, to: { current, previous: from?.current }, action, approver });
+    });
+    return true;
+  }
+
+  /** The version that is left becomes the earlier one, so a second rollback undoes the first. */
+  async rollback(appId: string, approver: string): Promise<Release> {
+    const { installs } = this.#gateway.host;
+    const from = await this.#installed(appId);
+    const { previous } = from;
+    if (!previous)
+      throw new AppContractError('INVALID_APP', `${appId} has no earlier version to go back to.`);
+    await this.#changing(appId, async () => {
+      await installs.archive(appId, previous.sha256);
+      await installs.change({
+        appId,
+        from,
+        to: { current: previous, previous: from.current },
+        action: 'rollback',
+        approver,
+      });
+    });
+    return previous;
+  }
+
+  async uninstall(appId: string, approver: string): Promise<void> {
+    const from = await this.#installed(appId);
+    await this.#changing(appId, () =>
+      this.#gateway.host.installs.change({ appId, from, to: undefined, action: 'uninstall', approver }),
+    );
+  }
+
+  /** One at a time, so that none removes the archive that another is about to activate. */
+  async #changing(appId: string, change: () => Promise<void>): Promise<void> {
+    const { host } = this.#gateway;
+    await host.storage(appId).exclusively('install', change);
+    await host.refreshApps();
+  }
+
+  async #installed(appId: string): Promise<Install> {
+    const install = await this.#gateway.host.installs.get(appId);
+    if (install) return install;
+    throw new AppContractError(
+      'UNKNOWN_APP',
+      `${appId} is not installed. "gatehouse market refresh" lists what is.`,
+    );
+  }
+
+  async #market(): Promise<Market> {
+    const { host, settings } = this.#gateway;
+    const { config, variables, baseDir, home } = settings;
+    if (!config.market)
+      throw new AppContractError(
+        'INVALID_CONFIGURATION',
+        'No market is configured. Add "market": { "url": …, "trustedRoot": … } to the config.',
+      );
+    const { url, trustedRoot } = variables.fill(config.market, ['market']);
+    return host.storage('').exclusively('market', () =>
+      openMarket({
+        url,
+        trustedRoot: resolvePath(baseDir, trustedRoot),
+        cache: join(home, 'cache', 'market'),
+      }),
+    );
+  }
+}

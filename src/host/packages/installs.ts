@@ -1,0 +1,144 @@
+import { existsSync } from 'node:fs';
+import { readFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { AppContractError } from '../../sdk/errors.js';
+import type { AppPackage } from '../../sdk/package.js';
+import { writeAudit } from '../audit/writing.js';
+import { sha256 } from '../digest.js';
+import type { Services } from '../services.js';
+import { beginSession } from '../session.js';
+import type { Database } from '../store/tables.js';
+import { type Ledger, tasksOf, unfinished } from '../tasks/ledger.js';
+import { settle } from '../tasks/transitions.js';
+import { writeAtomically } from '../write-atomically.js';
+
+/** One version of an installed app. */
+export interface Release {
+  sha256: string;
+  /** It came from the market. */
+  signed: boolean;
+  declared: AppPackage;
+}
+
+export interface Install {
+  appId: string;
+  current: Release;
+  previous?: Release;
+}
+
+export interface InstallChange {
+  appId: string;
+  /** What the change was decided on; it is refused if that has changed meanwhile. */
+  from: Install | undefined;
+  /** Nothing, to uninstall. */
+  to: Omit<Install, 'appId'> | undefined;
+  action: 'install' | 'update' | 'rollback' | 'uninstall';
+  approver: string;
+}
+
+/** The installed apps. An archive is written first and named by its hash; one transaction then activates it. */
+export class Installs {
+  readonly #home: string;
+  readonly #services: Services;
+  readonly #ledger: Ledger;
+
+  constructor(home: string, services: Services, ledger: Ledger) {
+    this.#home = home;
+    this.#services = services;
+    this.#ledger = ledger;
+  }
+
+  mayExist(): boolean {
+    return existsSync(join(this.#home, 'packages'));
+  }
+
+  /** The hash of each installed app's active package. It is cheap enough to ask before every call. */
+  async active(): Promise<Map<string, string>> {
+    const rows = await this.#services.store.read((db) =>
+      db
+        .selectFrom('installs')
+        .select(['appId', 'sha256'])
+        .where('scope', '=', this.#scope())
+        .orderBy('appId')
+        .execute(),
+    );
+    return new Map(rows.map((row) => [row.appId, row.sha256]));
+  }
+
+  get(appId: string): Promise<Install | undefined> {
+    return this.#services.store.read((db) => this.#read(db, appId));
+  }
+
+  async saveArchive(appId: string, archive: Buffer): Promise<void> {
+    await writeAtomically(this.#path(appId, sha256(archive)), archive);
+  }
+
+  async archive(appId: string, hash: string): Promise<Buffer> {
+    const archive = await readFile(this.#path(appId, hash)).catch(() => undefined);
+    if (archive && sha256(archive) === hash) return archive;
+    throw new AppContractError(
+      'APP_UNAVAILABLE',
+      `The package of ${appId} is missing or was changed on disk. Uninstall it and install it again; its data stays.`,
+    );
+  }
+
+  async change({ appId, from, to, action, approver }: InstallChange): Promise<void> {
+    const scope = this.#scope();
+    await this.#ledger.transact(async (tx) => {
+      if ((await this.#read(tx.db, appId))?.current.sha256 !== from?.current.sha256) {
+        throw new AppContractError(
+          'STALE_PLAN',
+          `${appId} was changed by something else meanwhile. Look at it, and try again.`,
+        );
+      }
+      for (const found of await unfinished(tasksOf(tx.db, scope)).where('appId', '=', appId).execute()) {
+        const { id, status, endedAt } = await settle(tx, found);
+        if (endedAt === null)
+          throw new AppContractError(
+            'APP_BUSY',
+            `${appId} has an unfinished task (${id}, ${status}). Let it end, or deny or cancel it, first.`,
+          );
+      }
+      await tx.db.deleteFrom('installs').where('scope', '=', scope).where('appId', '=', appId).execute();
+      if (to)
+        await tx.db
+          .insertInto('installs')
+          .values({ scope, appId, sha256: to.current.sha256, releases: JSON.stringify(to) })
+          .execute();
+      const digest = to?.current.sha256;
+      await writeAudit(tx.db, {
+        at: tx.now,
+        scope,
+        event: 'install',
+        appId,
+        capabilityId: '',
+        outcome: action,
+        digest,
+        approver,
+      });
+    });
+    const kept = [to?.current.sha256, to?.previous?.sha256];
+    for (const release of [from?.current, from?.previous]) {
+      if (release && !kept.includes(release.sha256))
+        await rm(this.#path(appId, release.sha256), { force: true });
+    }
+  }
+
+  async #read(db: Database, appId: string): Promise<Install | undefined> {
+    const row = await db
+      .selectFrom('installs')
+      .select('releases')
+      .where('scope', '=', this.#scope())
+      .where('appId', '=', appId)
+      .executeTakeFirst();
+    return row && { appId, ...JSON.parse(row.releases) };
+  }
+
+  #path(appId: string, hash: string): string {
+    return join(this.#home, 'packages', this.#scope(), appId, `${hash}.spkg`);
+  }
+
+  #scope(): string {
+    return beginSession(this.#services.currentScope).scope;
+  }
+}

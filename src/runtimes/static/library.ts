@@ -1,0 +1,35 @@
+import type { Library, RunResult } from '../../host/app.js';
+import { EMPTY_LISTS } from '../../host/apps/library.js';
+import { type Contents, RESOURCE_BYTES, readResource } from './contents.js';
+
+const BINARY = /\.(?:png|jpe?g|webp|gif|pdf|woff2?|[to]tf)$/i;
+const mimeType = 'text/plain';
+
+/** The texts of an app's resource packs, as MCP resources. */
+export function packLibrary(contents: Contents): Library {
+  const { app, resourcePacks, files } = contents.declared;
+  const base = `gatehouse://${app.manifest.id}/packs/`;
+  const resources = resourcePacks.flatMap((pack) =>
+    pack.resources
+      .filter(({ path }) => !BINARY.test(path) && Number(files[path]?.bytes) <= RESOURCE_BYTES)
+      .map(({ id, kind, license }) => ({
+        uri: `${base}${pack.id}/${id}`,
+        name: `${pack.id}/${id}`,
+        description: `A ${kind} of ${pack.name} ${pack.version} (${license}).`,
+        mimeType,
+      })),
+  );
+  return {
+    async read(what, { uri }): Promise<RunResult> {
+      const listed = what === 'resources/list' ? { resources } : EMPTY_LISTS[what];
+      if (listed) return { status: 'success', text: '', data: listed };
+      const [packId = '', resourceId = ''] = String(uri).replace(base, '').split('/');
+      const { text, snapshot } = await readResource(contents, packId, resourceId);
+      return {
+        status: 'success',
+        text: '',
+        data: { contents: [{ uri: String(uri), mimeType, text, _meta: { 'gatehouse/snapshot': snapshot } }] },
+      };
+    },
+  };
+}

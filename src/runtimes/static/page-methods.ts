@@ -1,0 +1,127 @@
+import * as z from 'zod';
+import type { ApplicationHost } from '../../host/host.js';
+import { RECORD_LIMITS } from '../../host/packages/records.js';
+import type { PageConfiguration, PageImageTask, PageMethods } from '../../sdk/app-client.js';
+import { assertShape } from '../../sdk/catalog.js';
+import { SDK_VERSION } from '../../sdk/contract.js';
+import { AppContractError } from '../../sdk/errors.js';
+import { IMAGE_PERMISSION, type SitooImageTask } from '../../sdk/images.js';
+import { isRecord, type JsonObject, type JsonValue } from '../../sdk/json.js';
+import { unknownCapability } from '../../sdk/nearest.js';
+import { throwIfError } from '../../sdk/reply.js';
+import { type Contents, RESOURCE_BYTES, readResource } from './contents.js';
+
+type Method<Name extends keyof PageMethods> = (params: unknown) => Promise<ReturnType<PageMethods[Name]>>;
+
+const none = z.strictObject({});
+const byId = z.strictObject({ id: z.string().max(200) });
+const object = z.custom<JsonObject>(isRecord, 'expected an object');
+const revision = z.int().nonnegative();
+const keyPart = z.string().regex(/^\P{C}{0,200}$/u, 'use up to 200 printable characters');
+const key = keyPart.min(1);
+
+function taking<Shape extends z.ZodType, Result>(
+  shape: Shape,
+  answer: (params: z.infer<Shape>) => Result | Promise<Result>,
+): (params: unknown) => Promise<Result> {
+  return async (params) => {
+    assertShape(shape, params, 'INVALID_PARAMETERS', 'The request is invalid');
+    return answer(shape.parse(params));
+  };
+}
+
+/** A third party has no business with this machine's paths. */
+function forPage({ artifacts, ...task }: SitooImageTask): PageImageTask {
+  return { ...task, artifacts: artifacts.map(({ path: _path, ...image }) => image) };
+}
+
+const configurationOf = ({ version, revision: at, values }: PageConfiguration): PageConfiguration => ({
+  version,
+  revision: at,
+  values,
+});
+
+/** All that an installed app's page may ask for. Each is bound to that app here; no parameter names one. */
+export function pageMethods(
+  host: ApplicationHost,
+  contents: Contents,
+): (method: string, params: unknown) => Promise<unknown> {
+  const { app, bindings, resourcePacks } = contents.declared;
+  const { id: appId, version, permissions } = app.manifest;
+  const client = `page of ${appId}`;
+  const images = () => host.images(appId);
+  const records = () => host.storage(appId).records();
+
+  const methods: { [Name in keyof PageMethods]: Method<Name> } = {
+    invoke: taking(
+      z.strictObject({
+        capability: z.string(),
+        parameters: object.optional(),
+        requestId: z.string().optional(),
+      }),
+      async ({ capability, parameters, requestId }) => {
+        if (!Object.hasOwn(bindings, capability))
+          throw unknownCapability(appId, capability, Object.keys(bindings));
+        const paints = bindings[capability] === 'images.generate';
+        const reply = await host.call(appId, capability, parameters, {
+          client,
+          requestId,
+          holdMs: paints ? 0 : undefined,
+        });
+        return paints && reply.runId ? forPage(await images().getTask(reply.runId)) : throwIfError(reply);
+      },
+    ),
+    'platform.getCapabilities': taking(none, () => ({
+      sdkVersion: SDK_VERSION,
+      appId,
+      version,
+      permissions,
+      methods: Object.keys(methods).filter(
+        (name) =>
+          (permissions.includes(IMAGE_PERMISSION) || !name.startsWith('images.')) &&
+          (app.configuration || !name.startsWith('configuration.')),
+      ),
+      limits: { ...RECORD_LIMITS, resourceBytes: RESOURCE_BYTES },
+    })),
+    'images.getCapabilities': taking(none, () => images().getCapabilities()),
+    'images.getTask': taking(byId, async ({ id }) => forPage(await images().getTask(id))),
+    'images.listTasks': taking(none, async () => (await images().listTasks()).map(forPage)),
+    'images.getArtifact': taking(byId, ({ id }) => images().getArtifact(id)),
+    'resources.list': taking(none, () => resourcePacks),
+    'resources.read': taking(
+      z.strictObject({ packId: z.string(), resourceId: z.string() }),
+      ({ packId, resourceId }) => readResource(contents, packId, resourceId),
+    ),
+    'configuration.get': taking(none, async () => configurationOf(await host.configuration(appId))),
+    'configuration.save': taking(z.strictObject({ revision, values: object }), async (change) => {
+      if (JSON.stringify(change.values).length > RECORD_LIMITS.storageWriteBytes)
+        throw new AppContractError('LIMIT_EXCEEDED', 'A configuration is limited to 16 KiB. Use storage.');
+      return configurationOf(await host.saveConfiguration(appId, change.revision, change.values, {}, client));
+    }),
+    'storage.get': taking(z.strictObject({ key }), (record) => records().get(record.key)),
+    'storage.list': taking(z.strictObject({ prefix: keyPart.optional(), cursor: key.optional() }), (page) =>
+      records().list(page),
+    ),
+    'storage.put': taking(
+      z.strictObject({
+        key,
+        value: z.custom<JsonValue>((value) => value !== undefined, 'a value is needed'),
+        revision,
+      }),
+      (record) => records().put(record),
+    ),
+    'storage.delete': taking(z.strictObject({ key, revision }), (record) =>
+      records()
+        .delete(record.key, record.revision)
+        .then(() => null),
+    ),
+  };
+
+  return async (name, params) => {
+    if (Object.hasOwn(methods, name)) return methods[name as keyof PageMethods](params);
+    throw new AppContractError(
+      'CAPABILITY_UNAVAILABLE',
+      'This host has no such method. platform.getCapabilities lists its methods.',
+    );
+  };
+}

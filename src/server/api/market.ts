@@ -1,0 +1,58 @@
+import { Router } from 'express';
+import * as z from 'zod';
+import { readJson } from './requests.js';
+
+export interface MarketEntry {
+  id: string;
+  name: string;
+  description: string;
+  /** The latest version in the market, and the permissions that it wants. */
+  offered?: { version: string; permissions: string[] };
+  installed?: { version: string; permissions: string[]; signed: boolean; previousVersion?: string };
+  updatable: boolean;
+}
+
+export interface MarketView {
+  /** Absent if the config names no market. */
+  url?: string;
+  /** Why the market could not be read. What is installed is listed all the same. */
+  problem?: string;
+  apps: MarketEntry[];
+}
+
+export interface MarketOrder {
+  /** The version that the person saw. Another is refused. */
+  version: string;
+  /** The permissions that the person consented to. */
+  grants: string[];
+  approver: string;
+}
+
+/** The market and the installed apps, as the command line has them too. */
+export interface Shop {
+  view(): Promise<MarketView>;
+  order(action: 'install' | 'update', appId: string, order: MarketOrder): Promise<unknown>;
+  rollback(appId: string, approver: string): Promise<unknown>;
+  uninstall(appId: string, approver: string): Promise<unknown>;
+}
+
+const changeShape = z.discriminatedUnion('action', [
+  z.strictObject({ action: z.enum(['install', 'update']), version: z.string(), grants: z.array(z.string()) }),
+  z.strictObject({ action: z.enum(['rollback', 'uninstall']) }),
+]);
+
+export type MarketChange = z.infer<typeof changeShape>;
+
+export function marketRoutes(openShop: () => Promise<Shop>): Router {
+  return Router()
+    .get('/market', async (_request, response) => {
+      response.json(await (await openShop()).view());
+    })
+    .post('/market/:app', async (request, response) => {
+      const change = await readJson(request, changeShape);
+      const [shop, { app }, approver] = [await openShop(), request.params, response.locals.approver];
+      if ('version' in change) await shop.order(change.action, app, { ...change, approver });
+      else await shop[change.action](app, approver);
+      response.json({ done: change.action });
+    });
+}

@@ -1,0 +1,69 @@
+import { readFile } from 'node:fs/promises';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { extname } from 'node:path';
+import { contentType } from 'mime-types';
+import type { ApplicationHost } from '../../host/host.js';
+import { messageOf } from '../../sdk/errors.js';
+import { Refusal } from '../responses.js';
+import { FRAME_ROOT, framePurpose } from './address.js';
+
+/** Every package can import the browser client by this name, at its root. */
+const CLIENT_FILE = 'gatehouse-ui.js';
+
+/** An opaque origin, that may load its own package and nothing else. */
+function sandboxHeaders(host: string, folder: string): Record<string, string> {
+  const own = `${host}${folder}`;
+  const policy = [
+    'sandbox allow-scripts allow-forms',
+    "default-src 'none'",
+    `script-src ${own} 'unsafe-inline' 'wasm-unsafe-eval'`,
+    `style-src ${own} 'unsafe-inline'`,
+    ...['img', 'font', 'media'].map((kind) => `${kind}-src ${own} data: blob:`),
+    "worker-src 'none'",
+    "form-action 'none'",
+    "base-uri 'none'",
+    `frame-ancestors ${host}`,
+  ];
+  return {
+    'content-security-policy': policy.join('; '),
+    // A CSP covers neither WebRTC nor early connections.
+    'connection-allowlist': '(response-origin); webrtc=block',
+    'x-dns-prefetch-control': 'off',
+    // Modules and fonts are fetched with CORS, and the frame's origin is "null".
+    'access-control-allow-origin': '*',
+    'x-content-type-options': 'nosniff',
+    'referrer-policy': 'no-referrer',
+    'cache-control': 'no-store',
+  };
+}
+
+/** Serves an installed app's files to the frame that the console opened for it. */
+export async function answerFrame(
+  host: ApplicationHost,
+  clientFile: string,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
+  try {
+    const [, appId = '', token = '', written = ''] =
+      /^\/[^/]+\/([\w.-]+)\/([\w-]+)\/([^?]*)/.exec(String(request.url)) ?? [];
+    if (!(await host.desk.isSignedIn(token, framePurpose(appId))))
+      throw new Refusal(401, 'Open this app from the console.');
+    await host.refreshApps();
+    const path = decodeURIComponent(written);
+    const content =
+      (await host.frame(appId)?.file(path)) ??
+      (path === CLIENT_FILE ? await readFile(clientFile) : undefined);
+    if (!content) throw new Refusal(404, 'The package has no such file.');
+    const type = contentType(extname(path)) || 'application/octet-stream';
+    response
+      .writeHead(200, {
+        'content-type': type,
+        ...sandboxHeaders(String(request.headers.host), `${FRAME_ROOT}${appId}/${token}/`),
+      })
+      .end(content);
+  } catch (error) {
+    const headers = { 'content-type': 'text/plain; charset=utf-8', 'x-content-type-options': 'nosniff' };
+    response.writeHead(error instanceof Refusal ? error.status : 404, headers).end(messageOf(error));
+  }
+}
