@@ -60,6 +60,17 @@ export const serverSchema = z.object({
   startupSeconds: z.number().positive().max(600).default(40),
 });
 
+export const agentSchema = z.strictObject({
+  command: text.describe('Starts a program that speaks the Agent Client Protocol on its stdin and stdout.'),
+  args: z.array(scalar).optional(),
+  env: z.record(z.string(), scalar).optional(),
+  displayName: text.optional(),
+  workspace: text
+    .optional()
+    .describe('The folder that it works in. Default: an empty one for each Mini App.'),
+  startupSeconds: serverSchema.shape.startupSeconds,
+});
+
 export const configSchema = z.strictObject({
   $schema: z.string().optional(),
   apps: z
@@ -68,6 +79,7 @@ export const configSchema = z.strictObject({
     .describe('The apps to serve: "hello", "materials", "images", or a path such as "./my-app.ts".'),
   // Each entry is checked when its app is loaded, so that a fault in one harms no other.
   mcpServers: z.record(z.string(), z.unknown()).default({}),
+  agents: z.record(z.string(), z.unknown()).default({}),
   rules: z
     .record(
       z.string().regex(/^(?:\*|[^/]+\/.+)$/, 'a rule is named "app/capability", with * for any text'),
@@ -149,5 +161,9 @@ export function configJsonSchema(): object {
     .record(z.string(), serverSchema.loose())
     .optional()
     .describe("MCP servers, as in Claude's own file.");
-  return z.toJSONSchema(configSchema.extend({ mcpServers }), { io: 'input', target: 'draft-7' });
+  const agents = z
+    .record(z.string(), agentSchema)
+    .optional()
+    .describe('Agents for Mini Apps. The first is the primary one.');
+  return z.toJSONSchema(configSchema.extend({ mcpServers, agents }), { io: 'input', target: 'draft-7' });
 }

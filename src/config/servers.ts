@@ -46,7 +46,12 @@ function readEnvFile(
   }
 }
 
-function localServer(settings: Settings, at: KeyPath, written: Written, commandLine: string): LocalServer {
+export function localServer(
+  settings: Settings,
+  at: KeyPath,
+  written: Written,
+  commandLine: string,
+): LocalServer {
   const cwd = resolvePath(settings.baseDir, written.cwd ?? '.');
   // Cursor lets `command` hold a whole command line.
   const isLine =

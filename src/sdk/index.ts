@@ -22,6 +22,7 @@ export * from './images.js';
 export type { Infer, InputSchema } from './input.js';
 export type { JsonObject, JsonValue } from './json.js';
 export type * from './miniapp.js';
+export type * from './miniapp-agent.js';
 export { type AppPackage, appPackageSchema, validateAppPackage } from './package.js';
 export type { AppCommandReply, AppErrorReply, AppReply, ContentBlock } from './reply.js';
 export {

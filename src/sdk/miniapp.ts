@@ -1,5 +1,6 @@
 import type { DiagnosticIssue, Disposition } from './errors.js';
 import type { JsonObject, JsonValue } from './json.js';
+import type { MiniAppAgentClient } from './miniapp-agent.js';
 
 // What a Mini App's Node entry gets. Types only: an app imports nothing at run time.
 
@@ -31,6 +32,7 @@ export interface MiniAppContext {
   readonly logger: MiniAppLogger;
   readonly hostConnector?: HostConnectorClient;
   readonly tool?: MiniAppToolClient;
+  readonly agent?: MiniAppAgentClient;
   readonly capabilities?: MiniAppHostCapabilities;
 }
 

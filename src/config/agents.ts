@@ -1,0 +1,55 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { resolvePath } from '../host/paths.js';
+import type { AgentEntry, AgentRoster } from '../sdk/agent-entry.js';
+import { isRecord } from '../sdk/json.js';
+import { check } from './check.js';
+import type { Settings } from './load.js';
+import { agentSchema } from './schema.js';
+import { localServer } from './servers.js';
+
+/** Follows the links in as much of the path as exists. */
+const realPath = (path: string): string =>
+  existsSync(path) || dirname(path) === path
+    ? realpathSync(path)
+    : join(realPath(dirname(path)), basename(path));
+
+function holds(folder: string, path: string): boolean {
+  const way = relative(realPath(folder), realPath(path));
+  return way.split(sep)[0] !== '..' && !isAbsolute(way);
+}
+
+function resolveAgent(settings: Settings, name: string, appFolder: string): AgentEntry {
+  const { config, document, variables, home, baseDir } = settings;
+  const at = ['agents', name];
+  const written = variables.fill(check(document, agentSchema, config.agents[name], at), at);
+  const cwd = written.workspace
+    ? resolvePath(baseDir, written.workspace)
+    : join(`${home}-workspaces`, relative(home, appFolder));
+  if (holds(home, cwd) || holds(cwd, home)) {
+    throw document.errorAt(
+      [...at, 'workspace'],
+      `this would hand the agent the gateway's store. Name a folder that neither holds ${home} nor lies in it.`,
+    );
+  }
+  const program = localServer(settings, at, written, written.command);
+  // It starts in its workspace, but the config's paths start from the file.
+  const args = program.args.map((word) => (/^\.\.?[\\/]/.test(word) ? resolvePath(baseDir, word) : word));
+  return {
+    name,
+    program: { ...program, args, cwd },
+    isDefaultWorkspace: !written.workspace,
+    startMs: written.startupSeconds * 1000,
+  };
+}
+
+/** An entry is checked and filled in at its first use, so that a fault in it harms no other. */
+export function agentRoster(settings: Settings): AgentRoster {
+  return {
+    listed: Object.entries(settings.config.agents).map(([name, entry]) => ({
+      name,
+      displayName: isRecord(entry) && typeof entry.displayName === 'string' ? entry.displayName : name,
+    })),
+    resolve: (name, appFolder) => resolveAgent(settings, name, appFolder),
+  };
+}
