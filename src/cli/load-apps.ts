@@ -1,11 +1,13 @@
 import { statSync } from 'node:fs';
 import { join, parse } from 'node:path';
+import { agentRoster } from '../config/agents.js';
 import type { Settings } from '../config/load.js';
 import { resolveServer, serverNames } from '../config/servers.js';
 import { unavailableApp } from '../host/apps/unavailable-app.js';
 import type { ApplicationHost } from '../host/host.js';
 import { resolvePath } from '../host/paths.js';
 import { mountServer } from '../runtimes/mcp/mount.js';
+import type { Observers } from '../runtimes/miniapp/agent/observe.js';
 import type { Manifest } from '../runtimes/miniapp/manifest.js';
 import { importModule } from '../runtimes/module/import-module.js';
 import { claimedId, mountModule } from '../runtimes/module/mount.js';
@@ -67,6 +69,7 @@ export class AppLoader {
   #loading = Promise.resolve();
   #complete = false;
   readonly #connectors = new Map<string, string>();
+  readonly #observers: Observers = new Set();
 
   constructor(host: ApplicationHost, settings: Settings, imageOrigin?: string) {
     this.#imageOrigin = imageOrigin;
@@ -156,6 +159,8 @@ export class AppLoader {
       values,
       secrets,
       connectors: this.#connectors,
+      agents: agentRoster(this.#settings),
+      observers: this.#observers,
       loadApps: () => this.load(),
       log: (message) => log(secrets.redact(message)),
     });

@@ -5,6 +5,7 @@ import { IMAGE_PERMISSION } from '../../sdk/images.js';
 import type { JsonObject } from '../../sdk/json.js';
 import { validateAppValue } from '../../sdk/schema.js';
 import { Supervisor } from '../process/supervisor.js';
+import type { AgentOptions } from './agent/offer.js';
 import { Endpoints } from './endpoints.js';
 import { MiniAppError } from './errors.js';
 import { grantsOf, type IsGranted } from './grants.js';
@@ -17,12 +18,17 @@ import { toolOffer } from './tools/offer.js';
 import { ToolAccess } from './tools/tool-access.js';
 
 const TOOL_CAPABILITIES = ['tool', 'tool.request', 'hostConnector'];
+const AGENT_CAPABILITIES = ['run', 'models', 'agents', 'create', 'observe', 'sessions', 'session'].map(
+  (name) => `agent.${name}`,
+);
 const PAGE_REFUSALS: Record<string, string> = {
   INVALID_ARGUMENTS: 'invalid_request',
   TOOL_APPROVAL_REQUIRED: 'approval_required',
 };
 
-export interface MiniAppOptions extends Pick<DirectoryOptions, 'connectors' | 'loadApps'> {
+export interface MiniAppOptions
+  extends Pick<DirectoryOptions, 'connectors' | 'loadApps'>,
+    Pick<AgentOptions, 'agents' | 'observers'> {
   values?: JsonObject;
   secrets: Secrets;
   log(message: string): void;
@@ -39,12 +45,20 @@ export function mountMiniApp(host: ApplicationHost, manifest: Manifest, options:
   const { secrets, log, values } = options;
   const storage = host.storage(appId);
   const clients = clientsOf(manifest);
-  const capabilities = TOOL_CAPABILITIES;
+  const capabilities = [
+    ...TOOL_CAPABILITIES,
+    ...(options.agents.listed.length > 0 ? AGENT_CAPABILITIES : []),
+  ];
   const configuration = grantsOf(manifest);
   const isGranted: IsGranted = async (grant) => (await host.configuration(appId)).values[grant] === true;
   const toolAccess = (): ToolAccess =>
     new ToolAccess({ ...options, host, appId, isGranted, providers: manifest.hostConnectorAccess.providers });
-  const offers = async () => [toolOffer(toolAccess(), clients)];
+  const offers = async () => [
+    toolOffer(toolAccess(), clients),
+    ...(clients.includes('agent')
+      ? [(await import('./agent/offer.js')).agentOffer(host, manifest, isGranted, options)]
+      : []),
+  ];
 
   const supervisor = new Supervisor<Run>(appId, async (stopping) => {
     const run = await launch(
@@ -70,7 +84,7 @@ export function mountMiniApp(host: ApplicationHost, manifest: Manifest, options:
 
   const page: AppPage = {
     path: manifest.surface.path,
-    capabilities,
+    capabilities: TOOL_CAPABILITIES,
     async connect() {
       const { port, credential } = await reach();
       return { port, headers: { [CREDENTIAL_HEADER]: credential } };

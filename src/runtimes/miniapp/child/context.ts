@@ -9,6 +9,7 @@ import type {
 } from '../../../sdk/miniapp.js';
 import { invalidArguments } from '../errors.js';
 import type { Setup } from '../protocol.js';
+import { agentClient } from './agent-client.js';
 import { asError, type Channel } from './channel.js';
 
 const MESSAGE_UNITS = 4096;
@@ -74,5 +75,6 @@ export function createContext(setup: Setup, channel: Channel, signal: AbortSigna
     capabilities: { has: (name: string) => capabilities.includes(name) },
     ...(clients.includes('tool') && { tool }),
     ...(clients.includes('connector') && { hostConnector }),
+    ...(clients.includes('agent') && { agent: agentClient(channel, loggerOf(channel)) }),
   });
 }

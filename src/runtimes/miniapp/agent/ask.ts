@@ -1,0 +1,31 @@
+import { randomUUID } from 'node:crypto';
+
+/** A request of the agent's that waits for the app. It is answered once: by the app, or with `withdrawal`. */
+export class Ask<Request, Response> {
+  readonly id: string = randomUUID();
+  readonly request: Request;
+  readonly response: Promise<Response>;
+  #resolve?: (response: Response) => void;
+
+  constructor(request: Request, withdrawal: Response, signals: AbortSignal[]) {
+    this.request = request;
+    this.response = new Promise((resolve) => {
+      this.#resolve = resolve;
+    });
+    const withdraw = (): void => this.settle(withdrawal);
+    for (const signal of signals) {
+      if (signal.aborted) withdraw();
+      signal.addEventListener('abort', withdraw);
+      this.response.then(() => signal.removeEventListener('abort', withdraw));
+    }
+  }
+
+  get isOpen(): boolean {
+    return this.#resolve !== undefined;
+  }
+
+  settle(response: Response): void {
+    this.#resolve?.(response);
+    this.#resolve = undefined;
+  }
+}

@@ -1,0 +1,38 @@
+import type { MiniAppAgentError } from '../../../sdk/miniapp-agent.js';
+import { MiniAppError, outcomeUnknown, RETRYABLE, requestCancelled } from '../errors.js';
+
+export const busy = (reason: NonNullable<MiniAppAgentError['reason']>, message: string): MiniAppError =>
+  new MiniAppError('BUSY', message, { ...RETRYABLE, reason });
+
+export const unavailable = (message: string, retryable = true): MiniAppError =>
+  new MiniAppError('AGENT_UNAVAILABLE', message, { retryable });
+
+export const sessionNotFound = (cause = 'This app has no conversation with that id.'): MiniAppError =>
+  new MiniAppError('SESSION_NOT_FOUND', `${cause} Run without a sessionId to start a new one.`);
+
+export const requestNotFound = (): MiniAppError =>
+  new MiniAppError(
+    'REQUEST_NOT_FOUND',
+    'No such request waits in that conversation. It may be settled or withdrawn.',
+  );
+
+export const mayHaveRun = (cause: string, sessionId: string): MiniAppError =>
+  outcomeUnknown(
+    'agent',
+    `${cause} It may have acted on the text, so check its work before you send that again.`,
+    { sessionId },
+  );
+
+/** Stops waiting once the request is cancelled. The work itself goes on. */
+export function unlessCancelled<T>(
+  signal: AbortSignal,
+  work: Promise<T>,
+  error = requestCancelled(),
+): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const cancel = (): void => reject(error);
+    if (signal.aborted) cancel();
+    signal.addEventListener('abort', cancel);
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', cancel));
+  });
+}

@@ -1,0 +1,251 @@
+import { mkdir } from 'node:fs/promises';
+import { setImmediate as nextTick } from 'node:timers/promises';
+import {
+  type AgentRequestMethod,
+  type AgentRequestParamsByMethod,
+  type AgentRequestResponsesByMethod,
+  type ClientConnection,
+  client,
+  type InitializeResponse,
+  PROTOCOL_VERSION,
+  RequestError,
+  type SessionConfigOption,
+  type SessionNotification,
+} from '@agentclientprotocol/sdk';
+import type { Secrets } from '../../../host/secrets.js';
+import { within } from '../../../host/within.js';
+import type { AgentEntry } from '../../../sdk/agent-entry.js';
+import { isRecord } from '../../../sdk/json.js';
+import { VERSION } from '../../../sdk/version.js';
+import { Child } from '../../process/child.js';
+import type { Supervised } from '../../process/supervisor.js';
+import { sessionNotFound, unavailable } from './errors.js';
+import { Prompt, type PromptEnd } from './prompt.js';
+import { messageStream } from './stream.js';
+
+const LEAVE_MS = 500;
+const AUTH_REQUIRED = -32_000;
+const NOT_FOUND = -32_002;
+
+/** What the agent has last said of a session that is open in this process. */
+export interface OpenSession {
+  readonly id: string;
+  options: SessionConfigOption[];
+  title?: string;
+}
+
+/** One process of an agent, and the ACP connection to it. */
+export class AgentLink implements Supervised {
+  readonly entry: AgentEntry;
+  readonly gone: Promise<string>;
+  readonly #secrets: Secrets;
+  readonly #child: Child;
+  readonly #connection: ClientConnection;
+  readonly #sessions = new Map<string, OpenSession>();
+  readonly #prompts = new Map<string, Prompt>();
+  #greeting?: InitializeResponse;
+  #defaults?: SessionConfigOption[];
+
+  static async start(entry: AgentEntry, secrets: Secrets, stopping: AbortSignal): Promise<AgentLink> {
+    await mkdir(entry.program.cwd, { recursive: true, mode: 0o700 });
+    stopping.throwIfAborted();
+    const link = new AgentLink(entry, secrets);
+    const close = (): Promise<void> => link.close();
+    stopping.addEventListener('abort', close);
+    try {
+      await link.#greet();
+      return link;
+    } catch (error) {
+      await close();
+      throw error;
+    } finally {
+      stopping.removeEventListener('abort', close);
+    }
+  }
+
+  private constructor(entry: AgentEntry, secrets: Secrets) {
+    this.entry = entry;
+    this.#secrets = secrets;
+    this.#child = new Child(entry.program, secrets);
+    this.gone = this.#child.ended.then((how) =>
+      secrets.redact(`The agent ${how}.${this.#child.lastWords()}`),
+    );
+    // No file or terminal method is served, so the SDK answers those with "method not found".
+    this.#connection = client({ name: 'gatehouse' })
+      .onNotification('session/update', ({ params }) => this.#update(params))
+      .onRequest(
+        'session/request_permission',
+        ({ params, signal }) =>
+          this.#prompts.get(params.sessionId)?.askPermission(params, signal) ?? {
+            outcome: { outcome: 'cancelled' },
+          },
+      )
+      .onRequest(
+        'elicitation/create',
+        ({ params, signal }) =>
+          this.#prompts
+            .get('sessionId' in params ? String(params.sessionId) : '')
+            ?.askQuestion(params, signal) ?? { action: 'decline' },
+      )
+      .connect(messageStream(this.#child));
+    this.#connection.closed.then(() => this.close());
+  }
+
+  get isOpen(): boolean {
+    return !this.#connection.signal.aborted;
+  }
+
+  /** ACP has no steering of its own; this is the extension that agents have settled on. */
+  get steers(): boolean {
+    const steering = this.#greeting?._meta?.steering;
+    return isRecord(steering) && steering.supported === true;
+  }
+
+  async newSession(): Promise<OpenSession> {
+    const { sessionId, configOptions } = await this.#ask('session/new', {
+      cwd: this.entry.program.cwd,
+      mcpServers: [],
+    });
+    this.#defaults = configOptions ?? [];
+    return this.#opened(sessionId, configOptions);
+  }
+
+  /** ACP tells the models only to a session, so one is opened for that if none has been. */
+  async defaultOptions(): Promise<SessionConfigOption[]> {
+    if (this.#defaults) return this.#defaults;
+    const session = await this.newSession();
+    await this.discard(session);
+    return session.options;
+  }
+
+  async discard({ id }: OpenSession): Promise<void> {
+    this.#sessions.delete(id);
+    if (!this.#greeting?.agentCapabilities?.sessionCapabilities?.close) return;
+    await this.#ask('session/close', { sessionId: id }).catch(() => undefined); // it then ends with the process
+  }
+
+  /** Takes up a session of an earlier process. The history that a load replays belongs to no prompt, and is dropped. */
+  async reopen(sessionId: string, cwd: string): Promise<OpenSession> {
+    const { loadSession, sessionCapabilities } = this.#greeting?.agentCapabilities ?? {};
+    if (!loadSession && !sessionCapabilities?.resume)
+      throw sessionNotFound(`${this.entry.name} has restarted, and cannot load earlier conversations.`);
+    const method = sessionCapabilities?.resume ? 'session/resume' : 'session/load';
+    const { configOptions } = await this.#ask(method, { sessionId, cwd, mcpServers: [] });
+    return this.#opened(sessionId, configOptions);
+  }
+
+  async configure(session: OpenSession, configId: string, value: string): Promise<void> {
+    session.options = (
+      await this.#ask('session/set_config_option', { sessionId: session.id, configId, value })
+    ).configOptions;
+  }
+
+  prompt(sessionId: string, text: string): Prompt {
+    const { agent } = this.#connection;
+    const ended = agent
+      .request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] })
+      .then(
+        (response): PromptEnd => ({ kind: 'stopped', reason: String(response?.stopReason) }),
+        async (error): Promise<PromptEnd> =>
+          this.#isRefusal(error)
+            ? { kind: 'failed', message: this.#explain(error) }
+            : { kind: 'lost', cause: await this.#ending() },
+      )
+      .then((end) => nextTick(end)) // the SDK may hand over the response ahead of the last updates
+      .finally(() => this.#prompts.delete(sessionId));
+    const prompt = new Prompt(ended, {
+      cancel: () => void agent.notify('session/cancel', { sessionId }).catch(() => undefined), // `ended` tells why
+      kill: () => this.close(),
+    });
+    this.#prompts.set(sessionId, prompt);
+    return prompt;
+  }
+
+  /** Offers text to the running prompt. */
+  async steer(sessionId: string, text: string): Promise<'read' | 'unread' | 'unknown'> {
+    try {
+      const { outcome } = await this.#connection.agent.request<{ outcome?: string }>('_session/steering', {
+        sessionId,
+        prompt: [{ type: 'text', text }],
+        _meta: { steering: { idleBehavior: 'promptRequired' } },
+      });
+      if (outcome === 'injected') return 'read';
+      return outcome === 'promptRequired' ? 'unread' : 'unknown';
+    } catch (error) {
+      return this.#isRefusal(error) ? 'unread' : 'unknown';
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#child.stop(LEAVE_MS);
+  }
+
+  async #greet(): Promise<void> {
+    this.#greeting = await this.#ask('initialize', {
+      protocolVersion: PROTOCOL_VERSION,
+      clientInfo: { name: 'gatehouse', version: VERSION },
+      clientCapabilities: {
+        fs: { readTextFile: false, writeTextFile: false },
+        terminal: false,
+        elicitation: { form: {} },
+      },
+    });
+    const { protocolVersion } = this.#greeting;
+    if (protocolVersion !== PROTOCOL_VERSION)
+      throw unavailable(
+        `It speaks version ${protocolVersion} of ACP. Use a release that speaks version ${PROTOCOL_VERSION}.`,
+      );
+  }
+
+  /** A request that starts no work, so that its failure is safe to retry. */
+  async #ask<Method extends AgentRequestMethod>(
+    method: Method,
+    params: AgentRequestParamsByMethod[Method],
+  ): Promise<AgentRequestResponsesByMethod[Method]> {
+    const { name, startMs } = this.entry;
+    const request = this.#connection.agent.request(method, params).then(
+      (response) => ({ response }),
+      async (error) => {
+        if (!this.#isRefusal(error)) throw unavailable(await this.#ending());
+        if (error.code === NOT_FOUND && 'sessionId' in params)
+          throw sessionNotFound(`${name} no longer has this conversation.`);
+        throw unavailable(`The agent refused ${method}: ${this.#explain(error)}`);
+      },
+    );
+    const answered = await within(startMs, request);
+    if (answered) return answered.response;
+    throw unavailable(
+      `The agent did not answer ${method} in ${startMs / 1000} s. Check that its command speaks ACP, or raise its "startupSeconds".${this.#child.lastWords()}`,
+    );
+  }
+
+  #isRefusal(error: unknown): error is RequestError {
+    return error instanceof RequestError && error !== this.#connection.signal.reason;
+  }
+
+  #explain({ code, message, data }: RequestError): string {
+    const details = isRecord(data) && typeof data.details === 'string' ? `: ${data.details}` : '';
+    const advice =
+      code === AUTH_REQUIRED ? '. Sign in with the agent\'s own command, or give it a key in its "env".' : '';
+    return this.#secrets.redact(`${message}${details}${advice}`);
+  }
+
+  async #ending(): Promise<string> {
+    await this.close();
+    return this.gone;
+  }
+
+  #opened(id: string, options: SessionConfigOption[] | null | undefined): OpenSession {
+    const session = { id, options: options ?? [] };
+    this.#sessions.set(id, session);
+    return session;
+  }
+
+  #update({ sessionId, update }: SessionNotification): void {
+    const session = this.#sessions.get(sessionId);
+    if (!session) return;
+    if (update.sessionUpdate === 'config_option_update') session.options = update.configOptions;
+    else if (update.sessionUpdate === 'session_info_update') session.title = update.title ?? session.title;
+    else this.#prompts.get(sessionId)?.update(update);
+  }
+}

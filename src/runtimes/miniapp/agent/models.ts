@@ -1,0 +1,67 @@
+import type { SessionConfigOption } from '@agentclientprotocol/sdk';
+import type { MiniAppAgentModelSelection, MiniAppAgentModels } from '../../../sdk/miniapp-agent.js';
+import { invalidArguments } from '../errors.js';
+import type { ModelInput } from './inputs.js';
+import type { AgentLink, OpenSession } from './link.js';
+
+interface Selector {
+  id: string;
+  current: string;
+  choices: { value: string; name: string }[];
+}
+
+/** Apps expect a model, also of an agent that names none. */
+const ITS_OWN: Selector = { id: '', current: 'default', choices: [{ value: 'default', name: 'Default' }] };
+
+function selector(options: SessionConfigOption[], category: 'model' | 'thought_level'): Selector | undefined {
+  const option = options.find((candidate) => candidate.category === category);
+  if (option?.type !== 'select') return undefined;
+  const choices = option.options.flatMap((choice) => ('group' in choice ? choice.options : [choice]));
+  return { id: option.id, current: option.currentValue, choices };
+}
+
+export function currentModel(providerId: string, options: SessionConfigOption[]): MiniAppAgentModelSelection {
+  const effort = selector(options, 'thought_level')?.current;
+  return {
+    providerId,
+    modelId: (selector(options, 'model') ?? ITS_OWN).current,
+    ...(effort && { thinking: { effort } }),
+  };
+}
+
+/** An agent tells the efforts of its current model only. */
+export function listModels(providerId: string, options: SessionConfigOption[]): MiniAppAgentModels {
+  const { choices, current } = selector(options, 'model') ?? ITS_OWN;
+  const efforts = selector(options, 'thought_level');
+  const thinking = efforts && {
+    efforts: efforts.choices.map(({ value }) => value),
+    default: efforts.current,
+  };
+  return {
+    models: choices.map(({ value, name }) => ({
+      providerId,
+      modelId: value,
+      displayName: name,
+      ...(value === current && { thinking }),
+    })),
+    default: currentModel(providerId, options),
+  };
+}
+
+export async function selectModel(link: AgentLink, session: OpenSession, model: ModelInput): Promise<void> {
+  const { name } = link.entry;
+  async function choose(what: string, from: Selector | undefined, value: string): Promise<void> {
+    if (value === from?.current) return;
+    const offered = from?.choices.map((choice) => choice.value) ?? [];
+    if (!from || !offered.includes(value))
+      throw invalidArguments(
+        `${name} does not offer that ${what}. It offers: ${offered.join(', ') || 'none'}.`,
+      );
+    await link.configure(session, from.id, value);
+  }
+  if (model.providerId !== name)
+    throw invalidArguments(`This conversation is with ${name}, so its models have that providerId.`);
+  await choose('model', selector(session.options, 'model') ?? ITS_OWN, model.modelId);
+  if (model.thinking?.effort)
+    await choose('effort', selector(session.options, 'thought_level'), model.thinking.effort);
+}

@@ -1,0 +1,143 @@
+import { setImmediate as nextTick } from 'node:timers/promises';
+import type { ApplicationHost } from '../../../host/host.js';
+import type { Secrets } from '../../../host/secrets.js';
+import type { AgentRoster } from '../../../sdk/agent-entry.js';
+import { messageOf } from '../../../sdk/errors.js';
+import type { MiniAppAgentRunResult } from '../../../sdk/miniapp-agent.js';
+import type { Incoming, Method, Offer } from '../broker.js';
+import { MiniAppError } from '../errors.js';
+import type { IsGranted } from '../grants.js';
+import type { Manifest } from '../manifest.js';
+import { type Access, agentAccess, READ_OWN, RUN } from './access.js';
+import { unavailable } from './errors.js';
+import {
+  answerInput,
+  createInput,
+  observeInput,
+  readInput,
+  replyInput,
+  runInput,
+  sessionInput,
+} from './inputs.js';
+import { listModels } from './models.js';
+import { type Observers, observe } from './observe.js';
+import { AgentPool } from './pool.js';
+import { Reading } from './reading.js';
+import { Records } from './records.js';
+import { Runs } from './runs.js';
+import { StartRate } from './start-rate.js';
+import type { Caller } from './turn.js';
+
+const NO_AGENT =
+  'No agent is configured. Add one under "agents" in the gateway\'s config, and restart the gateway.';
+
+export interface AgentOptions {
+  agents: AgentRoster;
+  observers: Observers;
+  secrets: Secrets;
+  loadApps(): Promise<void>;
+  log(message: string): void;
+}
+
+function callerOf({ params, signal, emit }: Incoming): Caller {
+  const listens = params.listens === true;
+  return { signal, listens, emit: listens ? emit : () => undefined };
+}
+
+/** `context.agent`, for one run of a Mini App. */
+export function agentOffer(
+  host: ApplicationHost,
+  manifest: Manifest,
+  isGranted: IsGranted,
+  options: AgentOptions,
+): Offer {
+  const { agents, observers, secrets, loadApps, log } = options;
+  const { name: appId, agentConcurrency: concurrency } = manifest;
+  const storage = host.storage(appId);
+  const access = agentAccess(manifest, isGranted);
+  const pool = new AgentPool(agents, storage.folder(), secrets);
+  const runs = new Runs({
+    appId,
+    concurrency,
+    pool,
+    log,
+    records: new Records(storage),
+    rate: new StartRate(storage, concurrency),
+    checkGrant: () => access.demand(RUN),
+    publish(event) {
+      for (const observer of observers) observer(event);
+    },
+  });
+  const reading = new Reading({ host, appId, access, loadApps, current: (record) => runs.current(record) });
+
+  async function admit(needed: Access[]): Promise<void> {
+    if (agents.listed.length === 0) throw unavailable(NO_AGENT, false);
+    await access.demand(needed);
+  }
+
+  /** Whatever fails after dispatch is a `MiniAppError` already, so any other failure has started nothing. */
+  const method = (answer: Method['answer'], budget?: Method['budget']): Method => ({
+    budget,
+    answer: (request) =>
+      answer(request).catch((error) => {
+        throw error instanceof MiniAppError ? error : unavailable(secrets.redact(messageOf(error)));
+      }),
+  });
+  const granted = (
+    needed: Access[],
+    answer: (request: Incoming) => unknown,
+    budget?: Method['budget'],
+  ): Method => method((request) => admit(needed).then(() => answer(request)), budget);
+
+  /** Turns reach the scheduler in the order of their calls, however long the store takes over each one's checks. */
+  let checking: Promise<unknown> = Promise.resolve();
+  const inOrder = (check: (request: Incoming) => Promise<() => Promise<MiniAppAgentRunResult>>): Method =>
+    method((request) => {
+      const checked = checking.then(() => admit(RUN)).then(() => check(request));
+      checking = checked.catch(() => undefined); // its own caller hears of it
+      return checked.then((start) => start());
+    });
+
+  const methods: Offer['methods'] = {
+    'agent.run': inOrder(async (request) => {
+      const input = readInput(runInput, request.params.input);
+      const conversation = input.sessionId ? await runs.recall(input.sessionId) : runs.begin(input.agent);
+      return () => runs.run(conversation, input, callerOf(request));
+    }),
+    'agent.answer': inOrder(async (request) => {
+      const input = readInput(answerInput, request.params.input);
+      const conversation = await runs.recall(input.sessionId);
+      return () => runs.answer(conversation, input, callerOf(request));
+    }),
+    'agent.reply': granted(RUN, ({ params }) => runs.reply(readInput(replyInput, params.input)), 'reply'),
+    'agent.create': granted(RUN, ({ params, signal }) =>
+      runs.create(readInput(createInput, params.input).agent, signal),
+    ),
+    'agent.agents': granted(RUN, () => ({
+      agents: agents.listed.map((agent, index) => ({ ...agent, primary: index === 0 })),
+    })),
+    'agent.models': granted(RUN, async () => {
+      const { name } = pool.entry();
+      return listModels(name, await (await pool.link(name)).defaultOptions());
+    }),
+    'agent.sessions': granted(READ_OWN, () => reading.sessions()),
+    'agent.session': granted(READ_OWN, ({ params }) =>
+      reading.session(readInput(sessionInput, params.input).sessionId),
+    ),
+    'agent.observe': method(async (request) => {
+      const { sessionId } = readInput(observeInput, request.params.input);
+      const needed = reading.accessFor(sessionId);
+      return observe(
+        observers,
+        {
+          sessionId,
+          admit: () => (sessionId ? admit(READ_OWN).then(() => reading.session(sessionId)) : admit(needed)),
+          isAllowed: () => access.allows(needed),
+        },
+        request,
+      );
+    }, 'observe'),
+  };
+  // The broker has just cancelled every turn. The pause lets those notices out before the agents' stdin closes.
+  return { methods, close: () => nextTick().then(() => pool.close()) };
+}

@@ -1,0 +1,34 @@
+import type { MiniAppAgentInteraction } from '../../../sdk/miniapp-agent.js';
+import { invalidArguments } from '../errors.js';
+import type { ReplyInput } from './inputs.js';
+import type { PermissionAsk } from './prompt.js';
+
+export function permissionEvent(
+  { id, request }: PermissionAsk,
+  knownName: string | undefined,
+): MiniAppAgentInteraction {
+  const { name, title, kind, rawInput } = request.toolCall;
+  const toolName = name ?? knownName ?? title ?? kind ?? 'tool';
+  return {
+    type: 'permission.requested',
+    requestId: id,
+    toolName,
+    toolInput: JSON.stringify(rawInput),
+    reason: title ?? `The agent asks to use ${toolName}.`,
+  };
+}
+
+/** Never picks an option that the agent would remember: an app decides one call, and writes no rule. */
+export function decide(ask: PermissionAsk, decision: ReplyInput['decision']): void {
+  const wanted = decision === 'allowOnce' ? 'allow_once' : 'reject_once';
+  const option = ask.request.options.find(({ kind }) => kind === wanted);
+  if (!option && decision === 'allowOnce') {
+    decide(ask, 'deny');
+    throw invalidArguments(
+      "The agent offers no way to allow this only once, so it was denied. Allow it in the agent's own settings.",
+    );
+  }
+  ask.settle({
+    outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' },
+  });
+}

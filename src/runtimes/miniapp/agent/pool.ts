@@ -1,0 +1,59 @@
+import type { Secrets } from '../../../host/secrets.js';
+import type { AgentEntry, AgentRoster } from '../../../sdk/agent-entry.js';
+import { messageOf } from '../../../sdk/errors.js';
+import { Supervisor } from '../../process/supervisor.js';
+import { invalidArguments } from '../errors.js';
+import { unavailable } from './errors.js';
+import type { AgentLink } from './link.js';
+
+/** The agents of one run of a Mini App. No other app shares their processes, and each starts at its first use. */
+export class AgentPool {
+  readonly #roster: AgentRoster;
+  readonly #appFolder: string;
+  readonly #secrets: Secrets;
+  readonly #supervisors: Map<string, Supervisor<AgentLink>>;
+
+  constructor(roster: AgentRoster, appFolder: string, secrets: Secrets) {
+    this.#roster = roster;
+    this.#appFolder = appFolder;
+    this.#secrets = secrets;
+    const supervise = (name: string): Supervisor<AgentLink> =>
+      new Supervisor(name, async (stopping) =>
+        (await import('./link.js')).AgentLink.start(this.entry(name), secrets, stopping),
+      );
+    this.#supervisors = new Map(roster.listed.map(({ name }) => [name, supervise(name)]));
+  }
+
+  /** Without a name, the primary agent's. */
+  entry(name = this.#roster.listed[0]?.name ?? ''): AgentEntry {
+    if (!this.#supervisors.has(name))
+      throw invalidArguments(
+        `No agent has that name. Use one of: ${[...this.#supervisors.keys()].join(', ')}.`,
+      );
+    try {
+      return this.#roster.resolve(name, this.#appFolder);
+    } catch (error) {
+      throw unavailable(this.#secrets.redact(messageOf(error)), false);
+    }
+  }
+
+  async link(name: string): Promise<AgentLink> {
+    const supervisor = this.#supervisors.get(name);
+    if (!supervisor)
+      throw unavailable(
+        `The agent ${name} is no longer in the config. Put it back, or start a new conversation.`,
+        false,
+      );
+    if (supervisor.running?.isOpen === false) await supervisor.running.gone;
+    return supervisor.get();
+  }
+
+  /** It has seen a turn through, so a later crash is a first one. */
+  succeeded(name: string): void {
+    this.#supervisors.get(name)?.succeeded();
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#supervisors.values()].map((supervisor) => supervisor.stop()));
+  }
+}

@@ -1,0 +1,122 @@
+import { setMaxListeners } from 'node:events';
+import type {
+  CreateElicitationRequest,
+  CreateElicitationResponse,
+  RequestPermissionRequest,
+  RequestPermissionResponse,
+  SessionUpdate,
+} from '@agentclientprotocol/sdk';
+import { within } from '../../../host/within.js';
+import { Ask } from './ask.js';
+
+const CONFIRM_CANCEL_MS = 5000;
+const MAX_BACKLOG = 100_000; // it builds up only while a question waits for its answer
+
+export type PromptEnd =
+  { kind: 'stopped'; reason: string } | { kind: 'failed'; message: string } | { kind: 'lost'; cause: string };
+
+export type PermissionAsk = Ask<RequestPermissionRequest, RequestPermissionResponse>;
+export type QuestionAsk = Ask<CreateElicitationRequest, CreateElicitationResponse>;
+
+type Step =
+  | { kind: 'update'; update: SessionUpdate }
+  | { kind: 'permission'; ask: PermissionAsk }
+  | { kind: 'question'; ask: QuestionAsk }
+  | PromptEnd;
+
+interface Controls {
+  cancel(): void;
+  kill(): Promise<void>;
+}
+
+/** One ACP prompt in flight, read step by step. It spans several turns of the Mini App API when it asks questions. */
+export class Prompt {
+  readonly ended: Promise<PromptEnd>;
+  /** The names of the tool calls that have started and not finished, by id. */
+  readonly openTools = new Map<string, string>();
+  readonly #controls: Controls;
+  readonly #backlog: Step[] = [];
+  readonly #over = new AbortController();
+  #cancelled?: Promise<void>;
+  #wasKilled = false;
+  #wake?: () => void;
+
+  constructor(ended: Promise<PromptEnd>, controls: Controls) {
+    this.ended = ended;
+    this.#controls = controls;
+    setMaxListeners(0, this.#over.signal); // one for each request that waits
+    ended.then((end) => {
+      this.#over.abort();
+      this.#push(
+        this.#wasKilled
+          ? { kind: 'lost', cause: 'The agent did not confirm the cancellation, and was stopped.' }
+          : end,
+      );
+    });
+  }
+
+  get isCancelled(): boolean {
+    return this.#cancelled !== undefined;
+  }
+
+  get isOver(): boolean {
+    return this.#over.signal.aborted;
+  }
+
+  update(update: SessionUpdate): void {
+    if (this.#backlog.length < MAX_BACKLOG) this.#push({ kind: 'update', update });
+  }
+
+  askPermission(
+    request: RequestPermissionRequest,
+    withdrawn: AbortSignal,
+  ): Promise<RequestPermissionResponse> {
+    const ask = new Ask<RequestPermissionRequest, RequestPermissionResponse>(
+      request,
+      { outcome: { outcome: 'cancelled' } },
+      [withdrawn, this.#over.signal],
+    );
+    this.#push({ kind: 'permission', ask });
+    return ask.response;
+  }
+
+  askQuestion(request: CreateElicitationRequest, withdrawn: AbortSignal): Promise<CreateElicitationResponse> {
+    const ask = new Ask<CreateElicitationRequest, CreateElicitationResponse>(request, { action: 'cancel' }, [
+      withdrawn,
+      this.#over.signal,
+    ]);
+    this.#push({ kind: 'question', ask });
+    return ask.response;
+  }
+
+  async next(): Promise<Step> {
+    for (;;) {
+      const step = this.#backlog.shift();
+      if (step) return step;
+      await new Promise<void>((resolve) => {
+        this.#wake = resolve;
+      });
+    }
+  }
+
+  /** Resolves once the prompt has ended. An agent that works on regardless has a shell, so it is stopped. */
+  cancel(): Promise<void> {
+    this.#cancelled ??= this.#cancel();
+    return this.#cancelled;
+  }
+
+  async #cancel(): Promise<void> {
+    if (this.isOver) return;
+    this.#controls.cancel();
+    this.#over.abort();
+    if (await within(CONFIRM_CANCEL_MS, this.ended)) return;
+    this.#wasKilled = true;
+    await this.#controls.kill();
+    await this.ended;
+  }
+
+  #push(step: Step): void {
+    this.#backlog.push(step);
+    this.#wake?.();
+  }
+}

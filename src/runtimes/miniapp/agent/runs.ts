@@ -1,0 +1,118 @@
+import type { MiniAppAgentRunResult } from '../../../sdk/miniapp-agent.js';
+import { requestCancelled } from '../errors.js';
+import { Conversation, type Dispatch, type Surroundings } from './conversation.js';
+import { busy, requestNotFound, sessionNotFound } from './errors.js';
+import type { AnswerInput, ReplyInput, RunInput } from './inputs.js';
+import { cutOff, newSessionId, type SessionRecord } from './records.js';
+import { Scheduler } from './scheduler.js';
+import type { StartRate } from './start-rate.js';
+import type { Caller } from './turn.js';
+
+export interface RunsOptions extends Surroundings {
+  appId: string;
+  concurrency: number;
+  rate: StartRate;
+  /** Throws unless the app may run turns. */
+  checkGrant(): Promise<void>;
+}
+
+/** The app's own conversations, and the calls that give them work. */
+export class Runs {
+  readonly #options: RunsOptions;
+  readonly #scheduler: Scheduler;
+  readonly #conversations = new Map<string, Conversation>();
+
+  constructor(options: RunsOptions) {
+    this.#options = options;
+    this.#scheduler = new Scheduler(options.concurrency);
+  }
+
+  /** A stored record of this app's, as it stands now. */
+  current(record: SessionRecord): SessionRecord {
+    return this.#conversations.get(record.sessionId)?.record ?? cutOff(record);
+  }
+
+  /** Checks that the conversation is this app's, and has it at hand for `run` and `answer`. */
+  async recall(sessionId: string): Promise<Conversation> {
+    const record =
+      this.#conversations.get(sessionId)?.record ?? (await this.#options.records.read(sessionId));
+    if (!record) throw sessionNotFound();
+    const conversation =
+      this.#conversations.get(sessionId) ?? new Conversation(cutOff(record), this.#options);
+    this.#conversations.set(sessionId, conversation);
+    return conversation;
+  }
+
+  begin(agent: string | undefined): Conversation {
+    const { name, program, isDefaultWorkspace } = this.#options.pool.entry(agent);
+    const now = Date.now();
+    const record: SessionRecord = {
+      sessionId: newSessionId(this.#options.appId),
+      agent: name,
+      status: 'idle',
+      workspaceDir: program.cwd,
+      isDefaultWorkspace,
+      createdAtMs: now,
+      updatedAtMs: now,
+    };
+    return new Conversation(record, this.#options);
+  }
+
+  async create(agent: string | undefined, signal: AbortSignal): Promise<{ sessionId: string }> {
+    const conversation = this.begin(agent);
+    await conversation.create(signal);
+    this.#conversations.set(conversation.id, conversation);
+    return { sessionId: conversation.id };
+  }
+
+  async run(conversation: Conversation, input: RunInput, caller: Caller): Promise<MiniAppAgentRunResult> {
+    if (!input.whenBusy) this.#assertIdle(conversation);
+    const isUrgent = input.whenBusy === 'steer';
+    // A running turn cannot change its model, so text that names one runs as the next turn.
+    const steered = isUrgent && !input.model && (await conversation.steer(input.text, caller));
+    return (
+      steered || this.#schedule(conversation, caller, isUrgent, () => conversation.prepareRun(input, caller))
+    );
+  }
+
+  async answer(
+    conversation: Conversation,
+    input: AnswerInput,
+    caller: Caller,
+  ): Promise<MiniAppAgentRunResult> {
+    this.#assertIdle(conversation);
+    conversation.responseTo(input); // a faulty answer is refused before it waits or counts
+    return this.#schedule(conversation, caller, false, () => conversation.prepareAnswer(input, caller));
+  }
+
+  reply(input: ReplyInput): void {
+    const conversation = this.#conversations.get(input.sessionId);
+    if (!conversation) throw requestNotFound();
+    conversation.reply(input);
+  }
+
+  #assertIdle({ id }: Conversation): void {
+    if (this.#scheduler.isBusy(id))
+      throw busy('session_busy', 'That conversation is in a turn. Wait for its end, or run with whenBusy.');
+  }
+
+  #schedule(
+    conversation: Conversation,
+    caller: Caller,
+    isUrgent: boolean,
+    prepare: () => Promise<Dispatch>,
+  ): Promise<MiniAppAgentRunResult> {
+    const { id: sessionId } = conversation;
+    const { signal, emit } = caller;
+    const onQueued = (position: number): void =>
+      emit({ type: 'run.queued', position, ...(this.#conversations.has(sessionId) && { sessionId }) });
+    return this.#scheduler.run({ sessionId, isUrgent, signal, onQueued }, async () => {
+      await this.#options.checkGrant(); // it may have been switched off while this call waited
+      await this.#options.rate.take();
+      const dispatch = await prepare();
+      if (signal.aborted) throw requestCancelled();
+      this.#conversations.set(sessionId, conversation);
+      return dispatch();
+    });
+  }
+}

@@ -1,0 +1,40 @@
+import type { AppStorage } from '../../../host/app-storage.js';
+import { busy } from './errors.js';
+
+const WINDOW_MS = 60_000;
+const NOTE = 'agent-starts';
+
+/** Limits the turns that an app starts in a minute. The count is stored, so a restart does not reset it. */
+export class StartRate {
+  readonly #storage: AppStorage;
+  readonly #limit: number;
+  #starts?: number[];
+  #counting: Promise<unknown> = Promise.resolve();
+
+  constructor(storage: AppStorage, concurrency: number) {
+    this.#storage = storage;
+    this.#limit = Math.max(12, 5 * concurrency);
+  }
+
+  /** Counts a start, or throws `BUSY`. */
+  take(): Promise<void> {
+    const taken = this.#counting.then(() => this.#take());
+    this.#counting = taken.catch(() => undefined); // its own caller hears of it
+    return taken;
+  }
+
+  async #take(): Promise<void> {
+    const known = this.#starts ?? ((await this.#storage.note(NOTE)) as number[] | undefined) ?? [];
+    const now = Date.now();
+    const recent = known.filter((at) => at <= now && now - at < WINDOW_MS);
+    if (recent.length >= this.#limit) {
+      const seconds = Math.ceil((Math.min(...recent) + WINDOW_MS - now) / 1000);
+      throw busy(
+        'rate_limited',
+        `This app may start ${this.#limit} turns a minute. Try again in ${seconds} s.`,
+      );
+    }
+    this.#starts = [...recent, now];
+    await this.#storage.saveNote(NOTE, this.#starts);
+  }
+}

@@ -1,0 +1,134 @@
+import { randomUUID } from 'node:crypto';
+import type { ContentChunk, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
+import type {
+  MiniAppAgentInteraction,
+  MiniAppAgentProgress,
+  MiniAppAgentRunEvent,
+  MiniAppAgentTurnEnding,
+} from '../../../sdk/miniapp-agent.js';
+import { requestNotFound } from './errors.js';
+import type { ReplyInput } from './inputs.js';
+import { decide, permissionEvent } from './permissions.js';
+import type { PermissionAsk, Prompt, PromptEnd } from './prompt.js';
+import { Question } from './question.js';
+
+const MAX_REPLY_UNITS = 1_000_000; // fits a result of 8 MiB, however it is escaped
+
+/** The app's side of one `run` or `answer`. */
+export interface Caller {
+  signal: AbortSignal;
+  /** It passed `onEvent`, so it can answer a permission request. */
+  listens: boolean;
+  emit(event: MiniAppAgentRunEvent): void;
+}
+
+interface Audience {
+  progress(event: MiniAppAgentProgress): void;
+  /** Absent when the caller does not listen. */
+  interact?(event: MiniAppAgentInteraction): void;
+}
+
+export type TurnOutcome = { ending: MiniAppAgentTurnEnding; question?: Question } | { lost: string };
+
+/** Follows a prompt until it ends or asks a question, and tells what happens in the Mini App API's events. */
+export class Turn {
+  readonly id: string = randomUUID();
+  readonly prompt: Prompt;
+  readonly #audience: Audience;
+  readonly #permissions = new Map<string, PermissionAsk>();
+  readonly #finishedTools = new Set<string>();
+  #draft = '';
+  #draftId?: string | null;
+  #lastMessage?: string;
+
+  constructor(prompt: Prompt, audience: Audience) {
+    this.prompt = prompt;
+    this.#audience = audience;
+  }
+
+  async follow(): Promise<TurnOutcome> {
+    for (;;) {
+      const step = await this.prompt.next();
+      if (step.kind === 'update') this.#report(step.update);
+      else if (step.kind === 'permission') this.#requestPermission(step.ask);
+      else if (step.kind !== 'question') return this.#conclude(step);
+      else if (step.ask.isOpen) {
+        const question = Question.from(step.ask);
+        if (question) return this.#pause(question);
+        step.ask.settle({ action: 'decline' });
+      }
+    }
+  }
+
+  reply({ requestId, decision }: ReplyInput): void {
+    const ask = this.#permissions.get(requestId);
+    if (!ask?.isOpen) throw requestNotFound();
+    decide(ask, decision);
+  }
+
+  #requestPermission(ask: PermissionAsk): void {
+    if (!ask.isOpen) return;
+    this.#commit();
+    this.#permissions.set(ask.id, ask);
+    const { interact } = this.#audience;
+    if (interact) interact(permissionEvent(ask, this.prompt.openTools.get(ask.request.toolCall.toolCallId)));
+    else decide(ask, 'deny');
+  }
+
+  #pause(question: Question): TurnOutcome {
+    this.#commit();
+    // The call that could have replied to these ends here.
+    for (const ask of this.#permissions.values()) decide(ask, 'deny');
+    this.#audience.interact?.({ type: 'question.requested', ...question.pending });
+    return { ending: { status: 'finished', text: this.#lastMessage }, question };
+  }
+
+  #conclude(end: PromptEnd): TurnOutcome {
+    if (end.kind === 'lost') return { lost: end.cause };
+    // Some agents confirm a cancellation with an error.
+    if (end.kind === 'failed' ? this.prompt.isCancelled : end.reason === 'cancelled')
+      return { ending: { status: 'aborted' } };
+    this.#commit();
+    if (end.kind === 'failed')
+      return { ending: { status: 'error', error: { code: 'agent_error', message: end.message } } };
+    if (end.reason === 'end_turn') return { ending: { status: 'finished', text: this.#lastMessage } };
+    const message = `The agent stopped early (${end.reason}). Ask it to go on, or put the request another way.`;
+    return { ending: { status: 'error', error: { code: end.reason, message } } };
+  }
+
+  #report(update: SessionUpdate): void {
+    if (update.sessionUpdate === 'agent_message_chunk') this.#write(update);
+    else if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update')
+      this.#trackTool(update);
+  }
+
+  #write({ content, messageId }: ContentChunk): void {
+    if (content.type !== 'text') return;
+    if (messageId && messageId !== this.#draftId) this.#commit();
+    this.#draftId = messageId ?? this.#draftId;
+    this.#draft += content.text.slice(0, MAX_REPLY_UNITS - this.#draft.length);
+    this.#audience.progress({ type: 'text.delta', text: content.text });
+  }
+
+  #commit(): void {
+    if (!this.#draft) return;
+    this.#lastMessage = this.#draft;
+    this.#draft = '';
+    this.#audience.progress({ type: 'message.committed', text: this.#lastMessage });
+  }
+
+  #trackTool({ toolCallId, name: given, title, status }: ToolCallUpdate): void {
+    if (this.#finishedTools.has(toolCallId)) return;
+    const { openTools } = this.prompt;
+    const name = openTools.get(toolCallId) ?? given ?? title ?? 'tool';
+    if (!openTools.has(toolCallId)) {
+      this.#commit();
+      openTools.set(toolCallId, name);
+      this.#audience.progress({ type: 'tool.started', name });
+    }
+    if (status !== 'completed' && status !== 'failed') return;
+    openTools.delete(toolCallId);
+    this.#finishedTools.add(toolCallId);
+    this.#audience.progress({ type: 'tool.finished', name, ok: status === 'completed' });
+  }
+}
