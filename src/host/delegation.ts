@@ -1,4 +1,7 @@
-import type { AppReply } from '../sdk/reply.js';
+import { isDeepStrictEqual } from 'node:util';
+import type { AppCapability } from '../sdk/contract.js';
+import { AppContractError } from '../sdk/errors.js';
+import { type AppReply, errorReply } from '../sdk/reply.js';
 import type { HostParts } from './assemble.js';
 import type { CallRequest } from './calls.js';
 import type { OfferedCapability } from './host.js';
@@ -8,6 +11,8 @@ import { waitingTaskOf } from './tasks/views.js';
 export interface Delegated extends Pick<CallRequest, 'appId' | 'capabilityId' | 'parameters' | 'internal'> {
   /** Names the app that asks, for the approver. */
   client: string;
+  /** The schema that the caller saw. If the capability has another by now, the reply is `STALE_PLAN`. */
+  inputSchema?: AppCapability['inputSchema'];
   /** How long a person has to decide. */
   approvalMs: number;
   /** Withdraws the request, or cancels the call. */
@@ -36,9 +41,11 @@ export class Delegation {
   }
 
   /** Follows a call to its end. The reply is `APPROVAL_REQUIRED` at once if it would ask, and nobody is there. */
-  async call({ approvalMs, onPhase, ...request }: Delegated): Promise<AppReply> {
+  async call({ approvalMs, onPhase, inputSchema, ...request }: Delegated): Promise<AppReply> {
     const { calls, ledger, services } = this.#parts;
     const { signal } = request;
+    if (inputSchema && (await this.#hasChanged(request, inputSchema)))
+      return errorReply(request.appId, new AppContractError('STALE_PLAN', 'The tool has changed.'));
     const session = this.#session();
     const tie = {
       approvalMs: Math.min(approvalMs, services.timing.approvalMs),
@@ -60,6 +67,17 @@ export class Delegation {
     }
     task = await ledger.wait(task, { ms: services.timing.deadlineMs, signal });
     return ledger.collect(await ledger.cancel(task));
+  }
+
+  /** Asks the running app, since what is remembered of a stopped one may be out of date. */
+  async #hasChanged(
+    { appId, capabilityId }: CallRequest,
+    seen: AppCapability['inputSchema'],
+  ): Promise<boolean> {
+    return this.#parts.services.apps.resolve(appId, capabilityId, {}).then(
+      ({ capability }) => !isDeepStrictEqual(capability.declaration.inputSchema, seen),
+      () => false, // the call itself will say what is wrong
+    );
   }
 
   #session(): Session {

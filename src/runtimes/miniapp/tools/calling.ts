@@ -110,6 +110,8 @@ export async function callTool(host: ApplicationHost, call: ToolCall): Promise<O
   const replied = host.delegation.call({
     ...tool.route,
     parameters: input,
+    // A name means the tool as it is now, and a reference the tool as it was listed.
+    inputSchema: door === 'connector' ? tool.capability.inputSchema : undefined,
     client: clientNameOf(appId),
     approvalMs: APPROVAL_MS,
     signal: giveUp.signal,

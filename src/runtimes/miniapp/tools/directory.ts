@@ -25,10 +25,7 @@ export interface Listed {
   route: { appId: string; capabilityId: string; internal: boolean };
 }
 
-export async function toolsOf(
-  { host, appId, connectors }: DirectoryOptions,
-  server: string,
-): Promise<Listed[]> {
+async function toolsOf({ host, appId, connectors }: DirectoryOptions, server: string): Promise<Listed[]> {
   const provider = connectors.get(server);
   const listed = async (offered: OfferedCapability): Promise<Listed> => {
     const { id: tool, risk, permission } = offered;

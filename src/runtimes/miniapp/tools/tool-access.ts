@@ -13,7 +13,8 @@ import type {
 import { invalidArguments, MiniAppError, requestCancelled } from '../errors.js';
 import { connectorGrant, type IsGranted, TOOL_GRANT } from '../grants.js';
 import { APPROVAL_MS, callTool, clientNameOf, type Outcome } from './calling.js';
-import { type DirectoryOptions, type Listed, listTools, toolsOf } from './directory.js';
+import { type DirectoryOptions, type Listed, listTools } from './directory.js';
+import { unlessCancelled } from './unless-cancelled.js';
 
 const namesShape = z
   .array(z.string())
@@ -47,9 +48,9 @@ export class ToolAccess {
     this.#options = options;
   }
 
-  async list(): Promise<MiniAppToolListResult> {
+  async list(signal: AbortSignal): Promise<MiniAppToolListResult> {
     const granted = await this.#options.isGranted(TOOL_GRANT);
-    const { tools, partial } = await this.#listAll();
+    const { tools, partial } = await this.#listAll(signal);
     this.#referenced = new Map();
     return {
       partial,
@@ -66,7 +67,7 @@ export class ToolAccess {
     const { host, appId, isGranted } = this.#options;
     if (!(await isGranted(TOOL_GRANT)))
       throw new MiniAppError('TOOL_NOT_PERMITTED', `The grant "${TOOL_GRANT}" is switched off.`);
-    const [tool] = (await this.#find([name])) as [Listed];
+    const [tool] = (await this.#find([name], signal)) as [Listed];
     const outcome = await callTool(host, { door: 'tool', appId, tool, input: asInput(input), signal });
     return tool.provider ? { kind: 'connector', ...rawResult(outcome) } : { kind: 'mcp', ...outcome };
   }
@@ -78,7 +79,7 @@ export class ToolAccess {
     if (!names) throw invalidArguments('Give 1 to 10 different names from list().');
     const permissionsOf = (tools: Listed[]) =>
       Object.fromEntries(tools.map(({ name, capability }) => [name, capability.permission]));
-    const tools = await this.#find(names, { fresh: true });
+    const tools = await this.#find(names, signal, { fresh: true });
     if (!(await isGranted(TOOL_GRANT))) return Object.fromEntries(names.map((name) => [name, 'deny']));
     const askAbout = ({ route }: Listed) =>
       host.delegation.call({
@@ -96,7 +97,7 @@ export class ToolAccess {
       tools.filter(({ capability }) => capability.permission === 'ask').map(askAbout),
     );
     if (signal.aborted) throw requestCancelled();
-    const permissions = permissionsOf(await this.#find(names, { fresh: true }));
+    const permissions = permissionsOf(await this.#find(names, signal, { fresh: true }));
     const unanswered = replies.filter(
       (reply) => reply.status === 'error' && ['APPROVAL_REQUIRED', 'EXPIRED'].includes(reply.error.code),
     );
@@ -105,13 +106,12 @@ export class ToolAccess {
     return permissions;
   }
 
-  async listConnectors(): Promise<HostConnectorListResult> {
+  async listConnectors(signal: AbortSignal): Promise<HostConnectorListResult> {
     const { providers, connectors, isGranted } = this.#options;
     const switches = await Promise.all(providers.map((provider) => isGranted(connectorGrant(provider))));
     const granted = providers.filter((_provider, at) => switches[at]);
-    const { tools, partial } = await listTools(this.#options, (server) =>
-      granted.includes(connectors.get(server) ?? ''),
-    );
+    const wanted = (server: string): boolean => granted.includes(connectors.get(server) ?? '');
+    const { tools, partial } = await unlessCancelled(signal, listTools(this.#options, wanted));
     const referenced = tools
       .filter(({ capability }) => capability.permission !== 'deny')
       .map((tool): [string, Listed] => [randomUUID(), tool]);
@@ -147,30 +147,26 @@ export class ToolAccess {
   ): Promise<HostConnectorCallResult> {
     const { host, appId, isGranted } = this.#options;
     if (typeof toolRef !== 'string') throw invalidArguments('Give a toolRef from list().');
-    const stale = new MiniAppError(
-      'TOOL_REF_STALE',
-      'This reference is from an earlier list, or its tool has changed. List again.',
-    );
     const tool = this.#referenced.get(toolRef);
-    if (!tool) throw stale;
+    if (!tool)
+      throw new MiniAppError('TOOL_REF_STALE', 'This reference is not from the latest list. List again.');
     const grant = connectorGrant(String(tool.provider));
     if (!(await isGranted(grant)))
       throw new MiniAppError('CONNECTOR_NOT_PERMITTED', `The grant "${grant}" is switched off.`);
-    // If the server cannot be listed now, the call itself will say why.
-    const current = await toolsOf(this.#options, tool.server).catch(() => [tool]);
-    const schemaOf = (listed?: Listed): string | undefined => JSON.stringify(listed?.capability.inputSchema);
-    if (schemaOf(current.find(({ name }) => name === tool.name)) !== schemaOf(tool)) throw stale;
     return rawResult(await callTool(host, { door: 'connector', appId, tool, input: asInput(input), signal }));
   }
 
-  async #listAll(): Promise<{ tools: Listed[]; partial: boolean }> {
-    const listed = await listTools(this.#options, () => true);
+  async #listAll(signal: AbortSignal): Promise<{ tools: Listed[]; partial: boolean }> {
+    const listed = await unlessCancelled(
+      signal,
+      listTools(this.#options, () => true),
+    );
     this.#named = new Map(listed.tools.map((tool) => [tool.name, tool]));
     return listed;
   }
 
-  async #find(names: unknown[], { fresh = false } = {}): Promise<Listed[]> {
-    if (fresh || !names.every((name) => this.#named.has(name as string))) await this.#listAll();
+  async #find(names: unknown[], signal: AbortSignal, { fresh = false } = {}): Promise<Listed[]> {
+    if (fresh || !names.every((name) => this.#named.has(name as string))) await this.#listAll(signal);
     return names.map((name) => {
       const tool = this.#named.get(name as string);
       if (!tool)
