@@ -9,11 +9,17 @@ import { isRecord, type JsonObject } from '../../sdk/json.js';
 import { Child } from '../process/child.js';
 import { Broker, type Offer } from './broker.js';
 import { guardAnswers } from './proof.js';
-import { CHANNEL_FD, type FromChild, MAX_REQUEST_BYTES, type Setup, type ToChild } from './protocol.js';
+import {
+  CHANNEL_FD,
+  DISPOSE_MS,
+  type FromChild,
+  MAX_REQUEST_BYTES,
+  type Setup,
+  type ToChild,
+} from './protocol.js';
 
 const START_MS = 30_000;
 const LISTEN_MS = 3000;
-const DISPOSE_MS = 2000;
 const LOGS_A_SECOND = 50;
 const MAX_UNREAD_BYTES = 256 * 1024 * 1024; // twice what a full budget of results can be
 
@@ -102,6 +108,12 @@ export class AppProcess {
     this.#broker.activate();
     return true;
   }
+
+  /** `gone` comes a moment after the exit, and a use in between must not go to the dead port. */
+  readonly isAlive = async (): Promise<boolean> => {
+    const { exitCode, signalCode } = this.#child.process;
+    return (exitCode ?? signalCode) === null || this.gone.then(() => false);
+  };
 
   /** Aborts its signal and waits 2 s for `dispose`; then SIGTERM, and 2 s later the kill. */
   async stop(): Promise<void> {

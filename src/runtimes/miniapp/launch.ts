@@ -82,11 +82,14 @@ async function spawn(options: LaunchOptions, stopping: AbortSignal): Promise<Run
   stopping.addEventListener('abort', close);
   try {
     await makeRunCopy(manifest.folder, pluginRoot);
-    process = new AppProcess({ setup, offers: await options.offers(), secrets, log });
+    const offers = await options.offers();
+    stopping.throwIfAborted();
+    process = new AppProcess({ setup, offers, secrets, log });
     if (!(await process.start())) return void (await close());
     await storage.saveNote(NOTE, { ...address, folder: manifest.folder });
     for (const name of await readdir(runs)) if (name !== basename(pluginRoot)) await remove(join(runs, name));
-    return { address, close, gone: process.gone, isAlive: async () => true };
+    process.gone.then(() => remove(pluginRoot));
+    return { address, close, gone: process.gone, isAlive: process.isAlive };
   } catch (error) {
     await close();
     throw error;

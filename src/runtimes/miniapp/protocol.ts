@@ -5,6 +5,7 @@ import type { MiniAppLogLevel } from '../../sdk/miniapp.js';
 
 export const CHANNEL_FD = 3;
 export const MAX_REQUEST_BYTES = 256 * 1024;
+export const DISPOSE_MS = 2000;
 export const CREDENTIAL_HEADER = 'x-gatehouse-run';
 export const PROOF_HEADER = 'x-gatehouse-proof';
 

@@ -54,6 +54,11 @@ export class Channel {
     return this.#socket.writableNeedDrain;
   }
 
+  /** From now on the pipe alone does not keep the process alive. */
+  release(): void {
+    this.#socket.unref();
+  }
+
   send(message: FromChild): Promise<void> {
     return new Promise((resolve) => this.#socket.write(`${JSON.stringify(message)}\n`, () => resolve()));
   }

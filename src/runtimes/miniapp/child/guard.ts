@@ -20,7 +20,7 @@ function admit(request: IncomingMessage, expected: Buffer): boolean {
 }
 
 /** Puts a door on every `node:http` server that this process will ever have. */
-export function guardServers(credential: string): void {
+export function guardServers(credential: string, stopping: AbortSignal): void {
   const expected = Buffer.from(credential);
   const admitted = new WeakSet<IncomingMessage>(); // an app may emit a request again, as after checkContinue
   const { emit } = Server.prototype;
@@ -34,12 +34,9 @@ export function guardServers(credential: string): void {
       admitted.add(request);
       return Reflect.apply(emit, this, [event, ...details]);
     }
-    if (isRequest)
-      other
-        .writeHead(known ? 404 : 401, {
-          [PROOF_HEADER]: proofOf(credential, String(request.headers[PROOF_HEADER])),
-        })
-        .end();
+    // Without the proof, other gateways send no more work to an app that is on its way out.
+    const proof = stopping.aborted ? '' : proofOf(credential, String(request.headers[PROOF_HEADER]));
+    if (isRequest) other.writeHead(known ? 404 : 401, { [PROOF_HEADER]: proof }).end();
     else other.destroy();
     return true;
   } as Server['emit'];

@@ -2,7 +2,7 @@ import { pathToFileURL } from 'node:url';
 import { messageOf } from '../../../sdk/errors.js';
 import { isRecord } from '../../../sdk/json.js';
 import type { MiniAppLifecycle } from '../../../sdk/miniapp.js';
-import type { Setup } from '../protocol.js';
+import { DISPOSE_MS, type Setup } from '../protocol.js';
 import { Channel } from './channel.js';
 import { createContext } from './context.js';
 import { guardServers } from './guard.js';
@@ -14,11 +14,10 @@ const REASON_UNITS = 2000;
 
 const life = new AbortController();
 let starting: Promise<MiniAppLifecycle | undefined> = Promise.resolve(undefined);
-let askedToStop = false;
 let stopping = false;
 
 async function startApp(setup: Setup): Promise<MiniAppLifecycle | undefined> {
-  guardServers(setup.credential);
+  guardServers(setup.credential, life.signal);
   const entry = await import(pathToFileURL(setup.entry).href).catch((error) => {
     throw new Error(`Its entry could not be imported: ${messageOf(error)}`);
   });
@@ -49,9 +48,11 @@ async function begin(setup: Setup): Promise<void> {
   }
 }
 
+/** The process ends when it has nothing left to do: many apps clean up on the abort, and `dispose` does not wait for that. */
 async function stop(): Promise<void> {
   if (stopping) return;
   stopping = true;
+  setTimeout(() => process.exit(), DISPOSE_MS).unref();
   life.abort();
   try {
     await (await starting)?.dispose();
@@ -59,14 +60,13 @@ async function stop(): Promise<void> {
     console.error(`dispose() threw: ${messageOf(error)}`);
     process.exit(1);
   }
-  process.exit(0);
+  channel.release();
 }
 
 const channel: Channel = new Channel((message) => {
-  askedToStop = message.type === 'stop';
   if (message.type === 'start') begin(message.setup);
   else stop();
 }, stop);
 
-// After a request to stop, it means that the time for `dispose` is up. Otherwise the gateway has died.
-process.on('SIGTERM', () => (askedToStop ? process.exit(1) : stop()));
+// Sent to the whole group when the gateway has died.
+process.on('SIGTERM', stop);
