@@ -44,8 +44,10 @@ export class LazyWeb {
           : answer(request, response),
       )
       .on('upgrade', async (request: IncomingMessage, socket: Duplex, head: Buffer) => {
-        socket.on('error', () => socket.destroy());
-        if (isForAppPage(request)) return (await this.#appPages()).upgrade(request, socket, head);
+        if (isForAppPage(request) && request.headers.upgrade?.toLowerCase() === 'websocket') {
+          socket.on('error', () => socket.destroy());
+          return (await this.#appPages()).upgrade(request, socket, head);
+        }
         // Some HTTP clients offer an upgrade with every request. It is put back without the offer.
         const lines = request.rawHeaders.flatMap((name, at, all) =>
           at % 2 === 0 && name.toLowerCase() !== 'upgrade' ? `${name}: ${all[at + 1]}\r\n` : [],

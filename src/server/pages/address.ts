@@ -9,8 +9,9 @@ export function pageHostname(host: ApplicationHost, appId: string): string {
   return `${appId.replace(/[._]/g, '-').slice(0, 40)}-${sha256(host.storage(appId).folder()).slice(0, 10)}.localhost`;
 }
 
+/** Other names under `.localhost` are the person's own, for the gateway itself. */
 export function isForAppPage({ headers }: IncomingMessage): boolean {
-  return /\.localhost(?::\d+)?$/.test(headers.host ?? '');
+  return /-[0-9a-f]{10}\.localhost(?::\d+)?$/.test(headers.host ?? '');
 }
 
 export const FRAME_ROOT = '/frames/';

@@ -67,11 +67,14 @@ export class AppPages {
     }
   }
 
-  async #find({
-    headers: { host = '', origin },
-    url,
-  }: IncomingMessage): Promise<{ appId: string; page: AppPage }> {
-    if ((origin !== undefined && origin !== `http://${host}`) || !url?.startsWith('/'))
+  async #find({ headers, url }: IncomingMessage): Promise<{ appId: string; page: AppPage }> {
+    const { host = '', origin } = headers;
+    // Under "Referrer-Policy: no-referrer", a page's own forms and beacons have the origin "null".
+    const isOwn =
+      origin === undefined ||
+      origin === `http://${host}` ||
+      (origin === 'null' && headers['sec-fetch-site'] === 'same-origin');
+    if (!isOwn || !url?.startsWith('/'))
       throw new Refusal(403, 'Requests from a page of another origin are refused.');
     await this.#directory.load();
     const appId = this.#host
@@ -95,7 +98,8 @@ export class AppPages {
       async () => (await isSignedIn().catch(() => true)) || connection.destroy(),
       RECHECK_MS,
     ).unref();
-    connection.once('close', () => clearInterval(recheck));
+    if (connection.destroyed) clearInterval(recheck);
+    else connection.once('close', () => clearInterval(recheck));
   }
 
   /** A redirect would still count as coming from the console's site, and a strict cookie would not go with it. */
@@ -107,7 +111,7 @@ export class AppPages {
       response,
       200,
       'text/html',
-      `<!doctype html><meta http-equiv="refresh" content="0;url=${encodeURI(path)}">`,
+      `<!doctype html><meta http-equiv="refresh" content="0;url=${new URL(path, 'http://page').pathname}">`,
       { 'set-cookie': cookie },
     );
   }

@@ -9,7 +9,7 @@ import { type Duplex, pipeline } from 'node:stream';
 import { admitHostScript, withHostScript } from './inject.js';
 
 export const COOKIE = 'gatehouse_page';
-const HOP_HEADERS = ['connection', 'keep-alive', 'proxy-authorization', 'te', 'upgrade'];
+const HOP_HEADERS = ['connection', 'keep-alive', 'proxy-authorization', 'te', 'trailer', 'upgrade'];
 
 export interface Listener {
   port: number;
@@ -59,35 +59,41 @@ function isDocument({ headers }: IncomingMessage, answer: IncomingMessage): bool
   );
 }
 
-export function proxyRequest(
+function answerTo(outgoing: ClientRequest): Promise<IncomingMessage> {
+  return new Promise((resolve, reject) => {
+    outgoing
+      .once('response', resolve)
+      .on('error', reject)
+      .once('close', () => reject(new Error('The app gave no answer.')));
+  });
+}
+
+export async function proxyRequest(
   request: IncomingMessage,
   response: ServerResponse,
   listener: Listener,
 ): Promise<void> {
+  if (response.destroyed) return; // the browser left while the app was starting
   const origin = `http://${request.headers.host}`;
   const outgoing = forward(request, listener);
   request.pipe(outgoing);
   response.once('close', () => outgoing.destroy());
-  return new Promise((resolve, reject) => {
-    outgoing.on('error', reject).once('response', (answer) => {
-      const document = isDocument(request, answer);
-      const policies = (answer.headersDistinct['content-security-policy'] ?? []).map((policy) =>
-        admitHostScript(policy, origin),
-      );
-      response.writeHead(answer.statusCode ?? 502, {
-        ...withoutHopHeaders({
-          ...answer.headers,
-          location: answer.headers.location?.replace(`http://127.0.0.1:${listener.port}`, origin),
-          ...(document && { 'content-length': undefined }),
-        }),
-        'content-security-policy': [...policies, "frame-ancestors 'self'"].join(', '),
-      });
-      response.flushHeaders(); // an event stream may say nothing for a while
-      if (document) pipeline(answer, withHostScript(), response, ignore);
-      else pipeline(answer, response, ignore);
-      resolve();
-    });
+  const answer = await answerTo(outgoing);
+  const document = isDocument(request, answer);
+  const policies = (answer.headersDistinct['content-security-policy'] ?? []).map((policy) =>
+    admitHostScript(policy, origin),
+  );
+  response.writeHead(answer.statusCode ?? 502, {
+    ...withoutHopHeaders({
+      ...answer.headers,
+      location: answer.headers.location?.replace(`http://127.0.0.1:${listener.port}`, origin),
+      ...(document && { 'content-length': undefined }),
+    }),
+    'content-security-policy': [...policies, "frame-ancestors 'self'"].join(', '),
   });
+  response.flushHeaders(); // an event stream may say nothing for a while
+  if (document) pipeline(answer, withHostScript(), response, ignore);
+  else pipeline(answer, response, ignore);
 }
 
 export function proxyUpgrade(
