@@ -74,6 +74,14 @@ export class Approvals {
     return Promise.all((await this.#waiting()).map((task) => this.#describe(task)));
   }
 
+  /** Whether a request waits that has lost its process, and that this one cannot run. */
+  async anyStranded(): Promise<boolean> {
+    const orphans = await this.#ledger.select(this.#scope(), (all) =>
+      unfinished(all).where('status', '=', 'needs-approval').where('leaseUntil', '<=', this.#services.now()),
+    );
+    return orphans.some((task) => !this.#worker.canRun(task));
+  }
+
   async get(id: string): Promise<ApprovalRequest> {
     const task = await this.#ledger.get(this.#scope(), id);
     assertWaiting(task);

@@ -22,8 +22,7 @@ export function approvalRoutes(host: ApplicationHost, directory: AppDirectory): 
     Router()
       // With all its apps, this process may be able to run a request whose owner is gone.
       .use('/approvals', async (_request, _response, next) => {
-        if ((await host.approvals.summaries()).some(({ runner }) => runner === 'none'))
-          await directory.load();
+        if (await host.approvals.anyStranded()) await directory.load();
         next();
       })
       .get('/approvals/:id', async (request, response) => {
