@@ -126,6 +126,20 @@ browserTest(
   },
 );
 
+browserTest("a task's page fetches the payload once, however often it is refreshed", async () => {
+  const { agent, ids, page, visit } = await inboxWith('mail', 'send', [MAIL]);
+  const answers = [];
+  page.on('response', (response) => response.url().includes('/api/tasks/') && answers.push(response.json()));
+  await visit(`/tasks/${ids[0]}`);
+  await see(page, 'Cancel task');
+  await agent.invoke('gatehouse.cancel', { task: ids[0] });
+  await see(page, 'Nothing was run.');
+  await see(payloadOf(page), MAIL.to);
+  const [first, ...later] = await Promise.all(answers);
+  expect(first.payload).toEqual(MAIL);
+  expect(new Set(later.map(({ payload }) => payload))).toEqual(new Set([undefined]));
+});
+
 browserTest('approving several runs those that were shown, and none that came later', async () => {
   const { box, agent, page } = await inboxWith('mail', 'send', ['a', 'b', 'c'].map(mailTo));
   await page.getByLabel('Select all').check();

@@ -31,7 +31,7 @@ function Member({
   entry?: Entry;
   error: unknown;
 }): VNode {
-  const task = useTask(entry?.waits ? undefined : request.id).data;
+  const task = useTask(entry?.waits ? undefined : request.id, request.payload).data;
   return (
     <div class="batch-member stack">
       <Problem error={error} />

@@ -25,7 +25,7 @@ export function RequestRow({ entry, focused, selected, selectable, onToggle }: P
   const { id, appId, capabilityId, client, paid, waits, expiresAt } = entry;
   const [row, seen] = useInView<HTMLLIElement>();
   const request = useRequest(seen ? entry : undefined).data;
-  const task = useTask(seen && !waits ? id : undefined).data;
+  const task = useTask(seen && !waits ? id : undefined, request?.payload).data;
   const payload = request?.payload ?? task?.payload;
   const preview = useMemo(() => (payload ? previewOf(payload) : ''), [payload]);
   useLayoutEffect(() => {

@@ -24,7 +24,7 @@ interface Props {
 export function Review({ id, entry, nextId }: Props): VNode {
   const waits = entry?.waits ?? false;
   const request = useRequest(entry);
-  const { data: task, error: taskError } = useTask(waits ? undefined : id);
+  const { data: task, error: taskError } = useTask(waits ? undefined : id, request.data?.payload);
   const error = waits ? request.error : taskError;
   const pane = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {

@@ -55,10 +55,11 @@ export class Oversight {
     return { tasks, ...(found.length > PAGE_SIZE && { nextCursor: tasks.at(-1)?.id }) };
   }
 
-  async detail(id: string): Promise<TaskDetail> {
+  async detail(id: string, { withPayload = true } = {}): Promise<TaskDetail> {
     const task = await this.#get(id);
     const [overview] = (await this.#describe([task])) as [TaskOverview];
-    const payload = task.snapshot === null ? undefined : (await this.#ledger.prepared(task)).payload;
+    const payload =
+      withPayload && task.snapshot !== null ? (await this.#ledger.prepared(task)).payload : undefined;
     return { ...overview, reply: await this.#ledger.reply(task), payload };
   }
 

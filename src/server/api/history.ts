@@ -4,6 +4,7 @@ import type { ApplicationHost } from '../../host/host.js';
 import { readQuery } from './requests.js';
 
 const pageShape = z.strictObject({ app: z.string().optional(), cursor: z.string().optional() });
+const detailShape = z.strictObject({ payload: z.literal('omit').optional() });
 
 /** What has happened: tasks, images and the audit trail. */
 export function historyRoutes(host: ApplicationHost): Router {
@@ -12,7 +13,8 @@ export function historyRoutes(host: ApplicationHost): Router {
       response.json(await host.tasks.page(readQuery(request, pageShape)));
     })
     .get('/tasks/:id', async (request, response) => {
-      response.json(await host.tasks.detail(request.params.id));
+      const withPayload = readQuery(request, detailShape).payload !== 'omit';
+      response.json(await host.tasks.detail(request.params.id, { withPayload }));
     })
     .post('/tasks/:id/cancel', async (request, response) => {
       response.json(await host.tasks.cancel(request.params.id, response.locals.approver));
