@@ -140,6 +140,25 @@ browserTest("a task's page fetches the payload once, however often it is refresh
   expect(new Set(later.map(({ payload }) => payload))).toEqual(new Set([undefined]));
 });
 
+browserTest('nothing is approved, alone or with others, while a part of it is folded away', async () => {
+  const long = (name) => ({ ...mailTo(name), body: `${'Hello. '.repeat(1000)}P.S. for ${name}` });
+  const { box, page } = await inboxWith('mail', 'send', ['a', 'b'].map(long));
+  await button(page, 'Show the rest first').waitFor();
+  expect(await button(page, 'Approve').count()).toBe(0);
+  await button(page, 'Show the rest first').click();
+  await see(payloadOf(page), 'P.S. for a');
+  await whenReady(page);
+
+  await page.getByLabel('Select all').check();
+  await button(page, 'Review 2 together').click();
+  const dialog = page.getByRole('dialog');
+  await button(dialog, 'Show the rest first').click();
+  await see(dialog, 'P.S. for b');
+  expect(box.outbox()).toEqual([]);
+  await button(dialog, 'Approve 2 requests').click();
+  await expect.poll(() => box.outbox().length).toBe(2);
+});
+
 browserTest('approving several runs those that were shown, and none that came later', async () => {
   const { box, agent, page } = await inboxWith('mail', 'send', ['a', 'b', 'c'].map(mailTo));
   await page.getByLabel('Select all').check();

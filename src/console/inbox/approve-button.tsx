@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
 import { Icon } from '../parts/icon.js';
 import { useShortcuts } from '../state/shortcuts.js';
+import type { Folds } from '../values/folds.js';
 import { useArmed } from './armed.js';
 
 interface Props {
@@ -10,10 +11,11 @@ interface Props {
   label: string;
   disabled: boolean;
   scope?: 'page' | 'dialog';
+  folds: Folds;
   onApprove(): void;
 }
 
-export function ApproveButton({ subject, label, disabled, scope, onApprove }: Props): VNode {
+function ArmedButton({ subject, label, disabled, scope, onApprove }: Props): VNode {
   const ready = useArmed(subject) && !disabled;
   const pressedOn = useRef<string | undefined>(undefined);
   const button = useRef<HTMLButtonElement>(null);
@@ -37,6 +39,16 @@ export function ApproveButton({ subject, label, disabled, scope, onApprove }: Pr
       onClick={onClick}
     >
       <Icon name="check" /> {label}
+    </button>
+  );
+}
+
+/** Nothing is approved while a part of it is folded away. */
+export function ApproveButton(props: Props): VNode {
+  if (!props.folds.any) return <ArmedButton {...props} />;
+  return (
+    <button type="button" class="primary" onClick={props.folds.openAll}>
+      Show the rest first
     </button>
   );
 }

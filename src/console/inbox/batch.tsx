@@ -9,6 +9,7 @@ import { counted } from '../parts/quantities.js';
 import { useAction } from '../state/action.js';
 import { READ_ONCE, useResource } from '../state/resource.js';
 import { useTask } from '../tasks/use-task.js';
+import { type Folds, useFolds } from '../values/folds.js';
 import { ApproveButton } from './approve-button.js';
 import type { Entry } from './entries.js';
 import { RequestView } from './request-view.js';
@@ -26,10 +27,12 @@ function Member({
   request,
   entry,
   error,
+  folds,
 }: {
   request: ApprovalRequest;
   entry?: Entry;
   error: unknown;
+  folds: Folds;
 }): VNode {
   const task = useTask(entry?.waits ? undefined : request.id, request.payload).data;
   return (
@@ -38,7 +41,7 @@ function Member({
       {entry?.waits && entry.digest !== request.digest && (
         <Notice>This request has changed, and is left out. Review it again by itself.</Notice>
       )}
-      <RequestView entry={entry} request={request} task={task} />
+      <RequestView entry={entry} request={request} task={task} folds={folds} />
     </div>
   );
 }
@@ -54,6 +57,7 @@ export function Batch({ chosen, entries, onClose }: Props): VNode {
   const requests = useResource('batch', { ...READ_ONCE, load: () => fetchWaiting(chosen) });
   const [errors, setErrors] = useState<Record<string, unknown>>({});
   const { busy, run } = useAction();
+  const folds = useFolds();
   const current = new Map(entries.map((entry) => [entry.id, entry]));
   const open = (requests.data ?? []).filter(
     ({ id, digest }) => current.get(id)?.waits && current.get(id)?.digest === digest,
@@ -84,6 +88,7 @@ export function Batch({ chosen, entries, onClose }: Props): VNode {
           label={`Approve ${counted(open.length, 'request')}`}
           disabled={busy}
           scope="dialog"
+          folds={folds}
           onApprove={() => run(approveAll)}
         />
       )}
@@ -99,6 +104,7 @@ export function Batch({ chosen, entries, onClose }: Props): VNode {
               request={request}
               entry={current.get(request.id)}
               error={errors[request.id]}
+              folds={folds}
             />
           ))
         }

@@ -5,6 +5,7 @@ import type { Remember } from '../../host/rules/remember.js';
 import { Problem } from '../parts/notice.js';
 import { useAction } from '../state/action.js';
 import { useShortcuts } from '../state/shortcuts.js';
+import type { Folds } from '../values/folds.js';
 import { ApproveButton } from './approve-button.js';
 import { useArmed } from './armed.js';
 import { DenyForm } from './deny-form.js';
@@ -16,7 +17,7 @@ const REMEMBER: Record<Remember, string> = {
   always: 'Always allow this capability',
 };
 
-export function DecisionBar({ request }: { request: ApprovalRequest }): VNode {
+export function DecisionBar({ request, folds }: { request: ApprovalRequest; folds: Folds }): VNode {
   const [remember, setRemember] = useState<Remember>();
   const [denying, setDenying] = useState(false);
   const [sent, setSent] = useState(false);
@@ -65,6 +66,7 @@ export function DecisionBar({ request }: { request: ApprovalRequest }): VNode {
           <ApproveButton
             subject={request.digest}
             label="Approve"
+            folds={folds}
             disabled={busy || sent}
             onApprove={() => submit({ decision: 'approve', remember })}
           />

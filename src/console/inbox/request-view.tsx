@@ -9,6 +9,7 @@ import { Section } from '../parts/page.js';
 import { Ago, TimeLeft } from '../parts/time.js';
 import { Outcome } from '../tasks/outcome.js';
 import { labelOf } from '../tasks/status.js';
+import { type Folds, PayloadFolds } from '../values/folds.js';
 import { LongText } from '../values/long-text.js';
 import { Value } from '../values/value.js';
 import { Cautions } from './cautions.js';
@@ -19,9 +20,10 @@ interface Props {
   request?: ApprovalRequest | null;
   /** Given once the request no longer waits. */
   task?: TaskDetail;
+  folds: Folds;
 }
 
-export function RequestView({ entry, request, task }: Props): VNode | null {
+export function RequestView({ entry, request, task, folds }: Props): VNode | null {
   const call = entry ?? (task && { ...task, capabilityId: task.title, requestedAt: task.createdAt });
   if (!call) return null;
   const payload = request?.payload ?? task?.payload;
@@ -55,7 +57,9 @@ export function RequestView({ entry, request, task }: Props): VNode | null {
       {task && <Outcome task={task} />}
       {payload && (
         <Section title="Payload">
-          <Value of={payload} label="Payload" requestId={request?.id} />
+          <PayloadFolds.Provider value={folds}>
+            <Value of={payload} label="Payload" requestId={request?.id} />
+          </PayloadFolds.Provider>
           {request && <p class="digest">Digest {request.digest}</p>}
         </Section>
       )}

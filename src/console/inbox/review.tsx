@@ -8,6 +8,7 @@ import { Scroller } from '../parts/scroller.js';
 import { path } from '../state/api.js';
 import { labelOf } from '../tasks/status.js';
 import { useTask } from '../tasks/use-task.js';
+import { useFolds } from '../values/folds.js';
 import { DecisionBar } from './decision-bar.js';
 import type { Entry } from './entries.js';
 import { RequestView } from './request-view.js';
@@ -26,6 +27,7 @@ export function Review({ id, entry, nextId }: Props): VNode {
   const request = useRequest(entry);
   const { data: task, error: taskError } = useTask(waits ? undefined : id, request.data?.payload);
   const error = waits ? request.error : taskError;
+  const folds = useFolds();
   const pane = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     if (!waits) pane.current?.querySelector('.scroller')?.scrollTo(0, 0); // the result is drawn at the top
@@ -36,12 +38,14 @@ export function Review({ id, entry, nextId }: Props): VNode {
         <a class="back" href="#/">
           <Icon name="back" /> Inbox
         </a>
-        <RequestView entry={entry} request={request.data} task={task} />
+        <RequestView entry={entry} request={request.data} task={task} folds={folds} />
         <Problem error={error} />
         {!request.data && !task && error === undefined && <Loading />}
       </Scroller>
       <footer>
-        {waits && request.data && <DecisionBar key={request.data.digest} request={request.data} />}
+        {waits && request.data && (
+          <DecisionBar key={request.data.digest} request={request.data} folds={folds} />
+        )}
         <div class="bar" role="status" hidden={!task}>
           {task && (
             <span class="bar-start cluster">

@@ -5,6 +5,7 @@ import { counted, numeral } from '../parts/quantities.js';
 import { Scroller } from '../parts/scroller.js';
 import { SearchBox } from '../parts/search-box.js';
 import { Text } from '../parts/text.js';
+import { useStaysFolded } from './folds.js';
 import { useReveal } from './reveal.js';
 
 const FIRST_ROWS = 50;
@@ -29,6 +30,7 @@ export function RecordTable({ records, columns, budget, drawCell }: Props): VNod
   const rows = useMemo(() => matching(records, search), [records, search]);
   const first = Math.min(FIRST_ROWS, records.length, Math.floor(budget));
   const [shown, reveal] = useReveal(rows.length, first, 'row');
+  useStaysFolded(rows.length < records.length); // a search is no way around seeing the rest
   const cellBudget = budget / Math.max(1, first) / columns.length;
   return (
     <div class="records">

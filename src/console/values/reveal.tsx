@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { counted, numeral } from '../parts/quantities.js';
+import { useStaysFolded } from './folds.js';
 
 const SMALLEST_STEP = 200;
 
@@ -8,7 +9,7 @@ const SMALLEST_STEP = 200;
 export function useReveal(total: number, first: number, noun: string): [number, VNode | null] {
   const [asked, setAsked] = useState(0);
   const shown = Math.min(total, Math.max(asked, first));
-  if (shown === total) return [shown, null];
+  if (!useStaysFolded(shown < total)) return [total, null];
   const step = Math.max(SMALLEST_STEP, shown);
   return [
     shown,
