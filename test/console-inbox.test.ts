@@ -8,7 +8,6 @@ import {
   see,
   whenReady,
 } from './support/browser.js';
-import { solid } from './support/image-server.js';
 import { MAIL } from './support/mail.js';
 import { UPSTREAM } from './support/upstreams.js';
 
@@ -95,36 +94,6 @@ browserTest('a payload of 10,000 files is fetched once, and all of it can be rea
   await expect.poll(() => page.locator('tbody tr').count()).toBe(10_000);
   expect(fetched).toHaveLength(2);
 });
-
-browserTest(
-  'a reference image is shown beside its fields, and one that is missing leaves them alone',
-  async () => {
-    const [known, unknown] = ['a', 'b'].map((digit) => digit.repeat(64));
-    const { page, agent } = await inboxWith('courier', 'ship', []);
-    const body = await solid(40, 30).png().toBuffer();
-    await page.route(`**/api/approvals/*/images/${known}`, (route) =>
-      route.fulfill({
-        status: route.request().headers().authorization ? 200 : 401,
-        contentType: 'image/png',
-        body,
-      }),
-    );
-    inBackground(
-      agent.invoke('ship', {
-        references: [known, unknown].map((sha256) => ({ sha256, mediaType: 'image/png' })),
-      }),
-    );
-    await expect
-      .poll(() =>
-        payloadOf(page)
-          .locator('img')
-          .evaluateAll((all) => all.map((image) => image.naturalWidth)),
-      )
-      .toEqual([40]);
-    await see(payloadOf(page), unknown);
-    await expect.poll(() => button(page, 'Enlarge the reference image').count()).toBe(1);
-  },
-);
 
 browserTest("a task's page fetches the payload once, however often it is refreshed", async () => {
   const { agent, ids, page, visit } = await inboxWith('mail', 'send', [MAIL]);

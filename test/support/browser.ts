@@ -47,9 +47,8 @@ export async function newProfile(options = {}) {
   return { profile, faults, open };
 }
 
-/** A sandbox whose "browser" is a script that notes the link that it is given. */
-export function consoleSandbox(config = {}, env = {}) {
-  const box = mailSandbox({ apps: ['hello', mailApp(), COURIER], console: { open: false }, ...config }, env);
+/** Gives a sandbox a "browser": a script that notes the link that it is given. */
+export function withConsole(box) {
   box.env.BROWSER = box.write('browser', `#!/bin/sh\nprintf %s "$1" > "$0.part" && mv "$0.part" "$0.link"\n`);
   chmodSync(box.env.BROWSER, 0o755);
 
@@ -71,6 +70,9 @@ export function consoleSandbox(config = {}, env = {}) {
 
   return { ...box, openedLink, signIn };
 }
+
+export const consoleSandbox = (config = {}, env = {}) =>
+  withConsole(mailSandbox({ apps: ['hello', mailApp(), COURIER], console: { open: false }, ...config }, env));
 
 export const see = (within, text) => within.getByText(text).filter({ visible: true }).first().waitFor();
 

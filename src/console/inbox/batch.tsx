@@ -12,6 +12,7 @@ import { useTask } from '../tasks/use-task.js';
 import { type Folds, useFolds } from '../values/folds.js';
 import { ApproveButton } from './approve-button.js';
 import type { Entry } from './entries.js';
+import { isForGood } from './reasons.js';
 import { RequestView } from './request-view.js';
 import { decide, fetchRequest } from './requests.js';
 
@@ -63,6 +64,7 @@ export function Batch({ chosen, entries, onClose }: Props): VNode {
     ({ id, digest }) => current.get(id)?.waits && current.get(id)?.digest === digest,
   );
   const paid = open.filter((request) => request.paid).length;
+  const lasting = open.filter(isForGood).length;
   const refused = Object.keys(errors).length;
 
   // One after another, so that they start in the order in which they were asked.
@@ -81,6 +83,7 @@ export function Batch({ chosen, entries, onClose }: Props): VNode {
         {refused > 0 && `${counted(refused, 'approval')} did not go through. `}
         {open.length > 0 ? 'Each runs once, exactly as shown.' : 'None of these waits any more.'}
         {paid > 0 && ` ${counted(paid, 'paid call')} among them.`}
+        {lasting > 0 && ` ${counted(lasting, 'lasting permission')} among them.`}
       </span>
       {open.length > 0 && (
         <ApproveButton

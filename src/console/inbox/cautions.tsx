@@ -5,6 +5,7 @@ import { Text } from '../parts/text.js';
 import { Ago } from '../parts/time.js';
 import { path } from '../state/api.js';
 import { Value } from '../values/value.js';
+import { isForGood } from './reasons.js';
 
 const GONE = 'The process that took this call is gone';
 
@@ -33,6 +34,12 @@ export function Cautions({
   const { changes, earlier, revision } = request;
   return (
     <>
+      {isForGood(request) && (
+        <Notice>
+          <strong>This asks for a lasting permission.</strong> The capability below would run without asking,
+          until you revoke that under Apps.
+        </Notice>
+      )}
       {changes && (
         <Notice>
           <strong>This tool has changed since you allowed it.</strong>

@@ -9,6 +9,7 @@ import type { Folds } from '../values/folds.js';
 import { ApproveButton } from './approve-button.js';
 import { useArmed } from './armed.js';
 import { DenyForm } from './deny-form.js';
+import { isForGood } from './reasons.js';
 import { decide, type Verdict } from './requests.js';
 
 const REMEMBER: Record<Remember, string> = {
@@ -58,7 +59,9 @@ export function DecisionBar({ request, folds }: { request: ApprovalRequest; fold
               ))}
             </select>
           ) : (
-            <span class="bar-start muted fine">It runs once, exactly as shown.</span>
+            <span class="bar-start muted fine">
+              {isForGood(request) ? 'It lasts until you revoke it.' : 'It runs once, exactly as shown.'}
+            </span>
           )}
           <button type="button" aria-keyshortcuts="d" onClick={() => setDenying(true)}>
             Deny…

@@ -14,6 +14,7 @@ import { LongText } from '../values/long-text.js';
 import { Value } from '../values/value.js';
 import { Cautions } from './cautions.js';
 import type { Entry } from './entries.js';
+import { whyItAsks } from './reasons.js';
 
 interface Props {
   entry?: Entry;
@@ -49,6 +50,7 @@ export function RequestView({ entry, request, task, folds }: Props): VNode | nul
           From: call.client ?? 'An unnamed client',
           Asked: <Ago at={call.requestedAt} />,
           Expires: entry?.waits && <TimeLeft until={entry.expiresAt} />,
+          'Why it asks': entry?.waits && whyItAsks(entry),
           'Decided by': task?.approver,
           'Acts on': request?.subject && `${request.subject.taskId} at revision ${request.subject.revision}`,
         }}

@@ -32,18 +32,19 @@ export function useImage(address: string | undefined): FetchedImage {
 interface Props {
   address: string;
   alt: string;
-  /** Takes no room if the image cannot be had. */
-  optional?: boolean;
 }
 
-export function Picture({ address, alt, optional }: Props): VNode | null {
+export function Picture({ address, alt }: Props): VNode {
   const [frame, seen] = useInView<HTMLSpanElement>();
   const { url, failed } = useImage(seen ? address : undefined);
-  if (failed && optional) return null;
   return (
     <span ref={frame} class="picture">
       {url && <img src={url} alt={alt} />}
-      {failed && <Icon name="alert" />}
+      {failed && (
+        <span class="cluster fine">
+          <Icon name="alert" /> Cannot be shown
+        </span>
+      )}
     </span>
   );
 }

@@ -18,7 +18,7 @@ export function ReferenceImage({ sha256 }: { sha256: string }): VNode | null {
       aria-pressed={large}
       onClick={() => setLarge(!large)}
     >
-      <Picture address={path`/approvals/${id}/images/${sha256}`} alt="Reference" optional />
+      <Picture address={path`/approvals/${id}/images/${sha256}`} alt="Reference" />
     </button>
   );
 }
