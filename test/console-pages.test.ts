@@ -58,6 +58,22 @@ browserTest(
   },
 );
 
+browserTest('what is typed while a save is on its way stays in the form', async () => {
+  const box = consoleSandbox();
+  const { page, visit } = await box.signIn();
+  await visit('/apps/courier');
+  await page.getByLabel('sender').fill('Front');
+  const typeMeanwhile = async (route) => {
+    await page.getByLabel('sender').fill('Front desk');
+    await route.continue();
+  };
+  await page.route('**/configuration', typeMeanwhile, { times: 1 });
+  await Promise.all([page.waitForResponse('**/configuration'), button(page, 'Save').click()]);
+  await whenReady(page, 'Save');
+  await see(page, 'Not saved yet.');
+  expect(await page.getByLabel('sender').inputValue()).toBe('Front desk');
+});
+
 browserTest('a credential is kept while its field is blank, and goes only when it is removed', async () => {
   const box = consoleSandbox({}, { GATEHOUSE_SECRET_KEY: 'a key for tests, so that no keyring is used' });
   const agent = await box.stdio('courier');

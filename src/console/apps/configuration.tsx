@@ -36,8 +36,11 @@ function ConfigurationForm({ appId, declared, initial }: Props & { initial: AppC
       credentials: secrets,
     };
     setSaved(await send<AppConfigState>('PUT', addressOf(appId), change));
-    setDrafts(new Map());
-    setSecrets({});
+    // What was typed while the save was on its way has not been saved.
+    setDrafts((now) => new Map([...now].filter(([key, draft]) => draft !== drafts.get(key))));
+    setSecrets((now) =>
+      Object.fromEntries(Object.entries(now).filter(([id, secret]) => secret !== secrets[id])),
+    );
     setLast('saved');
   }
 
@@ -90,6 +93,7 @@ function ConfigurationForm({ appId, declared, initial }: Props & { initial: AppC
         </button>
         <span class="muted fine" role="status">
           {last === 'saved' && !isEdited && 'Saved.'}
+          {last !== 'reloaded' && isEdited && 'Not saved yet.'}
           {last === 'reloaded' && 'The latest is loaded, with your edits on top.'}
         </span>
       </div>
