@@ -2,18 +2,10 @@ import type { TargetedEvent, VNode } from 'preact';
 import { useId } from 'preact/hooks';
 import { visibleLine } from '../../sdk/visible.js';
 import { Text } from '../parts/text.js';
-import type { Field, FieldKind } from './fields.js';
+import type { FieldKind, FieldProps } from './fields.js';
+import { SwitchInput } from './switch-input.js';
 
 const FORMATS: Partial<Record<FieldKind, string>> = { lines: 'one a line', json: 'JSON', number: 'number' };
-
-interface Props {
-  field: Field;
-  draft: string;
-  readOnly?: boolean;
-  /** Said after the field's own description. */
-  note?: string;
-  onChange(draft: string): void;
-}
 
 function Control({
   id,
@@ -21,7 +13,7 @@ function Control({
   draft,
   readOnly,
   onChange,
-}: Props & { id: string }): VNode {
+}: FieldProps & { id: string }): VNode {
   const common = {
     id,
     value: draft,
@@ -58,9 +50,10 @@ function Control({
   );
 }
 
-export function FieldInput(props: Props): VNode {
+export function FieldInput(props: FieldProps): VNode {
   const id = useId();
   const { label, kind, required, description } = props.field;
+  if (kind === 'switch') return <SwitchInput {...props} />;
   return (
     <div class="field">
       <div class="cluster">

@@ -2,7 +2,7 @@ import type { AppConfiguration } from '../../sdk/contract.js';
 import { isJsonObject, type JsonObject, type JsonValue } from '../../sdk/json.js';
 import { visible, visibleLine } from '../../sdk/visible.js';
 
-export type FieldKind = 'line' | 'text' | 'number' | 'choice' | 'lines' | 'json';
+export type FieldKind = 'line' | 'text' | 'number' | 'choice' | 'switch' | 'lines' | 'json';
 
 export interface Choice {
   value: JsonValue;
@@ -19,6 +19,15 @@ export interface Field {
   choices: Choice[];
   description?: string;
   placeholder?: string;
+}
+
+export interface FieldProps {
+  field: Field;
+  draft: string;
+  readOnly?: boolean;
+  /** Said after the field's own description. */
+  note?: string;
+  onChange(draft: string): void;
 }
 
 type Declaration = Pick<AppConfiguration, 'schema' | 'fields'> & { defaults?: JsonObject };
@@ -52,6 +61,7 @@ function fitting(kind: FieldKind, value: JsonValue | undefined, choices: Choice[
   if (kind === 'line' && isPlainLine(value)) return kind;
   const fits = {
     number: typeof value === 'number',
+    switch: typeof value === 'boolean',
     choice: choices.some((choice) => choice.value === value),
     lines: Array.isArray(value) && value.every((item) => item !== '' && isPlainLine(item)),
     json: true,
@@ -70,14 +80,14 @@ export function fieldsOf({ schema, fields, defaults }: Declaration, values: Json
     const choices = property.type === 'array' ? [] : choicesOf(property, fields?.[key]?.options);
     const required =
       Array.isArray(schema.required) && schema.required.includes(key) && property.default === undefined;
+    // A switch cannot say "left out", so it is only for a setting that always has a value.
+    const isSwitch =
+      property.type === 'boolean' && !fields?.[key]?.options && typeof defaults?.[key] === 'boolean';
+    const kind = choices.length > 0 ? 'choice' : kindOf(property, defaults !== undefined);
     return {
       key,
       label: textOf(property.title) ?? key,
-      kind: fitting(
-        choices.length > 0 ? 'choice' : kindOf(property, defaults !== undefined),
-        given.get(key),
-        choices,
-      ),
+      kind: fitting(isSwitch ? 'switch' : kind, given.get(key), choices),
       required,
       keepsEmpty: required || Object.hasOwn(defaults ?? {}, key),
       choices,
