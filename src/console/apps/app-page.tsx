@@ -6,10 +6,12 @@ import { Loaded } from '../parts/loaded.js';
 import { Problem } from '../parts/notice.js';
 import { Page, Section } from '../parts/page.js';
 import { Text } from '../parts/text.js';
+import { useAction } from '../state/action.js';
 import { path, withQuery } from '../state/api.js';
 import { READ_ONCE, useResource } from '../state/resource.js';
 import { Capabilities } from './capabilities.js';
 import { Configuration } from './configuration.js';
+import { OpenButton } from './open-button.js';
 import { Snippets } from './snippets.js';
 import { STATES } from './state.js';
 import { StoredRules } from './stored-rules.js';
@@ -26,12 +28,15 @@ function History({ appId }: { appId: string }): VNode {
 export function AppPage({ id }: { id: string }): VNode {
   // Not on every event: reading an app's capabilities may start its server.
   const detail = useResource<AppDetail>(path`/apps/${id}`, READ_ONCE);
+  const opening = useAction();
   return (
     <Page
       title={<Text>{detail.data?.name ?? id}</Text>}
       lead={<Text lines>{detail.data?.description ?? ''}</Text>}
       parent={{ href: '#/apps', label: 'Apps' }}
+      tools={detail.data?.hasPage && <OpenButton appId={id} action={opening} />}
     >
+      <Problem error={opening.error} />
       <Loaded from={detail}>
         {(app) => (
           <>

@@ -14,6 +14,7 @@ const PATHS = {
   leave: 'M10 4H5v16h5M10 12h10M16 8l4 4-4 4',
   copy: 'M9 9h11v11H9zM5 15H4V4h11v1',
   download: 'M12 4v11M7 10l5 5 5-5M5 20h14',
+  open: 'M14 4h6v6M20 4l-9 9M18 14v6H4V6h6',
   alert: 'M12 4l9 16H3zM12 10v4M12 17h.01',
 };
 
