@@ -124,7 +124,7 @@ browserTest('a capability can be tried from its form, and a snippet copied', asy
   );
 
   await page.getByText('ship', { exact: true }).click();
-  await button(page, 'Try it').first().click();
+  await button(page.locator('details', { hasText: 'Ship whatever' }), 'Try it').click();
   await page.getByRole('link', { name: 'Review it' }).click();
   await whenReady(page);
 });
