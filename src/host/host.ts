@@ -1,9 +1,7 @@
 import { resolve } from 'node:path';
 import type { AppCatalog } from '../sdk/catalog.js';
-import { appHelp, readAppCommand } from '../sdk/commands.js';
 import type { AppCapability, AppConfiguration } from '../sdk/contract.js';
 import type { AppDefinition } from '../sdk/create-app.js';
-import { messageOf } from '../sdk/errors.js';
 import type { AppImages } from '../sdk/images.js';
 import type { InputSchema } from '../sdk/input.js';
 import type { JsonObject, JsonValue } from '../sdk/json.js';
@@ -39,11 +37,11 @@ import type { Permission } from './policy.js';
 import { removeOld } from './retention.js';
 import type { Rules } from './rules/rules.js';
 import { beginSession, type ScopeSource, type Session } from './session.js';
-import { BUILTINS } from './tasks/builtins.js';
+import { shutDown } from './shut-down.js';
 import { noSuchTask } from './tasks/ledger.js';
 import { Oversight } from './tasks/oversight.js';
 import type { TaskFilter } from './tasks/tasks.js';
-import { within } from './within.js';
+import { runTextCommand } from './text-command.js';
 
 export interface AppSummary extends AppState {
   id: string;
@@ -59,9 +57,6 @@ export interface OfferedCapability extends AppCapability {
   risk: Risk;
   outputSchema?: JsonValue;
 }
-
-const CLEAN_UP_MS = 500; // for aborted calls to take away what they had half done
-const BUILTIN_DECLARATIONS = [...BUILTINS.values()].map(({ declaration }) => declaration);
 
 /**
  * The trusted core. Every call to an app passes through it, and it alone lets a gated one run.
@@ -309,26 +304,7 @@ export class ApplicationHost {
     input: string,
     options: CallOptions = {},
   ): Promise<AppCommandReply | undefined> {
-    const { calls, services } = this.#parts;
-    const session = this.#session();
-    const startedAt = services.now();
-    let call: { capabilityId: string; parameters: unknown };
-    try {
-      const app = services.apps.get(appId);
-      const capabilities = [...(await app.capabilities()).values()].map(({ declaration }) => declaration);
-      const own = { appId, name: app.name, description: app.description, help: app.help ?? '', capabilities };
-      const all = { ...own, capabilities: [...capabilities, ...BUILTIN_DECLARATIONS] };
-      const command = readAppCommand(all, input);
-      if (command.kind === 'natural') return undefined;
-      if (command.kind === 'help') return command.ability ? appHelp(all, command.ability.id) : appHelp(own);
-      call = { capabilityId: command.ability.id, parameters: command.values };
-    } catch (error) {
-      calls.record(session, { ...options, appId, capabilityId: '' }, errorReply(appId, error), { startedAt });
-      throw error;
-    }
-    return throwIfError(
-      await calls.call(session, { ...options, ...call, appId, typed: true, internal: false }),
-    );
+    return runTextCommand(this.#parts, this.#session(), { appId, input, options });
   }
 
   /** Holds a caller until a task has its reply: for `ms`, or for what is left of the usual time. */
@@ -386,25 +362,8 @@ export class ApplicationHost {
 
   /** Refuses new calls, lets running ones finish for up to 30 s, and hands its waiting tasks over. */
   close(): Promise<void> {
-    this.#closed ??= this.#shutDown();
+    this.#closed ??= shutDown(this.#parts);
     return this.#closed;
-  }
-
-  async #shutDown(): Promise<void> {
-    const { services, closing, calls, worker, store } = this.#parts;
-    const report = (error: unknown): void => services.log(messageOf(error));
-    closing.abort();
-    await within(
-      services.timing.drainMs,
-      calls.drain().then(() => worker.drain()),
-    );
-    await calls.cutOff();
-    worker.running.abortAll();
-    await within(CLEAN_UP_MS, Promise.all([calls.drain(), worker.running.finished()]));
-    await worker.stop().catch(report);
-    await Promise.all(services.apps.list().map((app) => app.stop?.().catch(report)));
-    await services.audit.flush();
-    await store.close();
   }
 
   #app(appId: string): HostedApp {

@@ -1,0 +1,34 @@
+import { appHelp, readAppCommand } from '../sdk/commands.js';
+import { type AppCommandReply, errorReply, throwIfError } from '../sdk/reply.js';
+import type { HostParts } from './assemble.js';
+import type { CallOptions } from './calls.js';
+import type { Session } from './session.js';
+import { BUILTINS } from './tasks/builtins.js';
+
+const BUILTIN_DECLARATIONS = [...BUILTINS.values()].map(({ declaration }) => declaration);
+
+/** Answers a request for help itself, and sends a command down the one call path. */
+export async function runTextCommand(
+  { calls, services }: HostParts,
+  session: Session,
+  { appId, input, options }: { appId: string; input: string; options: CallOptions },
+): Promise<AppCommandReply | undefined> {
+  const startedAt = services.now();
+  let call: { capabilityId: string; parameters: unknown };
+  try {
+    const app = services.apps.get(appId);
+    const capabilities = [...(await app.capabilities()).values()].map(({ declaration }) => declaration);
+    const own = { appId, name: app.name, description: app.description, help: app.help ?? '', capabilities };
+    const all = { ...own, capabilities: [...capabilities, ...BUILTIN_DECLARATIONS] };
+    const command = readAppCommand(all, input);
+    if (command.kind === 'natural') return undefined;
+    if (command.kind === 'help') return command.ability ? appHelp(all, command.ability.id) : appHelp(own);
+    call = { capabilityId: command.ability.id, parameters: command.values };
+  } catch (error) {
+    calls.record(session, { ...options, appId, capabilityId: '' }, errorReply(appId, error), { startedAt });
+    throw error;
+  }
+  return throwIfError(
+    await calls.call(session, { ...options, ...call, appId, typed: true, internal: false }),
+  );
+}
