@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { appOf, counting, decide, embeddedHost, resultOf } from './support/host.js';
 import { solid } from './support/image-server.js';
 import { MAIL, mailSandbox } from './support/mail.js';
+import { MODERN_HEADERS, MODERN_META, post, toolCall } from './support/raw.js';
 
 const DAY = 86_400_000;
 
@@ -64,4 +65,21 @@ test('old audit rows and ended tasks go; waiting requests and images stay', asyn
   expect(await stored()).toEqual([0, [waiting]]);
   expect((await host.approvals.get(waiting)).description).toBe('Counts.');
   expect((await host.album.page({})).images).toHaveLength(1);
+});
+
+test('a client cannot pass for a Mini App or the console', async () => {
+  const server = await mailSandbox().serve();
+  const names = ['Mini App notes', 'console', 'Мini App notes', 'claude-code'];
+  for (const name of names) {
+    const meta = { ...MODERN_META, 'io.modelcontextprotocol/clientInfo': { name, version: '' } };
+    await post(
+      `${server.url}/apps/mail/mcp`,
+      toolCall({ id: 'echo', parameters: { value: 1 } }, 1, meta),
+      MODERN_HEADERS,
+    );
+  }
+  const clients = async () => (await server.api('/audit')).body.rows.map(({ client }) => client).reverse();
+  await expect
+    .poll(clients)
+    .toEqual([...names.slice(0, 3).map((name) => `MCP client ${name}`), 'claude-code']);
 });

@@ -30,10 +30,14 @@ type HandlerContext =
     }
   | (RequestContext & { sendNotification(notification: Notification): Promise<void> });
 
+// The names under which the host itself asks, and any text that could imitate them.
+const CONFUSABLE = /^\W*(?:mini\W*app|console|terminal)\b|[^ -~]/i;
+
 /** A client's own word on who it is. It informs the approver, and grants nothing. */
 export function clientName(info: unknown): string | undefined {
   if (!isRecord(info) || typeof info.name !== 'string') return undefined;
-  return `${info.name} ${typeof info.version === 'string' ? info.version : ''}`.trim();
+  const claim = `${info.name} ${typeof info.version === 'string' ? info.version : ''}`.trim();
+  return CONFUSABLE.test(claim) ? `MCP client ${claim}` : claim;
 }
 
 /** A client that fails to answer has not answered yes. */
