@@ -57,3 +57,8 @@ test('the tools of several endpoints are its capabilities, each gated and sent t
   expect((await agent.invoke('right.run', { source })).data).toEqual({ value: '/mcp/right' });
   expect((await agent.invoke('left.run', { source })).status).toBe('needs-approval');
 });
+
+test('an app that has only a page is listed', async () => {
+  const { stdout } = await miniAppSandbox({ mcpEndpoints: [] }).run('apps');
+  expect(stdout).toMatch(/probe +Only a page/);
+});

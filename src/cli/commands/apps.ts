@@ -22,19 +22,22 @@ async function describe(host: ApplicationHost, appId: string): Promise<Listing> 
   }
 }
 
+function rowsOf({ id: appId, state, detail = '', capabilities, hasPage, hasFrame }: Listing): string[][] {
+  if (state === 'unavailable') return [[appId, state, detail]];
+  if (capabilities.length === 0)
+    return [[appId, '', hasPage || hasFrame ? 'Only a page, which the console opens.' : 'No capabilities.']];
+  return capabilities.map(({ id, permission, description }) => [
+    `${appId}/${id}`,
+    permission,
+    shortLine(description, 80),
+  ]);
+}
+
 export const run: Run<{ json?: boolean }> = ({ options }) =>
   withGateway(options, async ({ host, load }) => {
     await load();
     const apps = await Promise.all(host.apps().map(({ id }) => describe(host, id)));
-    const rows = apps.flatMap(({ id: appId, state, detail = '', capabilities }) =>
-      state === 'unavailable'
-        ? [[appId, state, detail]]
-        : capabilities.map(({ id, permission, description }) => [
-            `${appId}/${id}`,
-            permission,
-            shortLine(description, 80),
-          ]),
-    );
+    const rows = apps.flatMap(rowsOf);
     if (options.json) printJson({ apps });
     else if (rows.length === 0) print('The config names no apps.');
     else printTable(['CAPABILITY', 'POLICY', 'DESCRIPTION'], rows);
