@@ -19,8 +19,8 @@ function createUser(user) {
   mkdirSync(user);
   cpSync('test/fixtures/mail.ts', join(user, 'mail.ts'));
   const config = join(user, 'mcp.config.json');
-  const apps = ['hello', 'images', { use: './mail.ts', values: { outbox: './outbox' } }];
-  writeFileSync(config, JSON.stringify({ apps }));
+  const apps = ['hello', 'images', 'notes', { use: './mail.ts', values: { outbox: './outbox' } }];
+  writeFileSync(config, JSON.stringify({ apps, rules: { 'notes/list': 'allow' } }));
   return { PATH: process.env.PATH, HOME: user, GATEHOUSE_HOME: join(user, 'home'), GATEHOUSE_CONFIG: config };
 }
 

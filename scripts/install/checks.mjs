@@ -42,7 +42,12 @@ export const CHECKS = {
     assert.deepEqual([reply.data.width, reply.data.height], [32, 16]);
   },
 
-  'the three entries import and work together'({ project, env }) {
+  async 'notes, a Mini App, answers from its own process'(install) {
+    const reply = await invoke(install, 'notes', 'list', {});
+    assert.equal(reply.status, 'success', reply.text);
+  },
+
+  'the four entries import and work together'({ project, env }) {
     assert.equal(run(process.execPath, ['entries.mjs'], { cwd: project, env }), 'Hello, Ada!\n');
   },
 

@@ -2,7 +2,9 @@ import assert from 'node:assert/strict';
 import { AppCatalog, createApp } from 'gatehouse-mcp';
 import { ApplicationHost } from 'gatehouse-mcp/host';
 import { registerAppCapabilities } from 'gatehouse-mcp/mcp';
+import { createAppClient } from 'gatehouse-mcp/ui';
 
+assert.equal(typeof createAppClient, 'function');
 assert.equal(typeof registerAppCapabilities, 'function');
 
 const host = new ApplicationHost(new AppCatalog([]), './data', () => 'a'.repeat(64));
