@@ -147,3 +147,9 @@ test("an image is generated in the app's own name, after one approval", async ()
     'needs-approval',
   );
 });
+
+test('request asks nobody where a rule of the config would outrank the answer', async () => {
+  const { box, value } = await toolProbe({ config: { rules: { 'up/gated': 'ask' } } });
+  expect(await value(request, [GATED])).toEqual({ [GATED]: 'ask' });
+  expect(box.query('select id from tasks')).toEqual([]);
+});

@@ -22,7 +22,13 @@ export async function toolProbe({ app = {}, config = {}, env = {} } = {}) {
         wiki: upstream('wiki', { connector: 'notion' }),
         ...config.mcpServers,
       },
-      rules: { '*/give': 'allow', '*/plain': 'allow', '*/fleeting': 'allow', '*/banned': 'deny' },
+      rules: {
+        '*/give': 'allow',
+        '*/plain': 'allow',
+        '*/fleeting': 'allow',
+        '*/banned': 'deny',
+        ...config.rules,
+      },
     },
     { ...SHORT_TIMERS, ...env },
   );

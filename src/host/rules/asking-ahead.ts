@@ -1,4 +1,5 @@
 import { declareCapability } from '../../sdk/contract.js';
+import { AppContractError } from '../../sdk/errors.js';
 import type { Capability } from '../app.js';
 import type { Services } from '../services.js';
 import { changedSinceReview } from '../tasks/endings.js';
@@ -20,7 +21,14 @@ export function askingAhead({ apps, store, policy, now }: Services): Capability 
     risk: 'grant',
     definition: ASK_AHEAD_ID,
     async prepare({ app = null, capability = null }) {
-      const { fingerprint, capability: found } = await resolve(app, capability);
+      const { app: owner, fingerprint, capability: found } = await resolve(app, capability);
+      const wanted = { permission: 'allow', rule: `${owner.id}/${found.declaration.id}` } as const;
+      const { permission, rule } = policy.decide(owner.id, found, [wanted]);
+      if (permission !== 'allow')
+        throw new AppContractError(
+          'INVALID_PARAMETERS',
+          `The config's rule "${rule}" outranks any approval, so nobody was asked.`,
+        );
       return {
         payload: {
           app,
