@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { MAIL, mailApp } from './support/mail.js';
-import { inside, writeMiniApp } from './support/miniapp.js';
+import { inside, lifeIn, whereabouts, writeMiniApp } from './support/miniapp.js';
 import { isAlive } from './support/processes.js';
 import { fixture, sandbox } from './support/sandbox.js';
 
@@ -337,6 +337,117 @@ test('a reply and four observers get through when the 16 ordinary places are tak
   await call('reply', { ...asked, decision: 'allowOnce' });
   expect(await observers[3].sees('turn.finished')).toMatchObject({ text: 'allow_once' });
   expect(await observers[3].cancel()).toBe('ended');
+  const successor = await begin('observe', { sessionId });
+  expect(await successor.cancel()).toBe('ended');
+});
+
+test('replies have 16 places of their own', async () => {
+  const { begin, inside } = await setUp();
+  const run = await begin('run', { text: 'permit' });
+  const asked = await run.sees('permission.requested');
+  const outcomes = await inside(
+    async ({ context, input, plain }) => {
+      // A reply is answered in a moment, so all must reach the gateway in one write.
+      const pipes = process._getActiveHandles().filter((handle) => handle._handle?.fd === 3);
+      for (const pipe of pipes) pipe.cork();
+      const replies = Array.from({ length: 17 }, () =>
+        context.agent.reply(input).catch((error) => ({ thrown: plain(error) })),
+      );
+      for (const pipe of pipes) pipe.uncork();
+      return Promise.all([...replies, context.agent.agents()]);
+    },
+    { ...asked, requestId: 'none', decision: 'deny' },
+  );
+  expect(outcomes).toMatchObject([
+    ...Array(16).fill(thrown('REQUEST_NOT_FOUND', false)),
+    thrown('AGENT_UNAVAILABLE', true),
+    { agents: { length: 2 } },
+  ]);
+});
+
+test('a stop ends turns and observers, and refuses new calls in the codes of the agent API', async () => {
+  const { server, inside, begin, hold } = await setUp();
+  const { sessionId } = await hold();
+  await (await begin('run', { sessionId, text: 'say', whenBusy: 'queue' })).sees('run.queued');
+  await begin('observe', { sessionId });
+  const { dataDir } = await inside(whereabouts);
+  await inside(({ context, state, plain, note }) => {
+    state.onDispose = async () => {
+      const late = context.agent.run({ text: 'say' }).catch((error) => ({ thrown: plain(error) }));
+      note(JSON.stringify(await Promise.all([state.calls[1].ended, state.calls[2].ended, late])));
+    };
+  });
+  server.child.kill('SIGTERM');
+  await server.exited;
+  expect(JSON.parse(lifeIn(dataDir).at(-1))).toMatchObject([
+    thrown('REQUEST_CANCELLED', false),
+    'ended',
+    thrown('AGENT_UNAVAILABLE', true),
+  ]);
+});
+
+test('a grant that is switched off lets no waiting text through, and leaves no turn waiting for a reply', async () => {
+  const gated = { ...SCRIPTED, args: [...SCRIPTED.args, '--gated'], workspace: './gated' };
+  const { box, begin, call } = await setUp({ agents: { scripted: SCRIPTED, gated }, values: {} });
+  const grant = async (on) =>
+    expect(await box.run('config', 'probe', `agent:session.run=${on}`)).toMatchObject({ code: 0 });
+  const refused = thrown('NOT_PERMITTED', false);
+  await grant(true);
+  const running = await begin('run', { text: 'permit' });
+  const asked = await running.sees('permission.requested');
+  const { sessionId } = asked;
+  const queued = await begin('run', { sessionId, text: 'say queued', whenBusy: 'queue' });
+  await queued.sees('run.queued');
+  const starting = await begin('run', { agent: 'gated', text: 'say starting' });
+  await expect.poll(() => existsSync(box.path('gated/waiting'))).toBe(true);
+
+  await grant(false);
+  box.write('gated/go', '');
+  expect(await starting.ended()).toMatchObject(refused);
+  expect(await call('reply', { ...asked, decision: 'allowOnce' })).toMatchObject(refused);
+  expect(await running.sees('turn.finished')).toMatchObject({ text: 'reject_once' });
+  expect(await queued.ended()).toMatchObject(refused);
+  await grant(true);
+  expect(await call('run', { sessionId, text: 'history' })).toMatchObject({ text: 'permit|history' });
+});
+
+test('a permission request shows what the agent has said of that call before', async () => {
+  const { begin } = await setUp();
+  expect(await (await begin('run', { text: 'announce' })).sees('permission.requested')).toMatchObject({
+    toolName: 'shell',
+    toolInput: '{"command":"make clean"}',
+    reason: 'Tidy up',
+  });
+});
+
+test('steered text that the agent fails on is not sent again', async () => {
+  const { call, hold } = await setUp();
+  const { sessionId, ended } = await hold();
+  expect(await call('run', { sessionId, text: 'say left and stumble', whenBusy: 'steer' })).toMatchObject(
+    thrown('AGENT_OUTCOME_UNKNOWN', false, { sessionId }),
+  );
+  expect(await ended()).toMatchObject({ text: 'Steered: say left and stumble' });
+  expect(await call('run', { sessionId, text: 'history' })).toMatchObject({ text: 'hold|history' });
+});
+
+test('a refused effort changes no model, and a tersely confirmed model runs its turn', async () => {
+  const terse = { ...SCRIPTED, args: [...SCRIPTED.args, '--terse'] };
+  const { call } = await setUp({ agents: { scripted: SCRIPTED, terse } });
+  const { sessionId } = await call('create');
+  const refused = { providerId: 'scripted', modelId: 'large', thinking: { effort: 'heroic' } };
+  expect(await call('run', { sessionId, text: 'say', model: refused })).toMatchObject(INVALID);
+  expect(await call('run', { sessionId, text: 'say' })).toMatchObject({ model: SMALL });
+
+  const model = { providerId: 'terse', modelId: 'large' };
+  expect(await call('run', { agent: 'terse', text: 'history', model })).toMatchObject({
+    text: 'history',
+    model,
+  });
+});
+
+test("Unicode's line separators reach the app as text", async () => {
+  const { call } = await setUp();
+  expect(await call('run', { text: 'say a\u2028b\u2029c' })).toMatchObject({ text: 'a\u2028b\u2029c' });
 });
 
 test("grants start off, and another app's conversations can be read only while session.read is on", async () => {

@@ -1,5 +1,6 @@
 import { messageOf } from '../../sdk/errors.js';
 import { type JsonObject, type JsonValue, MAX_MESSAGE_BYTES } from '../../sdk/json.js';
+import { busy } from './agent/errors.js';
 import {
   budgetFull,
   invalidArguments,
@@ -96,11 +97,14 @@ export class Broker {
   #refusal(id: number, name: string, method: Method | undefined): MiniAppError | undefined {
     if (!method) return undefined;
     if (this.#inFlight.has(id)) return invalidArguments('That request id is in use.');
-    if (this.#phase === 'stopping') return stopping();
+    if (this.#phase === 'stopping') return stopping(familyOf(name));
     if (this.#phase === 'starting' && !method.beforeActivation) return notActivated(familyOf(name));
     const { budget = 'ordinary' } = method;
     const taken = [...this.#inFlight.values()].filter((request) => request.budget === budget).length;
-    return taken < PLACES[budget] ? undefined : budgetFull(familyOf(name), PLACES[budget]);
+    if (taken < PLACES[budget]) return undefined;
+    return budget === 'observe'
+      ? busy('observer_limit', `This app has ${taken} observers. End one first.`)
+      : budgetFull(familyOf(name), PLACES[budget]);
   }
 
   async #answer(id: number, name: string, method: Method, request: Incoming): Promise<string> {

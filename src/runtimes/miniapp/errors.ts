@@ -31,9 +31,9 @@ export const notActivated = (family: Family): MiniAppError =>
     'The app is still starting. Make this call from a request handler, not from start().',
   );
 
-export const stopping = (): MiniAppError =>
+export const stopping = (family: Family): MiniAppError =>
   new MiniAppError(
-    'SERVICE_RESTARTED',
+    family === 'agent' ? 'AGENT_UNAVAILABLE' : 'SERVICE_RESTARTED',
     'The app is being stopped. Try again once it has started anew.',
     RETRYABLE,
   );

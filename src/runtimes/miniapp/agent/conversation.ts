@@ -9,10 +9,10 @@ import type {
 } from '../../../sdk/miniapp-agent.js';
 import { requestCancelled } from '../errors.js';
 import { mayHaveRun, requestNotFound, unavailable, unlessCancelled } from './errors.js';
-import type { AnswerInput, ModelInput, ReplyInput, RunInput } from './inputs.js';
+import type { AnswerInput, ModelInput, RunInput } from './inputs.js';
 import { selectModel } from './models.js';
 import type { AgentPool } from './pool.js';
-import type { Prompt } from './prompt.js';
+import type { PermissionAsk, Prompt } from './prompt.js';
 import { QUESTION_LIFE_MS, type Question } from './question.js';
 import { HEARTBEAT_MS, type Records, type SessionRecord } from './records.js';
 import { modelOf, type Seat, takeSeat } from './seat.js';
@@ -64,14 +64,14 @@ export class Conversation {
     if (this.#paused) await unlessCancelled(caller.signal, this.#paused.prompt.cancel());
     this.#paused = undefined;
     const seat = await this.#open(model, caller.signal);
-    if (!seat.link.isOpen) throw unavailable(await seat.link.gone);
-    return () => {
+    return async () => {
+      if (!seat.link.isOpen) throw unavailable(await seat.link.gone);
       this.#record = {
         ...this.#record,
         agentSessionId: seat.session.id,
         title: this.#record.title ?? titleOf(text),
       };
-      return this.#follow(seat, seat.link.prompt(seat.session.id, text), caller);
+      return this.#follow(seat, caller, () => seat.link.prompt(seat.session.id, text));
     };
   }
 
@@ -87,15 +87,16 @@ export class Conversation {
     return () => {
       const paused = this.#paused;
       if (!paused) throw requestNotFound();
-      paused.question.ask.settle(this.responseTo(input));
-      this.#paused = undefined;
-      return this.#follow(paused.seat, paused.prompt, caller);
+      return this.#follow(paused.seat, caller, () => {
+        paused.question.ask.settle(this.responseTo(input));
+        this.#paused = undefined;
+        return paused.prompt;
+      });
     };
   }
 
-  reply(input: ReplyInput): void {
-    if (!this.#turn) throw requestNotFound();
-    this.#turn.reply(input);
+  waitingPermission(requestId: string): PermissionAsk | undefined {
+    return this.#turn?.waitingPermission(requestId);
   }
 
   /** Undefined if the running turn has not read the text. */
@@ -131,10 +132,12 @@ export class Conversation {
 
   async #follow(
     seat: Seat,
-    prompt: Prompt,
     { signal, listens, emit }: Caller,
+    handOver: () => Prompt,
   ): Promise<MiniAppAgentRunResult> {
+    // Malformed options make this throw, which the caller reads as "safe to retry". So it comes first.
     const model = modelOf(seat);
+    const prompt = handOver();
     const tell = (event: MiniAppAgentProgress | MiniAppAgentInteraction): void => emit({ ...event, ...ids });
     const publish = (event: MiniAppAgentProgress): void =>
       this.#surroundings.publish({ ...event, ...ids, title: this.#record.title });

@@ -26,6 +26,8 @@ import { messageStream } from './stream.js';
 const LEAVE_MS = 500;
 const AUTH_REQUIRED = -32_000;
 const NOT_FOUND = -32_002;
+/** JSON-RPC's codes for a request that was turned away unread. Any other error may have come after the work. */
+const TURNED_AWAY = [-32_600, -32_601, -32_602];
 
 /** What the agent has last said of a session that is open in this process. */
 export interface OpenSession {
@@ -135,9 +137,13 @@ export class AgentLink implements Supervised {
   }
 
   async configure(session: OpenSession, configId: string, value: string): Promise<void> {
-    session.options = (
-      await this.#ask('session/set_config_option', { sessionId: session.id, configId, value })
-    ).configOptions;
+    const response = await this.#ask('session/set_config_option', { sessionId: session.id, configId, value });
+    // The SDK does not check that a response repeats the options, as ACP demands.
+    session.options =
+      response?.configOptions ??
+      session.options.map((option) =>
+        option.id === configId && option.type === 'select' ? { ...option, currentValue: value } : option,
+      );
   }
 
   prompt(sessionId: string, text: string): Prompt {
@@ -172,7 +178,7 @@ export class AgentLink implements Supervised {
       if (outcome === 'injected') return 'read';
       return outcome === 'promptRequired' ? 'unread' : 'unknown';
     } catch (error) {
-      return this.#isRefusal(error) ? 'unread' : 'unknown';
+      return this.#isRefusal(error) && TURNED_AWAY.includes(error.code) ? 'unread' : 'unknown';
     }
   }
 

@@ -48,7 +48,19 @@ export function listModels(providerId: string, options: SessionConfigOption[]): 
   };
 }
 
+/** A choice that is refused leaves the session as it was. */
 export async function selectModel(link: AgentLink, session: OpenSession, model: ModelInput): Promise<void> {
+  const before = currentModel(link.entry.name, session.options);
+  try {
+    await switchTo(link, session, model);
+  } catch (error) {
+    // A model's efforts are known only once it is chosen, so the model may have changed by now.
+    await switchTo(link, session, before).catch(() => undefined); // each turn names the model that it ran on
+    throw error;
+  }
+}
+
+async function switchTo(link: AgentLink, session: OpenSession, model: ModelInput): Promise<void> {
   const { name } = link.entry;
   async function choose(what: string, from: Selector | undefined, value: string): Promise<void> {
     if (value === from?.current) return;

@@ -109,7 +109,15 @@ export function agentOffer(
       const conversation = await runs.recall(input.sessionId);
       return () => runs.answer(conversation, input, callerOf(request));
     }),
-    'agent.reply': granted(RUN, ({ params }) => runs.reply(readInput(replyInput, params.input)), 'reply'),
+    'agent.reply': method(async ({ params }) => {
+      await admit(RUN).catch((refusal) => {
+        // Nobody else can answer the agent, so its turn would wait for ever.
+        const asked = replyInput.safeParse(params.input);
+        if (asked.success) runs.denyIfWaiting(asked.data);
+        throw refusal;
+      });
+      runs.reply(readInput(replyInput, params.input));
+    }, 'reply'),
     'agent.create': granted(RUN, ({ params, signal }) =>
       runs.create(readInput(createInput, params.input).agent, signal),
     ),

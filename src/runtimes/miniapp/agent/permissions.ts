@@ -1,20 +1,21 @@
 import type { MiniAppAgentInteraction } from '../../../sdk/miniapp-agent.js';
 import { invalidArguments } from '../errors.js';
 import type { ReplyInput } from './inputs.js';
-import type { PermissionAsk } from './prompt.js';
+import type { OpenTool, PermissionAsk } from './prompt.js';
 
+/** A request need not repeat what the agent has said of the call before. */
 export function permissionEvent(
   { id, request }: PermissionAsk,
-  knownName: string | undefined,
+  known: OpenTool | undefined,
 ): MiniAppAgentInteraction {
   const { name, title, kind, rawInput } = request.toolCall;
-  const toolName = name ?? knownName ?? title ?? kind ?? 'tool';
+  const toolName = name ?? known?.name ?? title ?? kind ?? 'tool';
   return {
     type: 'permission.requested',
     requestId: id,
     toolName,
-    toolInput: JSON.stringify(rawInput),
-    reason: title ?? `The agent asks to use ${toolName}.`,
+    toolInput: JSON.stringify(rawInput ?? known?.rawInput),
+    reason: title ?? known?.title ?? `The agent asks to use ${toolName}.`,
   };
 }
 

@@ -24,6 +24,13 @@ type Step =
   | { kind: 'question'; ask: QuestionAsk }
   | PromptEnd;
 
+/** What the agent has said of a tool call so far. */
+export interface OpenTool {
+  name: string;
+  title?: string;
+  rawInput?: unknown;
+}
+
 interface Controls {
   cancel(): void;
   kill(): Promise<void>;
@@ -32,8 +39,8 @@ interface Controls {
 /** One ACP prompt in flight, read step by step. It spans several turns of the Mini App API when it asks questions. */
 export class Prompt {
   readonly ended: Promise<PromptEnd>;
-  /** The names of the tool calls that have started and not finished, by id. */
-  readonly openTools = new Map<string, string>();
+  /** The tool calls that have started and not finished, by id. */
+  readonly openTools = new Map<string, OpenTool>();
   readonly #controls: Controls;
   readonly #backlog: Step[] = [];
   readonly #over = new AbortController();

@@ -3,6 +3,8 @@ import { requestCancelled } from '../errors.js';
 import { Conversation, type Dispatch, type Surroundings } from './conversation.js';
 import { busy, requestNotFound, sessionNotFound } from './errors.js';
 import type { AnswerInput, ReplyInput, RunInput } from './inputs.js';
+import { decide } from './permissions.js';
+import type { PermissionAsk } from './prompt.js';
 import { cutOff, newSessionId, type SessionRecord } from './records.js';
 import { Scheduler } from './scheduler.js';
 import type { StartRate } from './start-rate.js';
@@ -86,9 +88,18 @@ export class Runs {
   }
 
   reply(input: ReplyInput): void {
-    const conversation = this.#conversations.get(input.sessionId);
-    if (!conversation) throw requestNotFound();
-    conversation.reply(input);
+    const ask = this.#waitingPermission(input);
+    if (!ask) throw requestNotFound();
+    decide(ask, input.decision);
+  }
+
+  denyIfWaiting(input: ReplyInput): void {
+    const ask = this.#waitingPermission(input);
+    if (ask) decide(ask, 'deny');
+  }
+
+  #waitingPermission({ sessionId, requestId }: ReplyInput): PermissionAsk | undefined {
+    return this.#conversations.get(sessionId)?.waitingPermission(requestId);
   }
 
   #assertIdle({ id }: Conversation): void {
@@ -110,6 +121,7 @@ export class Runs {
       await this.#options.checkGrant(); // it may have been switched off while this call waited
       await this.#options.rate.take();
       const dispatch = await prepare();
+      await this.#options.checkGrant(); // or while the agent started
       if (signal.aborted) throw requestCancelled();
       this.#conversations.set(sessionId, conversation);
       return dispatch();

@@ -6,8 +6,6 @@ import type {
   MiniAppAgentRunEvent,
   MiniAppAgentTurnEnding,
 } from '../../../sdk/miniapp-agent.js';
-import { requestNotFound } from './errors.js';
-import type { ReplyInput } from './inputs.js';
 import { decide, permissionEvent } from './permissions.js';
 import type { PermissionAsk, Prompt, PromptEnd } from './prompt.js';
 import { Question } from './question.js';
@@ -60,10 +58,9 @@ export class Turn {
     }
   }
 
-  reply({ requestId, decision }: ReplyInput): void {
+  waitingPermission(requestId: string): PermissionAsk | undefined {
     const ask = this.#permissions.get(requestId);
-    if (!ask?.isOpen) throw requestNotFound();
-    decide(ask, decision);
+    return ask?.isOpen ? ask : undefined;
   }
 
   #requestPermission(ask: PermissionAsk): void {
@@ -117,13 +114,14 @@ export class Turn {
     this.#audience.progress({ type: 'message.committed', text: this.#lastMessage });
   }
 
-  #trackTool({ toolCallId, name: given, title, status }: ToolCallUpdate): void {
+  #trackTool({ toolCallId, name: given, title, rawInput, status }: ToolCallUpdate): void {
     if (this.#finishedTools.has(toolCallId)) return;
     const { openTools } = this.prompt;
-    const name = openTools.get(toolCallId) ?? given ?? title ?? 'tool';
-    if (!openTools.has(toolCallId)) {
+    const known = openTools.get(toolCallId);
+    const name = known?.name ?? given ?? title ?? 'tool';
+    openTools.set(toolCallId, { name, title: title ?? known?.title, rawInput: rawInput ?? known?.rawInput });
+    if (!known) {
       this.#commit();
-      openTools.set(toolCallId, name);
       this.#audience.progress({ type: 'tool.started', name });
     }
     if (status !== 'completed' && status !== 'failed') return;

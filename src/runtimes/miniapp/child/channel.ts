@@ -1,5 +1,5 @@
 import { Socket } from 'node:net';
-import { createInterface } from 'node:readline';
+import { LineSplitter } from '../../../host/lines.js';
 import type { JsonValue } from '../../../sdk/json.js';
 import { invalidArguments, outcomeUnknown, requestCancelled, stopping } from '../errors.js';
 import {
@@ -35,13 +35,16 @@ export class Channel {
     onControl: (message: Extract<ToChild, { type: 'start' | 'stop' }>) => void,
     onClosed: () => void,
   ) {
-    createInterface({ input: this.#socket })
-      .on('line', (line) => {
-        const message: ToChild = JSON.parse(line);
+    // Not readline: in newer releases of Node it also ends a line at U+2028 and U+2029, which JSON does not escape.
+    const lines = new LineSplitter(Number.POSITIVE_INFINITY, {
+      line: (line) => {
+        const message: ToChild = JSON.parse(line.toString());
         if (message.type === 'start' || message.type === 'stop') onControl(message);
         else this.#deliver(message);
-      })
-      .on('error', () => undefined); // 'close' follows
+      },
+      oversized: () => undefined,
+    });
+    this.#socket.on('data', lines.push).on('error', () => undefined); // 'close' follows
     this.#socket.on('close', () => {
       for (const { method, reject } of this.#pending.values())
         reject(outcomeUnknown(familyOf(method), 'The gateway went away.').wire);
@@ -71,7 +74,7 @@ export class Channel {
     if (Buffer.byteLength(line) > MAX_REQUEST_BYTES)
       throw asError(invalidArguments('A request is limited to 256 KiB. Send less at a time.').wire);
     if (signal?.aborted) throw asError(requestCancelled().wire);
-    if (!this.#socket.writable) throw asError(stopping().wire);
+    if (!this.#socket.writable) throw asError(stopping(familyOf(method)).wire);
     const cancel = (): Promise<void> => this.send({ type: 'cancel', id });
     signal?.addEventListener('abort', cancel);
     try {
