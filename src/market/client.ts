@@ -24,7 +24,7 @@ const EXPLANATIONS: [RegExp, string, string][] = [
   [
     /expired/i,
     "The market's signed metadata has expired",
-    'Its publisher must run "gatehouse market refresh". Check this machine\'s clock too.',
+    'Its publisher must run "gatehouse market refresh <dir> --keys <dir>". Check this machine\'s clock too.',
   ],
   [
     /less than current version|version.*rollback|Expected .*version/i,

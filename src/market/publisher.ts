@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, realpath, rename, rm, writeFile } from 'node:fs/promises';
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
 import {
   Metadata,
   MetadataKind,
@@ -11,8 +11,9 @@ import {
   Targets,
   Timestamp,
 } from '@tufjs/models';
-import { AppContractError, messageOf } from '../sdk/errors.js';
+import { AppContractError, codeOf, messageOf } from '../sdk/errors.js';
 import { hashOf } from './files.js';
+import { isInside } from './is-inside.js';
 import { INDEX, indexShape, type Offer, targetOf } from './listing.js';
 import { readPackage } from './read-package.js';
 import { ensureSigner, ROLES, type Role, readSigner } from './signing-keys.js';
@@ -44,12 +45,8 @@ const fieldsOf = (version: number, days: number) => ({
 });
 const factsOf = (content: Buffer) => ({ length: content.length, hashes: { sha256: hashOf(content) } });
 
-const realOrNearest = (path: string): Promise<string> =>
-  realpath(path).catch(async () => join(await realOrNearest(dirname(path)), basename(path)));
-
 async function assertKeysOutside({ folder, keys }: Place): Promise<void> {
-  const way = relative(await realOrNearest(resolve(folder)), await realOrNearest(resolve(keys)));
-  if (way.split(sep)[0] !== '..' && !isAbsolute(way))
+  if (await isInside(folder, keys))
     throw refuse('The keys would be served with the market. Give --keys a folder outside it.');
 }
 
@@ -104,14 +101,22 @@ async function release(place: Place, { version: last, targets, offers }: Content
 async function readContents(place: Place): Promise<Contents> {
   const readJson = async (path: string) =>
     JSON.parse(await readFile(join(place.folder, 'metadata', path), 'utf8'));
-  const [timestampSigner, targetsSigner] = await Promise.all([
+  if (!existsSync(join(place.folder, 'metadata')))
+    throw refuse(
+      `${place.folder} is not a market. Check the path, or make one with "gatehouse market init".`,
+    );
+  const [timestampSigner, snapshotSigner, targetsSigner] = await Promise.all([
     readSigner(place.keys, 'timestamp'),
+    readSigner(place.keys, 'snapshot'),
     readSigner(place.keys, 'targets'),
   ]);
   try {
     const timestamp = Metadata.fromJSON(MetadataKind.Timestamp, await readJson('timestamp.json'));
     timestampSigner.key.verifySignature(timestamp);
     const { version } = timestamp.signed;
+    snapshotSigner.key.verifySignature(
+      Metadata.fromJSON(MetadataKind.Snapshot, await readJson(`${version}.snapshot.json`)),
+    );
     const metadata = Metadata.fromJSON(MetadataKind.Targets, await readJson(`${version}.targets.json`));
     targetsSigner.key.verifySignature(metadata);
     const { targets } = metadata.signed;
@@ -130,9 +135,13 @@ async function changing(place: Place, change: (contents: Contents) => Promise<Co
   await assertKeysOutside(place);
   await readSigner(place.keys, 'targets');
   const lock = join(place.keys, 'publishing');
-  await writeFile(lock, '', { flag: 'wx' }).catch(() =>
-    Promise.reject(refuse(`Another command is publishing. If none is, delete ${lock}.`)),
-  );
+  await writeFile(lock, '', { flag: 'wx' }).catch((error) => {
+    throw refuse(
+      codeOf(error) === 'EEXIST'
+        ? `Another command is publishing. If none is, delete ${lock}.`
+        : `${lock} cannot be written (${codeOf(error)}). Make the folder of the keys writable.`,
+    );
+  });
   try {
     await release(place, await change(await readContents(place)));
   } finally {

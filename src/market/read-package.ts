@@ -1,5 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
+import { crc32 } from 'node:zlib';
 import yauzl, { type Entry, type Options, type ZipFile } from 'yauzl';
 import { AppContractError, messageOf } from '../sdk/errors.js';
 import {
@@ -8,9 +9,10 @@ import {
   MAX_PACKAGE_BYTES,
   MAX_PACKAGE_FILES,
   PACKAGE_MANIFEST,
-  validateAppPackage,
+  unsafePath,
 } from '../sdk/package.js';
 import { safeAppPath } from '../sdk/resource-pack.js';
+import { readDeclaration } from './declaration.js';
 import { type Files, hashOf } from './files.js';
 
 const MAX_MANIFEST_BYTES = 1024 * 1024;
@@ -38,7 +40,7 @@ async function entriesOf(zip: ZipFile): Promise<Map<string, Entry>> {
   const entries = new Map<string, Entry>();
   for (const entry of found) {
     const path = entry.fileName.replace(/\/$/, '');
-    if (!safeAppPath(path)) throw invalidPackage(`The package holds the unsafe path "${path}".`);
+    if (!safeAppPath(path)) throw unsafePath(path);
     if (![0, PLAIN_FILE, FOLDER].includes((entry.externalFileAttributes >>> 16) & KIND))
       throw invalidPackage(`"${path}" is a link or a device, and a package may hold only files.`);
     if (entries.has(path)) throw invalidPackage(`The package holds "${path}" twice.`);
@@ -59,21 +61,27 @@ async function unpack(archive: Buffer): Promise<Omit<ReadPackage, 'sha256'>> {
   const entries = await entriesOf(zip);
   const manifest = entries.get(PACKAGE_MANIFEST);
   if (!manifest || manifest.uncompressedSize > MAX_MANIFEST_BYTES)
-    throw invalidPackage(`A package needs a ${PACKAGE_MANIFEST} of at most 1 MiB at its root.`);
-  const declared = validateAppPackage(
-    JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(await read(manifest))),
-  );
+    throw invalidPackage(
+      `A package needs a ${PACKAGE_MANIFEST} of at most 1 MiB at its root. Make it with "gatehouse app pack".`,
+    );
+  const text = await read(manifest);
+  // The files have their hashes, but nothing else would tell that the declaration was damaged.
+  if (crc32(text) !== manifest.crc32) throw new Error(`its ${PACKAGE_MANIFEST} is damaged`);
+  const declared = readDeclaration(JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(text)));
   const undeclared = [...entries.keys()].find(
     (path) => path !== PACKAGE_MANIFEST && !Object.hasOwn(declared.files, path),
   );
-  if (undeclared) throw invalidPackage(`The package holds "${undeclared}", which it does not declare.`);
+  if (undeclared)
+    throw invalidPackage(
+      `The package holds "${undeclared}", which it does not declare. Make it with "gatehouse app pack".`,
+    );
   const files = new Map<string, Buffer>();
   for (const [path, { bytes, sha256 }] of Object.entries(declared.files)) {
     const entry = entries.get(path);
     const content = entry?.uncompressedSize === bytes && (await read(entry));
     if (!content || hashOf(content) !== sha256)
       throw invalidPackage(
-        `"${path}" is missing from the package, or has another size or SHA-256 than declared.`,
+        `"${path}" is missing from the package, or has another size or SHA-256 than declared. Get the package again.`,
       );
     files.set(path, content);
   }

@@ -5,20 +5,31 @@ import type { RegisteredApp } from './contract.js';
 import { AppContractError } from './errors.js';
 import { IMAGE_PERMISSION } from './images.js';
 import { assertJsonObject, isJsonObject, isRecord } from './json.js';
-import { appPath, appResourcePackSchema, repeatedIn, sha256Hex } from './resource-pack.js';
+import {
+  appPath,
+  appResourcePackSchema,
+  PATH_RULE,
+  repeatedIn,
+  safeAppPath,
+  sha256Hex,
+} from './resource-pack.js';
 
 export const PACKAGE_MANIFEST = 'package.json';
 export const MAX_PACKAGE_FILES = 256;
 export const MAX_PACKAGE_FILE_BYTES = 16 * 1024 * 1024;
 export const MAX_PACKAGE_BYTES = 32 * 1024 * 1024;
 
+const APP_KEYS = ['manifest', 'invocation', 'configuration'];
 const IMAGE_PARAMETERS = ['prompt', 'aspectRatio', 'resolution', 'references', 'resources'];
 
 /** The shape of a `.spkg`'s root `package.json`. `validateAppPackage` also checks that its parts agree. */
 export const appPackageSchema = z.strictObject({
   formatVersion: z.literal(1),
   execution: z.literal('static-platform'),
-  app: z.custom<RegisteredApp>(isRecord, 'expected { manifest, invocation }'),
+  app: z.custom<RegisteredApp>(
+    (app) => isRecord(app) && Object.keys(app).every((key) => APP_KEYS.includes(key)),
+    'expected an object with "manifest", "invocation", perhaps "configuration", and no other key',
+  ),
   bindings: z.record(z.string(), z.enum(['text.echo', 'images.generate'])),
   resourcePacks: z.array(appResourcePackSchema).max(64).default([]),
   files: z
@@ -45,16 +56,22 @@ export function invalidPackage(problem: string): AppContractError {
   return new AppContractError('INVALID_PACKAGE', problem);
 }
 
+export function unsafePath(path: string): AppContractError {
+  return invalidPackage(`The path "${path}" is unsafe: ${PATH_RULE}. Rename the file.`);
+}
+
 function checkFiles({ files, app }: AppPackage): void {
   const paths = Object.keys(files);
   const folders = new Set(
     paths.flatMap((path) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index))),
   );
   const twice = repeatedIn([PACKAGE_MANIFEST, ...paths, ...folders]);
-  if (twice)
+  if (twice?.toLowerCase() === PACKAGE_MANIFEST)
     throw invalidPackage(
-      `"${twice}" differs only in case, or not at all, from another name in the package. Rename it.`,
+      `"${twice}" is the name of the package's own declaration. Rename it, or take it out.`,
     );
+  if (twice)
+    throw invalidPackage(`"${twice}" differs only in case from another name in the package. Rename it.`);
   const entry = app.manifest.ui?.entry;
   if (entry !== undefined && !(paths.includes(entry) && entry.endsWith('.html'))) {
     throw invalidPackage(`The UI entry "${entry}" must be an .html file of the package.`);
@@ -96,13 +113,15 @@ function checkPacks({ resourcePacks, files, app: { manifest } }: AppPackage): vo
       !satisfies(manifest.version, appVersionRange, { includePrerelease: true })
     ) {
       throw invalidPackage(
-        `The resource pack ${id} is for ${targetAppId} ${appVersionRange}, and this is ${manifest.id} ${manifest.version}.`,
+        `The resource pack ${id} is for ${targetAppId} ${appVersionRange}, and this is ${manifest.id} ${manifest.version}. Correct its targetAppId or appVersionRange.`,
       );
     }
     const wrong = resources.find(({ path, sha256 }) => files[path]?.sha256 !== sha256);
     if (wrong)
       throw invalidPackage(
-        `The resource pack ${id} names ${wrong.path}, which is missing or has another SHA-256.`,
+        Object.hasOwn(files, wrong.path)
+          ? `The resource pack ${id} gives ${wrong.path} another SHA-256 than it has. Correct that, or leave it out when packing.`
+          : `The resource pack ${id} names ${wrong.path}, which is no file of the package. Check the path and its case.`,
       );
   }
 }
@@ -115,9 +134,16 @@ function checkPacks({ resourcePacks, files, app: { manifest } }: AppPackage): vo
  */
 export function validateAppPackage(value: unknown): AppPackage {
   assertJsonObject(value, 'The package');
+  const unsafe = isRecord(value.files)
+    ? Object.keys(value.files).find((path) => !safeAppPath(path))
+    : undefined;
+  if (unsafe !== undefined) throw unsafePath(unsafe);
   assertShape(appPackageSchema, value, 'INVALID_PACKAGE', 'The package is invalid');
   const declared = appPackageSchema.parse(value);
   const { manifest, configuration } = new AppCatalog([declared.app]).get(declared.app.manifest.id);
+  // semver also reads "v1.0.0" and " 1.0.0", which would give one version several names in a market.
+  if (!/^\d\S*$/.test(manifest.version))
+    throw invalidPackage(`Write the version "${manifest.version}" plainly, as in "1.0.0".`);
   if (configuration?.credentialSlots?.length)
     throw invalidPackage('An installable app cannot have credential slots. Take them out.');
   if (configuration?.migrate !== undefined)

@@ -25,15 +25,16 @@ export function safeAppPath(path: string): boolean {
     );
 }
 
-export const appPath = z
-  .string()
-  .refine(safeAppPath, 'give a relative path with "/", and without "..", ":" or "\\"');
+export const PATH_RULE =
+  'a path is relative, joined by "/", in Unicode form NFC and up to 240 characters long, and has no "..", none of \\ : * ? " < > |, no name that ends in a dot or a space, and none that Windows reserves, such as "aux"';
+
+export const appPath = z.string().refine(safeAppPath, PATH_RULE);
 export const sha256Hex = z.string().regex(/^[0-9a-f]{64}$/, 'expected a SHA-256 in lower-case hex');
 
 /** The first of these that stands twice, in any case. */
 export function repeatedIn(names: string[]): string | undefined {
-  const folded = names.map((name) => name.toUpperCase().toLowerCase());
-  return names.find((_name, at) => folded.indexOf(String(folded[at])) < at);
+  const seen = new Set<string>();
+  return names.find((name) => seen.size === seen.add(name.toUpperCase().toLowerCase()).size);
 }
 
 const text = z.string().min(1);

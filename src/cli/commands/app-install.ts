@@ -1,5 +1,4 @@
 import { readPackage } from '../../market/read-package.js';
-import { APP_ID } from '../../sdk/catalog.js';
 import { AppContractError } from '../../sdk/errors.js';
 import { TERMINAL_APPROVER } from '../approver.js';
 import type { Run } from '../command.js';
@@ -41,7 +40,7 @@ export const runAs =
   ({ args: [source = ''], options }) =>
     withGateway(options, async (gateway) => {
       const shop = new LocalShop(gateway);
-      const isFile = source.endsWith('.spkg') || !APP_ID.test(source);
+      const isFile = /[\\/]|\.(?:spkg|zip)$/i.test(source);
       const candidate = await (isFile ? fromFile(source, options) : shop.fetch(source));
       const changed = await shop.activate(action, candidate, TERMINAL_APPROVER, (shown, wanted) =>
         consent(shown, wanted, options.grant ?? []),
@@ -52,5 +51,6 @@ export const runAs =
           ? `${id} ${version} is installed, and running gateways have it.`
           : `${id} ${version} is installed already.`,
       );
+      if (changed) await shop.warnOfSettings(id);
       return undefined;
     });

@@ -6,7 +6,9 @@ import { LocalShop, manifestOf } from '../packages/shop.js';
 
 export const run: Run = ({ args: [appId = ''], options }) =>
   withGateway(options, async (gateway) => {
-    const { version } = manifestOf(await new LocalShop(gateway).rollback(appId, TERMINAL_APPROVER));
+    const shop = new LocalShop(gateway);
+    const { version } = manifestOf(await shop.rollback(appId, TERMINAL_APPROVER));
     print(`${appId} is back at ${version}.`);
+    await shop.warnOfSettings(appId);
     return undefined;
   });

@@ -1,5 +1,6 @@
 import { shortLine } from '../../bridge/discovery.js';
 import { renew } from '../../market/publisher.js';
+import { AppContractError } from '../../sdk/errors.js';
 import { EXIT_FAILED, type Run } from '../command.js';
 import { type Gateway, withGateway } from '../gateway.js';
 import { print, printJson, printTable } from '../output.js';
@@ -26,6 +27,11 @@ async function list(gateway: Gateway, json: boolean | undefined): Promise<number
 
 /** A user gets the market's metadata anew; its publisher, who names its folder, signs it anew. */
 export const run: Run<PlaceOptions & { json?: boolean }> = async ({ args: [folder], options }) => {
+  if (!folder && (options.keys || options.days))
+    throw new AppContractError(
+      'INVALID_PARAMETERS',
+      'To renew a market, name its folder too: "gatehouse market refresh <dir> --keys <dir>".',
+    );
   if (!folder) return withGateway(options, (gateway) => list(gateway, options.json));
   const place = placeOf(folder, options);
   await renew(place);

@@ -169,10 +169,19 @@ export class LocalShop implements Shop {
     );
   }
 
+  /** A package cannot migrate, so what was saved for another version may not suit this one. */
+  async warnOfSettings(appId: string): Promise<void> {
+    const { host, log } = this.#gateway;
+    if (host.has(appId) && host.declaredConfiguration(appId))
+      await host.configuration(appId).catch((error) => log(messageOf(error)));
+  }
+
   /** One at a time, so that none removes the archive that another is about to activate. */
   async #changing(appId: string, change: () => Promise<void>): Promise<void> {
     const { host } = this.#gateway;
-    await host.storage(appId).exclusively('install', change);
+    await host
+      .storage(appId)
+      .exclusively('install', () => change().finally(() => host.installs.sweep(appId)));
     await host.refreshApps();
   }
 

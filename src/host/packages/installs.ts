@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { readFile, rm } from 'node:fs/promises';
+import { readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { AppContractError } from '../../sdk/errors.js';
 import type { AppPackage } from '../../sdk/package.js';
@@ -117,10 +117,17 @@ export class Installs {
         approver,
       });
     });
-    const kept = [to?.current.sha256, to?.previous?.sha256];
-    for (const release of [from?.current, from?.previous]) {
-      if (release && !kept.includes(release.sha256))
-        await rm(this.#path(appId, release.sha256), { force: true });
+  }
+
+  /** Removes the archives that no kept version uses, also those of a change that was refused or killed. */
+  async sweep(appId: string): Promise<void> {
+    const install = await this.get(appId);
+    const kept = [install?.current, install?.previous].map((one) => one && this.#path(appId, one.sha256));
+    const folder = this.#folder(appId);
+    for (const name of await readdir(folder).catch(() => [])) {
+      const file = join(folder, name);
+      // What cannot be removed now does no harm, and is tried again at the next change.
+      if (!kept.includes(file)) await rm(file, { force: true }).catch(() => undefined);
     }
   }
 
@@ -134,8 +141,12 @@ export class Installs {
     return row && { appId, ...JSON.parse(row.releases) };
   }
 
+  #folder(appId: string): string {
+    return join(this.#home, 'packages', this.#scope(), appId);
+  }
+
   #path(appId: string, hash: string): string {
-    return join(this.#home, 'packages', this.#scope(), appId, `${hash}.spkg`);
+    return join(this.#folder(appId), `${hash}.spkg`);
   }
 
   #scope(): string {

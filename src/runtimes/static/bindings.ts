@@ -4,8 +4,7 @@ import { validateBounded } from '../../host/bounded.js';
 import { digestOf } from '../../host/digest.js';
 import { assertShape } from '../../sdk/catalog.js';
 import type { AppCapability } from '../../sdk/contract.js';
-
-import { type Contents, readResource } from './contents.js';
+import { type Contents, readNamed } from './contents.js';
 
 type Behaviour = Pick<Capability, 'risk' | 'prepare' | 'run'>;
 
@@ -18,7 +17,10 @@ function echo({ requiresConfirmation }: AppCapability): Behaviour {
   return {
     risk: requiresConfirmation ? 'confirm' : 'plain',
     prepare: async (payload) => ({ payload }),
-    run: async ({ payload }) => ({ status: 'success', text: String(payload.text ?? '') }),
+    run: async ({ payload: { text = '' } }) => ({
+      status: 'success',
+      text: typeof text === 'string' ? text : JSON.stringify(text),
+    }),
   };
 }
 
@@ -30,9 +32,7 @@ function generate(images: Capability, contents: Contents): Behaviour {
     async prepare(parameters, context, caller) {
       assertShape(withResources, parameters, 'INVALID_PARAMETERS', 'The parameters are invalid');
       const { resources, prompt, ...request } = withResources.parse(parameters);
-      const used = await Promise.all(
-        resources.map((name) => readResource(contents, ...(name.split('/', 2) as [string, string]))),
-      );
+      const used = await Promise.all(resources.map((name) => readNamed(contents, name)));
       const whole = [prompt, ...used.map(({ text }) => text.trim())].join('\n\n');
       // The app's author chooses its configuration's defaults, so no `roots` in it may open a folder.
       const rootless = Object.create(context, { configuration: { value: {} } });

@@ -15,6 +15,12 @@ export interface ResourceText {
   snapshot: AppResourceSnapshot;
 }
 
+/** Reads `<pack>/<resource>`. An id has no "/", so a name with more of them finds nothing. */
+export function readNamed(contents: Contents, name: string): Promise<ResourceText> {
+  const [packId = '', ...rest] = name.split('/');
+  return readResource(contents, packId, rest.join('/'));
+}
+
 export async function readResource(
   { declared, files }: Contents,
   packId: string,

@@ -1,6 +1,6 @@
 import type { Library, RunResult } from '../../host/app.js';
 import { EMPTY_LISTS } from '../../host/apps/library.js';
-import { type Contents, RESOURCE_BYTES, readResource } from './contents.js';
+import { type Contents, RESOURCE_BYTES, readNamed } from './contents.js';
 
 const BINARY = /\.(?:png|jpe?g|webp|gif|pdf|woff2?|[to]tf)$/i;
 const mimeType = 'text/plain';
@@ -23,8 +23,7 @@ export function packLibrary(contents: Contents): Library {
     async read(what, { uri }): Promise<RunResult> {
       const listed = what === 'resources/list' ? { resources } : EMPTY_LISTS[what];
       if (listed) return { status: 'success', text: '', data: listed };
-      const [packId = '', resourceId = ''] = String(uri).replace(base, '').split('/');
-      const { text, snapshot } = await readResource(contents, packId, resourceId);
+      const { text, snapshot } = await readNamed(contents, String(uri).replace(base, ''));
       return {
         status: 'success',
         text: '',

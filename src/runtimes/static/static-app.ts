@@ -2,7 +2,6 @@ import type { HostedApp } from '../../host/app.js';
 import { validateBounded } from '../../host/bounded.js';
 import type { ApplicationHost } from '../../host/host.js';
 import type { Release } from '../../host/packages/installs.js';
-
 import { capabilitiesOf } from './bindings.js';
 import type { Contents } from './contents.js';
 import { packLibrary } from './library.js';
