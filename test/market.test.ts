@@ -61,7 +61,7 @@ describe('the installed version keeps working', () => {
     await refused(update(), /has expired.*market refresh/);
 
     const bomb = box.write('bomb.spkg', bombOf({ version: '1.2.0' }));
-    await refused(box.run('app', 'update', bomb, '--unsigned'), /too many bytes/);
+    await refused(box.run('app', 'update', bomb, '--unsigned'), /"index\.html" unpacks to more.*zip bomb/);
 
     await succeeds(box.run('market', 'refresh', 'market', '--keys', 'keys'));
     await succeeds(update());
@@ -113,9 +113,10 @@ describe('publishing', () => {
     await fails(box.run('market', 'refresh', '--keys', 'market-keys'), /name its folder/);
   });
 
-  test('signs no second package of a version, no changed market, and with no wrong key', async () => {
+  test('signs no second package of a version, no changed or old market, and with no wrong key', async () => {
     const box = sandbox();
     const market = await marketIn(box);
+    const first = box.read('market/metadata/timestamp.json');
     await market.publish();
     const timestamp = box.read('market/metadata/timestamp.json');
     const publish = (file) => box.run('market', 'publish', 'market', file, '--keys', 'keys');
@@ -129,6 +130,10 @@ describe('publishing', () => {
     box.write('market/metadata/2.targets.json', targets.replace('demo-', 'memo-'));
     await fails(publish(next), /it was changed/);
     box.write('market/metadata/2.targets.json', targets);
+
+    box.write('market/metadata/timestamp.json', first);
+    await fails(publish(next), /an old copy/);
+    box.write('market/metadata/timestamp.json', timestamp);
 
     copyFileSync(box.path('keys/root.pem'), box.path('keys/snapshot.pem'));
     await fails(publish(next), /not a market that these keys signed/);

@@ -161,6 +161,11 @@ describe('an archive', () => {
   const holding = (entries) => () => archiveOf(declarationOf(), entries);
   const renamed = (from, to, entries) => () =>
     Buffer.from(holding(entries)().toString('latin1').replaceAll(from, to), 'latin1');
+  const withListAt = (offset) => {
+    const archive = archiveOf();
+    archive.writeUInt32LE(offset, archive.length - 6);
+    return archive;
+  };
   const backtracking = settingsOf(1, { type: 'string', pattern: '^(a+)+$' }, `${'a'.repeat(60)}!`);
 
   test.each([
@@ -178,6 +183,7 @@ describe('an archive', () => {
       renamed('A demo.', 'A memo.', { 'package.json': [JSON.stringify(declarationOf()), { level: 0 }] }),
       /damaged/,
     ],
+    ['a list of files that lies beyond its end', () => withListAt(0xffffff), /not a whole/],
     ['its end missing', () => archiveOf().subarray(0, -30), /not a whole/],
     [
       'defaults that never finish their check',

@@ -72,6 +72,13 @@ async function addTarget(place: Place, path: string, content: Buffer): Promise<R
   return { [path]: new TargetFile({ path, ...factsOf(content) }) };
 }
 
+const versionFile = ({ keys }: Place): string => join(keys, 'last-version');
+
+/** Old metadata is validly signed too, so only a note beside the keys can tell that it was put back. */
+async function lastSigned(place: Place): Promise<number> {
+  return existsSync(versionFile(place)) ? Number(await readFile(versionFile(place), 'utf8')) || 0 : 0;
+}
+
 /** Every file but the timestamp has a new name, and that comes last. So a client sees the old market or the new one. */
 async function release(place: Place, { version: last, targets, offers }: Contents): Promise<void> {
   const version = last + 1;
@@ -95,6 +102,7 @@ async function release(place: Place, { version: last, targets, offers }: Content
   await put(place, `metadata/${version}.targets.json`, targetsFile);
   await put(place, `metadata/${version}.snapshot.json`, snapshotFile);
   await put(place, 'metadata/timestamp.json', timestampFile);
+  await writeFile(versionFile(place), `${version}\n`);
 }
 
 /** Whoever can write to the served folder must not get their changes signed, so it is checked against our own keys. */
@@ -143,7 +151,12 @@ async function changing(place: Place, change: (contents: Contents) => Promise<Co
     );
   });
   try {
-    await release(place, await change(await readContents(place)));
+    const [contents, last] = await Promise.all([readContents(place), lastSigned(place)]);
+    if (contents.version < last)
+      throw refuse(
+        `${place.folder} is at version ${contents.version}, and these keys have signed ${last}, so it is an old copy or another market. Use the latest copy, and keys of its own for each market. To sign this one all the same, delete ${versionFile(place)}.`,
+      );
+    await release(place, await change(contents));
   } finally {
     await rm(lock);
   }
@@ -157,7 +170,8 @@ export async function initMarket(place: Place): Promise<string> {
   const root = new Root({ ...fieldsOf(1, ROOT_DAYS), consistentSnapshot: true });
   for (const role of ROLES) root.addKey((await ensureSigner(place.keys, role)).key, role);
   const content = await signed(place, 'root', root);
-  await release(place, { version: 0, targets: {}, offers: [] });
+  // Clients that knew a lost market of these keys would take version 1 for a rollback.
+  await release(place, { version: await lastSigned(place), targets: {}, offers: [] });
   for (const name of ['1.root.json', 'root.json']) await put(place, `metadata/${name}`, content);
   return rootFile;
 }

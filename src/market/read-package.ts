@@ -33,9 +33,13 @@ async function entriesOf(zip: ZipFile): Promise<Map<string, Entry>> {
   const found: Entry[] = [];
   await new Promise((resolve, reject) =>
     zip
-      .on('entry', (entry) => found.push(entry))
+      .on('entry', (entry) => {
+        found.push(entry);
+        zip.readEntry();
+      })
       .once('end', resolve)
-      .once('error', reject),
+      .on('error', reject)
+      .readEntry(),
   );
   const entries = new Map<string, Entry>();
   for (const entry of found) {
@@ -55,9 +59,17 @@ async function unpack(archive: Buffer): Promise<Omit<ReadPackage, 'sha256'>> {
     strictFileNames: true,
     validateEntrySizes: true,
     autoClose: false,
+    lazyEntries: true, // otherwise the first entry's error comes before anyone listens, and ends the process
   });
   const read = async (entry: Entry): Promise<Buffer> =>
-    buffer(await promisify<Entry, NodeJS.ReadableStream>(zip.openReadStream).call(zip, entry));
+    buffer(await promisify<Entry, NodeJS.ReadableStream>(zip.openReadStream).call(zip, entry)).catch(
+      (error) => {
+        if (!/too many bytes/.test(messageOf(error))) throw error;
+        throw invalidPackage(
+          `"${entry.fileName}" unpacks to more than the ${entry.uncompressedSize} bytes that it claims, as a zip bomb does. Tell whoever made the package.`,
+        );
+      },
+    );
   const entries = await entriesOf(zip);
   const manifest = entries.get(PACKAGE_MANIFEST);
   if (!manifest || manifest.uncompressedSize > MAX_MANIFEST_BYTES)
