@@ -132,6 +132,8 @@ export interface MountOptions {
   baseDir?: string;
   /** The origin that the app's credentials go to. One that was saved for another is not there. */
   audience?: string;
+  /** Is given what a module's capability throws, with the call's name. */
+  onThrow?(call: string, error: unknown): void;
 }
 
 /** A capability as this process would run it. */

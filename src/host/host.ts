@@ -23,6 +23,7 @@ import type { Approvals } from './approvals/approvals.js';
 import type { Desk } from './approvals/desk.js';
 import { definedApp } from './apps/defined-app.js';
 import { type AppApprovalTarget, type ApplicationProvider, providerApp } from './apps/provider-app.js';
+import { reportingThrows } from './apps/reporting-throws.js';
 import { assemble, type HostOptions, type HostParts } from './assemble.js';
 import { AuditTrail } from './audit/trail.js';
 import type { CallOptions } from './calls.js';
@@ -100,7 +101,7 @@ export class ApplicationHost {
 
   /** Gives an app of the catalog its hand-written provider. */
   register(appId: string, provider: ApplicationProvider, options: MountOptions = {}): void {
-    this.mount(providerApp(this.catalog.get(appId), provider), options);
+    this.mount(reportingThrows(providerApp(this.catalog.get(appId), provider), options), options);
   }
 
   /** Adds an app in the short form of `createApp`. */
@@ -108,7 +109,8 @@ export class ApplicationHost {
     app: AppDefinition<Inputs, Schema>,
     options: MountOptions = {},
   ): void {
-    this.mount(definedApp(app as unknown as AppDefinition, this.#parts.generation.bind), options);
+    const defined = definedApp(app as unknown as AppDefinition, this.#parts.generation.bind);
+    this.mount(reportingThrows(defined, options), options);
   }
 
   /** Adds what a runtime made. */

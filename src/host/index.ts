@@ -9,3 +9,4 @@ export { ApplicationHost, type AppSummary, type OfferedCapability } from './host
 export type { AppImageProvider, ImageJob, Sending } from './images/provider.js';
 export type { ApprovalMode, Permission } from './policy.js';
 export { confinePath, type PathBounds } from './roots.js';
+export { createTestHost, type TestHost, type TestHostOptions } from './test-host.js';
