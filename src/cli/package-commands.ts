@@ -15,6 +15,13 @@ const installing = (action: 'install' | 'update') => async () => ({
 
 export const APP_COMMANDS: CommandSpec[] = [
   {
+    usage: 'create <dir>',
+    summary: 'Write a working app, with a config and a test, into a new folder',
+    options: { '--kind <kind>': 'module, miniapp or static (default: module)' },
+    examples: ['app create ./todo', 'app create ./flyer --kind static'],
+    load: () => import('./commands/app-create.js'),
+  },
+  {
     usage: 'pack <dir>',
     summary: 'Make a .spkg of a project',
     options: { '--out <file>': 'the file to write (default: <id>-<version>.spkg)' },
