@@ -31,6 +31,7 @@ const { metafile } = await build({
     host: 'src/host/index.ts',
     mcp: 'src/bridge/index.ts',
     renderer: 'apps/images/renderer.ts',
+    'reload-hook': 'src/runtimes/module/reload-hook.ts',
     miniapp: 'src/runtimes/miniapp/child/main.ts',
   },
   outdir: 'dist',

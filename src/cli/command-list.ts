@@ -50,8 +50,9 @@ export const COMMANDS: (CommandSpec | CommandGroup)[] = [
       '--host <address>': 'the address to listen on (default: 127.0.0.1)',
       '--port <number>': 'the port to listen on (default: 7411)',
       '--allow-anonymous': 'open MCP without a token, on loopback only',
+      '--watch': 'load a module again when one of its files changes',
     },
-    examples: ['serve --port 8080'],
+    examples: ['serve --port 8080', 'serve --watch --config ./mcp.config.json'],
     load: () => import('./commands/serve.js'),
   },
   {

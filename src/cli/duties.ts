@@ -14,7 +14,7 @@ const DAY_MS = 86_400_000;
 const opensByItself = ({ settings }: Gateway): boolean => settings.config.console.open && hasDesktop();
 
 /** Does `work` again and again, and reports a failure once, however long it lasts. */
-async function repeat(
+export async function repeat(
   { log }: Gateway,
   everyMs: number,
   stop: AbortSignal,

@@ -24,6 +24,10 @@ export interface Gateway {
   load(wanted?: string): Promise<void>;
   /** Follows what other processes have installed, if this one serves installed apps. */
   syncInstalled(): Promise<void>;
+  /** Modules that load from now on can be reloaded. */
+  watchModules(): Promise<void>;
+  /** Reloads the watched modules whose files have changed. */
+  reloadChanged(): Promise<void>;
 }
 
 /** Runs `work` with a host that has no apps yet, and closes that host afterwards. */
@@ -58,6 +62,8 @@ export async function withGateway<T>(
     log: (message) => log(secrets.redact(message)),
     load: (wanted) => loader.load(wanted),
     syncInstalled: () => loader.syncInstalled(),
+    watchModules: () => loader.watch(),
+    reloadChanged: () => loader.reloadChanged(),
   };
   // A module's stray error must not take the other apps down; all that matters is in the store.
   process.on('uncaughtException', (error) =>

@@ -1,21 +1,22 @@
 import { statSync } from 'node:fs';
-import { join, parse } from 'node:path';
+import { parse } from 'node:path';
 import { agentRoster } from '../config/agents.js';
 import type { Settings } from '../config/load.js';
 import { resolveServer, serverNames } from '../config/servers.js';
-import { unavailableApp } from '../host/apps/unavailable-app.js';
 import type { ApplicationHost } from '../host/host.js';
 import { resolvePath } from '../host/paths.js';
 import { mountServer } from '../runtimes/mcp/mount.js';
 import type { Observers } from '../runtimes/miniapp/agent/observe.js';
 import type { Manifest } from '../runtimes/miniapp/manifest.js';
-import { importModule } from '../runtimes/module/import-module.js';
-import { claimedId, mountModule } from '../runtimes/module/mount.js';
+import { mountModule } from '../runtimes/module/mount.js';
+import type { Reloader } from '../runtimes/module/reloader.js';
 import { InstalledApps } from '../runtimes/static/installed-apps.js';
-import { APP_ID, toAppId } from '../sdk/catalog.js';
+import { toAppId } from '../sdk/catalog.js';
 import { AppContractError, messageOf } from '../sdk/errors.js';
 import type { JsonObject } from '../sdk/json.js';
 import { idleRuleWarnings } from './idle-rules.js';
+import { reportLoadFailure } from './load-failure.js';
+import { ModuleApp } from './module-app.js';
 import { log } from './output.js';
 import { packageFile } from './self.js';
 
@@ -44,18 +45,10 @@ function miniAppFolder(use: string, baseDir: string): string | undefined {
   return /[./\\]/.test(use) && statSync(path, { throwIfNoEntry: false })?.isDirectory() ? path : undefined;
 }
 
-async function importEntry(
-  use: string,
-  { baseDir, home }: Settings,
-): Promise<{ exported: unknown; source: JsonObject }> {
-  const bundled = BUNDLED.get(use);
-  if (bundled) return { exported: (await bundled()).default, source: { bundled: use } };
-  if (!/[./\\]/.test(use)) {
-    const message = `No app of that name is bundled. Use ${BUNDLED_IDS.join(', ')}, or a path such as "./${use}.ts".`;
-    throw new AppContractError('UNKNOWN_APP', message);
-  }
-  const module = resolvePath(baseDir, use);
-  return { exported: await importModule(module, join(home, 'cache')), source: { module } };
+function moduleFile(use: string, baseDir: string): string {
+  if (/[./\\]/.test(use)) return resolvePath(baseDir, use);
+  const message = `No app of that name is bundled. Use ${BUNDLED_IDS.join(', ')}, or a path such as "./${use}.ts".`;
+  throw new AppContractError('UNKNOWN_APP', message);
 }
 
 /** Mounts the config's apps, each at most once and only when it is wanted. */
@@ -68,6 +61,8 @@ export class AppLoader {
   readonly #pendingServers: string[];
   #loading = Promise.resolve();
   #complete = false;
+  #reloader?: Reloader;
+  readonly #modules: ModuleApp[] = [];
   readonly #connectors = new Map<string, string>();
   readonly #observers: Observers = new Set();
 
@@ -115,6 +110,14 @@ export class AppLoader {
     await this.#installed.sync();
   }
 
+  async watch(): Promise<void> {
+    this.#reloader = new (await import('../runtimes/module/reloader.js')).Reloader();
+  }
+
+  async reloadChanged(): Promise<void> {
+    for (const module of this.#modules) await module.reloadIfChanged();
+  }
+
   #mountServer(name: string): void {
     try {
       const entry = resolveServer(this.#settings, name);
@@ -138,11 +141,16 @@ export class AppLoader {
         appId = manifest.name;
         return await this.#mountMiniApp(manifest, values());
       }
-      const { exported, source } = await importEntry(use, this.#settings);
-      const claimed = claimedId(exported);
-      if (typeof claimed === 'string' && APP_ID.test(claimed)) appId = claimed;
-      await mountModule(this.#host, exported, {
-        source,
+      const bundled = BUNDLED.get(use);
+      if (!bundled) {
+        const file = moduleFile(use, baseDir);
+        const module = new ModuleApp(this.#host, this.#settings, { file, appId, values }, this.#reloader);
+        this.#modules.push(module);
+        await module.load();
+        return;
+      }
+      await mountModule(this.#host, (await bundled()).default, {
+        source: { bundled: use },
         values: values(),
         baseDir,
         audience: use === 'images' ? this.#imageOrigin : undefined,
@@ -166,10 +174,7 @@ export class AppLoader {
     });
   }
 
-  /** Says why an app failed, and leaves that reason where its clients will find it. */
   #reportFailure(appId: string, error: unknown): void {
-    const reason = this.#settings.secrets.redact(messageOf(error)).replace(/[^.?]$/, '$&.');
-    log(`The app ${appId} failed to load. ${reason}`);
-    if (!this.#host.has(appId)) this.#host.mount(unavailableApp(appId, reason));
+    reportLoadFailure(this.#host, this.#settings, appId, { message: messageOf(error) });
   }
 }

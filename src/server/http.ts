@@ -43,7 +43,8 @@ export async function startHttp(host: ApplicationHost, options: HttpOptions): Pr
     if (appId && !host.has(appId)) await host.refreshApps();
     try {
       // A surface holds an app's description, and the hub's the list of apps.
-      const stamp = appId ? host.app(appId).version : host.edition;
+      const app = appId && host.app(appId);
+      const stamp = app ? `${app.version} ${app.description}` : host.edition;
       const known = endpoints.get(appId);
       if (known?.stamp === stamp) return known;
       const endpoint = { ...mcpEndpoint(appId ? appSurface(host, appId) : hubSurface(host)), stamp };

@@ -2,17 +2,20 @@ import { AppContractError } from '../../sdk/errors.js';
 import { startHttp } from '../../server/http.js';
 import type { Run } from '../command.js';
 import { attachConsole, webOptionsOf } from '../console.js';
-import { takeUpDuties } from '../duties.js';
+import { repeat, takeUpDuties } from '../duties.js';
 import { type Gateway, withGateway } from '../gateway.js';
 import { aborted, stopSignal } from '../lifetime.js';
 import { print } from '../output.js';
 import { commandLine, launchOf } from '../self.js';
 import { agentToken, tokensFromEnvironment } from '../tokens.js';
 
+const WATCH_MS = 150; // sooner than an author can switch windows
+
 interface Options {
   host?: string;
   port?: string;
   allowAnonymous?: boolean;
+  watch?: boolean;
 }
 
 function readPort(text: string): number {
@@ -47,6 +50,7 @@ export const run: Run<Options> = ({ options }) =>
     const port = options.port === undefined ? http.port : readPort(options.port);
 
     await host.open();
+    if (options.watch) await gateway.watchModules();
     await gateway.load();
     const stop = stopSignal();
     const token = await agentToken(settings.home);
@@ -65,6 +69,7 @@ export const run: Run<Options> = ({ options }) =>
 
     printWelcome(gateway, server.url, allowAnonymous);
     takeUpDuties(gateway, consolePort, stop);
+    if (options.watch) repeat(gateway, WATCH_MS, stop, gateway.reloadChanged);
     await aborted(stop);
     consolePort.close();
     await server.close(host.close());

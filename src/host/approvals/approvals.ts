@@ -7,9 +7,9 @@ import type { Services } from '../services.js';
 import { beginSession } from '../session.js';
 import type { TaskRow, TaskStatus } from '../store/tables.js';
 import { readUntil } from '../store/until.js';
-import { denied } from '../tasks/endings.js';
+import { changedSinceReview, denied } from '../tasks/endings.js';
 import { approvalDigestOf } from '../tasks/keys.js';
-import { type Ledger, lockTask, type TaskWait, unfinished } from '../tasks/ledger.js';
+import { type Ledger, lockTask, type TaskWait, tasksOf, unfinished } from '../tasks/ledger.js';
 import { abandon, approve, voidTicket } from '../tasks/transitions.js';
 import type { Worker } from '../tasks/worker.js';
 
@@ -161,6 +161,19 @@ export class Approvals {
         .where((task) => task('scope', '=', scope).or('owner', '=', this.#worker.id))
         .execute();
       for (const task of approved) await voidTicket(tx, task, 'revoked');
+    });
+  }
+
+  /** Ends the requests that this process would run with an app whose code is about to be replaced. */
+  async withdraw(appId: string): Promise<void> {
+    const scope = this.#scope();
+    await this.#ledger.transact(async (tx) => {
+      for (const found of await unfinished(tasksOf(tx.db, scope)).where('appId', '=', appId).execute()) {
+        const task = await lockTask(tx, scope, found.id);
+        const ours = task.owner === this.#worker.id || this.#runnerOf(task) === 'here';
+        if (ours && (task.status === 'needs-approval' || task.status === 'queued'))
+          await abandon(tx, task, changedSinceReview());
+      }
     });
   }
 

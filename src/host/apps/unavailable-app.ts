@@ -2,7 +2,7 @@ import { AppContractError } from '../../sdk/errors.js';
 import type { HostedApp } from '../app.js';
 
 /** Stands where an app failed to load, so that its clients learn why. */
-export function unavailableApp(id: string, reason: string): HostedApp {
+export function unavailableApp(id: string, reason: string, remedy = 'restart the gateway'): HostedApp {
   return {
     id,
     name: id,
@@ -10,7 +10,7 @@ export function unavailableApp(id: string, reason: string): HostedApp {
     description: 'This app failed to load.',
     status: () => ({ state: 'unavailable', detail: reason }),
     async capabilities() {
-      const message = `${id} failed to load: ${reason} A person must mend that and restart the gateway.`;
+      const message = `${id} failed to load: ${reason} A person must mend that and ${remedy}.`;
       throw new AppContractError('APP_UNAVAILABLE', message);
     },
   };

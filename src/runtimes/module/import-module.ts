@@ -1,5 +1,6 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import type { ModuleCache } from 'jiti';
 import { within } from '../../host/within.js';
 import { AppContractError } from '../../sdk/errors.js';
 
@@ -14,8 +15,15 @@ const PROVIDED = [
   'zod',
 ];
 
+/** By their paths. */
+export type CompiledFiles = ModuleCache;
+
 /** Imports a JavaScript or TypeScript file. Where it has no `gatehouse-mcp` or `zod` of its own, it gets ours. */
-export async function importModule(file: string, cacheDir: string): Promise<unknown> {
+export async function importModule(
+  file: string,
+  cacheDir: string,
+  compiled?: CompiledFiles,
+): Promise<unknown> {
   if (!existsSync(file))
     throw new AppContractError('INVALID_APP', `There is no file ${file}. Check the path.`);
   const { createJiti } = await import('jiti');
@@ -25,7 +33,14 @@ export async function importModule(file: string, cacheDir: string): Promise<unkn
   const missing = PROVIDED.filter((name) => !theirs(name.replace(/\/.*/, '')));
   const alias = Object.fromEntries(missing.map((name) => [name, fileURLToPath(String(ours(name)))]));
   const jiti = createJiti(file, { alias, fsCache: cacheDir, moduleCache: false });
-  const loaded = await within(LOAD_MS, jiti.import<{ default?: unknown }>(file));
+  const loading = compiled
+    ? jiti.evalModule(readFileSync(file, 'utf8'), {
+        filename: realpathSync(file),
+        async: true,
+        cache: compiled,
+      })
+    : jiti.import(file);
+  const loaded = await within(LOAD_MS, Promise.resolve(loading as { default?: unknown }));
   if (!loaded)
     throw new AppContractError(
       'INVALID_APP',

@@ -20,7 +20,12 @@ function add(host: ApplicationHost, exported: unknown, options: MountOptions): s
   }
   const registration = exported.registration as RegisteredApp;
   host.catalog.add(registration);
-  host.register(registration.manifest.id, exported.provider as ApplicationProvider, options);
+  try {
+    host.register(registration.manifest.id, exported.provider as ApplicationProvider, options);
+  } catch (error) {
+    host.catalog.remove(registration.manifest.id);
+    throw error;
+  }
   return registration.manifest.id;
 }
 
@@ -34,9 +39,15 @@ export async function mountModule(
   try {
     await host.checkConfiguration(appId);
   } catch (error) {
-    await host.unregister(appId);
+    unmountModule(host, appId);
     throw error;
   }
+}
+
+/** At once, so that another version can take its place before any call comes. A module has nothing to stop. */
+export function unmountModule(host: ApplicationHost, appId: string): void {
+  host.catalog.remove(appId);
+  host.unregister(appId);
 }
 
 /** The id that an export claims, so that a failure can be reported under it. */

@@ -1,0 +1,30 @@
+import { fileURLToPath } from 'node:url';
+import { originalOf } from '../../host/apps/reporting-throws.js';
+import { AppContractError, messageOf } from '../../sdk/errors.js';
+import { isAuthored } from './authored.js';
+
+// No column: compiling TypeScript keeps only the lines.
+const FRAME = /^\s+at (?:async |.*? \()??((?:file:\/\/|\/|[A-Za-z]:[\\/]).*):(\d+):\d+\)?$/gm;
+const SYNTAX_ERROR = /^(\w*(?:Parse|Syntax)Error\b.*?)\s*\n (.+:\d+):\d+$/s;
+
+function siteOf(error: unknown, module: string): string | undefined {
+  if (!(error instanceof Error)) return undefined;
+  for (const [, place = '', line] of String(error.stack).matchAll(FRAME)) {
+    const file = place.startsWith('file:') ? fileURLToPath(place) : place;
+    if (isAuthored(file, module)) return `${file}:${line}`;
+  }
+  return siteOf(error.cause, module);
+}
+
+/** Parts an error's message, which clients may read, from its file and line, which are for the author. */
+export function locate(error: unknown, module: string): { message: string; site?: string } {
+  const [, message, site] = SYNTAX_ERROR.exec(messageOf(error)) ?? [];
+  return message ? { message, site } : { message: messageOf(error), site: siteOf(error, module) };
+}
+
+/** Nothing for the host's own refusals, such as of invalid parameters. */
+export function describeThrow(call: string, error: unknown, module: string): string | undefined {
+  const { message, site } = locate(error, module);
+  if (!site && originalOf(error) instanceof AppContractError) return undefined;
+  return `${call} threw: ${message}\nat ${site ?? module}`;
+}
