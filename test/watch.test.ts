@@ -43,6 +43,7 @@ test.each(['app.mjs', 'app.ts'])('a broken %s is reported, and recovers at the n
   for (const [broken, line] of [
     [saying('"one" +'), 3],
     [saying('"one"', '\nthrow new Error("No database.");'), 2],
+    [saying('"one"', 'import "./absent.mjs";'), 1],
   ]) {
     box.write(file, broken);
     await said().toContain('failed to load');

@@ -6,6 +6,7 @@ import { isAuthored } from './authored.js';
 // No column: compiling TypeScript keeps only the lines.
 const FRAME = /^\s+at (?:async |.*? \()??((?:file:\/\/|\/|[A-Za-z]:[\\/]).*):(\d+):\d+\)?$/gm;
 const SYNTAX_ERROR = /^(\w*(?:Parse|Syntax)Error\b.*?)\s*\n (.+:\d+):\d+$/s;
+const MISSING_IMPORT = /^(Cannot find module .*)\nRequire stack:\n- (.+)/;
 
 function siteOf(error: unknown, module: string): string | undefined {
   if (!(error instanceof Error)) return undefined;
@@ -18,8 +19,12 @@ function siteOf(error: unknown, module: string): string | undefined {
 
 /** Parts an error's message, which clients may read, from its file and line, which are for the author. */
 export function locate(error: unknown, module: string): { message: string; site?: string } {
-  const [, message, site] = SYNTAX_ERROR.exec(messageOf(error)) ?? [];
-  return message ? { message, site } : { message: messageOf(error), site: siteOf(error, module) };
+  const whole = messageOf(error);
+  const site = siteOf(error, module);
+  const [, unparsed, place] = SYNTAX_ERROR.exec(whole) ?? [];
+  if (unparsed) return { message: unparsed, site: place };
+  const [, missing, importer] = MISSING_IMPORT.exec(whole) ?? [];
+  return { message: missing ?? whole, site: site ?? importer };
 }
 
 /** Nothing for the host's own refusals, such as of invalid parameters. */
