@@ -67,7 +67,7 @@ test('an app that fails to load is reported, and the others serve', async () => 
       './stray.ts',
       './stuck.mjs',
       'helo',
-      { use: 'images', values: { a: 1 } },
+      { use: './plain.ts', values: { a: 1 } },
       'hello',
     ],
   });
@@ -77,6 +77,7 @@ test('an app that fails to load is reported, and the others serve', async () => 
     'stray.ts',
     moduleOf('stray', "go: { description: 'D', run() {} }", 'Promise.reject(new Error("forgotten"));'),
   );
+  box.write('plain.ts', moduleOf('plain', "go: { description: 'D', run() {} }"));
   box.write('stuck.mjs', 'await new Promise(() => {});');
   const server = await box.serve();
   expect((await (await server.connect('hello')).invoke('greet', { name: 'Ada' })).text).toBe('Hello, Ada!');
