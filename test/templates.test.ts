@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { browserTest, button, see, withConsole } from './support/browser.js';
 import { start } from './support/processes.js';
 import { contentsOf, sandbox } from './support/sandbox.js';
 
@@ -30,6 +31,16 @@ test('a Mini App passes its own test, and answers an agent', async () => {
   const { box } = await created('--kind', 'miniapp');
   const agent = await box.stdio('my-app');
   expect(JSON.stringify(await agent.result('greet', { name: 'Ada' }))).toContain('Hello, Ada!');
+});
+
+browserTest("a Mini App's page greets", async () => {
+  const { box } = await created('--kind', 'miniapp');
+  const { profile, page, visit } = await withConsole(box).signIn();
+  await visit('/apps/my-app');
+  const [tab] = await Promise.all([profile.waitForEvent('page'), button(page, 'Open').click()]);
+  await tab.getByLabel('Name').fill('Ada');
+  await button(tab, 'Greet').click();
+  await see(tab, 'Hello, Ada!');
 });
 
 test('a static app passes its own test, installs with no grant, and can be tried again after a change', async () => {
