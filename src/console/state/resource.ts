@@ -29,13 +29,13 @@ export function useResource<T>(key: string | undefined, options: Options<T> = {}
 
   useEffect(() => {
     if (key === undefined) return undefined;
-    const run = { stopped: false, busy: false, wanted: false, final: false };
+    const run = { stopped: false, busy: false, wanted: false, asked: false, final: false };
     const readOnce = async (): Promise<void> => {
       const { load = get<T>, isFinal } = latest.current;
       try {
         const data = await load(key);
         run.final = isFinal?.(data) ?? false;
-        if (run.final) run.wanted = false;
+        if (run.final) run.wanted = run.asked;
         if (!run.stopped) setResult({ key, data });
       } catch (error) {
         if (!run.stopped) setResult((last) => ({ ...(last.key === key && last), key, error }));
@@ -47,6 +47,7 @@ export function useResource<T>(key: string | undefined, options: Options<T> = {}
       run.busy = true;
       while (run.wanted && !run.stopped) {
         run.wanted = false;
+        run.asked = false;
         await readOnce();
         await pause(BREATH_MS);
       }
@@ -55,7 +56,11 @@ export function useResource<T>(key: string | undefined, options: Options<T> = {}
     const refresh = (): void => {
       if (!run.final && !document.hidden && live.value.connection === 'online') read();
     };
-    reload.current = read;
+    // A read that is under way may be from before the change that the caller wants to see.
+    reload.current = () => {
+      run.asked = true;
+      read();
+    };
     read();
     const unwatch = live.watch(refresh);
     document.addEventListener('visibilitychange', refresh);
