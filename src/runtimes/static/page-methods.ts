@@ -31,8 +31,12 @@ function taking<Shape extends z.ZodType, Result>(
 }
 
 /** A third party has no business with this machine's paths. */
-function forPage({ artifacts, ...task }: SitooImageTask): PageImageTask {
-  return { ...task, artifacts: artifacts.map(({ path: _path, ...image }) => image) };
+function withoutPaths({ artifacts, error, ...task }: SitooImageTask, home: string): PageImageTask {
+  return {
+    ...task,
+    artifacts: artifacts.map(({ path: _path, ...image }) => image),
+    error: error && { ...error, message: error.message.replaceAll(home, '<home>') },
+  };
 }
 
 const configurationOf = ({ version, revision: at, values }: PageConfiguration): PageConfiguration => ({
@@ -50,6 +54,7 @@ export function pageMethods(
   const { id: appId, version, permissions } = app.manifest;
   const client = `page of ${appId}`;
   const images = () => host.images(appId);
+  const forPage = (task: SitooImageTask) => withoutPaths(task, host.root);
   const records = () => host.storage(appId).records();
 
   const methods: { [Name in keyof PageMethods]: Method<Name> } = {
