@@ -34,7 +34,7 @@ export function AppPage({ id }: { id: string }): VNode {
       title={<Text>{detail.data?.name ?? id}</Text>}
       lead={<Text lines>{detail.data?.description ?? ''}</Text>}
       parent={{ href: '#/apps', label: 'Apps' }}
-      tools={detail.data?.hasPage && <OpenButton appId={id} action={opening} />}
+      tools={detail.data && <OpenButton app={detail.data} action={opening} />}
     >
       <Problem error={opening.error} />
       <Loaded from={detail}>

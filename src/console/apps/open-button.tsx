@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import type { AppSummary } from '../../host/host.js';
 import { Icon } from '../parts/icon.js';
 import type { Action } from '../state/action.js';
 import { path, send } from '../state/api.js';
@@ -16,9 +17,24 @@ async function openPage(appId: string): Promise<void> {
   }
 }
 
-export function OpenButton({ appId, action: { busy, run } }: { appId: string; action: Action }): VNode {
+/** An installed app's page opens in a frame of the console, and a Mini App's in a tab. */
+export function OpenButton({
+  app,
+  action: { busy, run },
+}: {
+  app: AppSummary;
+  action: Action;
+}): VNode | null {
+  if (app.hasFrame) {
+    return (
+      <a class="button primary" href={path`#/open/${app.id}`}>
+        Open
+      </a>
+    );
+  }
+  if (!app.hasPage) return null;
   return (
-    <button type="button" class="primary" disabled={busy} onClick={() => run(() => openPage(appId))}>
+    <button type="button" class="primary" disabled={busy} onClick={() => run(() => openPage(app.id))}>
       <Icon name="open" /> Open
     </button>
   );

@@ -28,7 +28,12 @@ function Content({ page, at }: { page?: PageEntry; at: Route }): VNode {
       </Page>
     );
   }
-  if (page) return page.Detail && at.id ? <page.Detail key={at.id} id={at.id} /> : <page.View {...at} />;
+  if (page)
+    return page.Detail && at.id ? (
+      <page.Detail key={at.id} id={at.id} section={at.section} />
+    ) : (
+      <page.View {...at} />
+    );
   return (
     <Page title="Not found">
       <Empty icon="alert" title="There is no such page">

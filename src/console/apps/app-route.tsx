@@ -1,0 +1,7 @@
+import type { VNode } from 'preact';
+import { FramePage } from '../frame/frame-page.js';
+import { AppPage } from './app-page.js';
+
+export function AppRoute({ id, section }: { id: string; section: string }): VNode {
+  return section === 'open' ? <FramePage id={id} /> : <AppPage id={id} />;
+}

@@ -1,0 +1,53 @@
+import type { VNode } from 'preact';
+import type { OpenedFrame } from '../../server/api/frames.js';
+import { Avatar } from '../parts/avatar.js';
+import { Icon } from '../parts/icon.js';
+import { Loaded } from '../parts/loaded.js';
+import { counted } from '../parts/quantities.js';
+import { Text } from '../parts/text.js';
+import { path, send } from '../state/api.js';
+import { useCell } from '../state/cell.js';
+import { live } from '../state/live.js';
+import { READ_ONCE, useResource } from '../state/resource.js';
+import { AppFrame } from './app-frame.js';
+
+/** A link, to a tab of its own: the page keeps its state, and nothing is approved beside what an app draws. */
+function Waiting({ appId }: { appId: string }): VNode | null {
+  const own = useCell(live).waiting?.filter((request) => request.appId === appId) ?? [];
+  const [first] = own;
+  if (!first) return null;
+  return (
+    <a class="button primary small" href={path`#/review/${first.taskId}`} target="_blank" rel="noopener">
+      Review {counted(own.length, 'request')}
+    </a>
+  );
+}
+
+/** The heading is the id and not the name, which the app chooses freely and could make "Inbox". */
+export function FramePage({ id }: { id: string }): VNode {
+  const opened = useResource<OpenedFrame>(path`/apps/${id}/frame`, {
+    ...READ_ONCE,
+    load: (address) => send('POST', address),
+  });
+  return (
+    <div class="frame-page">
+      <header>
+        <a class="back" href={path`#/apps/${id}`} aria-label="About this app">
+          <Icon name="back" />
+          <Avatar appId={id} />
+        </a>
+        <h1 class="grow">
+          <span class="muted">App</span> <Text>{id}</Text>
+        </h1>
+        <Waiting appId={id} />
+        <button type="button" class="quiet small" aria-label="Reload" title="Reload" onClick={opened.reload}>
+          <Icon name="reload" />
+        </button>
+      </header>
+      <p class="muted fine">
+        The app draws all that is inside the border. Gatehouse never asks for an approval or a key there.
+      </p>
+      <Loaded from={opened}>{(frame) => <AppFrame key={frame.src} appId={id} {...frame} />}</Loaded>
+    </div>
+  );
+}

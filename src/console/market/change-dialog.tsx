@@ -1,0 +1,72 @@
+import type { VNode } from 'preact';
+import type { MarketChange, MarketEntry } from '../../server/api/market.js';
+import { useArmed } from '../inbox/armed.js';
+import { Dialog } from '../parts/dialog.js';
+import { Facts } from '../parts/facts.js';
+import { Problem } from '../parts/notice.js';
+import { useAction } from '../state/action.js';
+import { path, send } from '../state/api.js';
+import { Permissions } from './permissions.js';
+
+/** The app as it was when the dialog opened: what is sent is what was shown. */
+export interface Proposal {
+  app: MarketEntry;
+  change: MarketChange;
+}
+
+const VERBS = { install: 'Install', update: 'Update', rollback: 'Roll back', uninstall: 'Uninstall' };
+
+const CONSEQUENCES = {
+  install:
+    'Your agents can call it, and it can keep data of its own. None of its code runs in the gateway; its page runs in a sandbox.',
+  update: 'Its data stays, and so does the present version, so you can roll back.',
+  rollback:
+    'It gets back the permissions that you gave that version. Its data stays as it is now, and a second rollback undoes this one.',
+  uninstall: 'Agents can no longer call it. Its data is kept, and comes back if you install it again.',
+};
+
+function versionsOf({ app: { installed }, change }: Proposal): string {
+  const earlier = change.action === 'rollback' ? installed?.previousVersion : undefined;
+  return [installed?.version, 'version' in change ? change.version : earlier].filter(Boolean).join(' → ');
+}
+
+interface Props extends Proposal {
+  /** After a failure too, which often means that the list is out of date. */
+  onTried(): void;
+  onClose(): void;
+}
+
+export function ChangeDialog({ app, change, onTried, onClose }: Props): VNode {
+  const { busy, error, run } = useAction();
+  const ready = useArmed(app.id) && !busy;
+  const verb = VERBS[change.action];
+  const asksMore =
+    'grants' in change && change.grants.some((one) => !app.installed?.permissions.includes(one));
+  async function apply(): Promise<void> {
+    await send('POST', path`/market/${app.id}`, change).finally(onTried);
+    onClose();
+  }
+  const footer = (
+    <div class="bar">
+      <button type="button" onClick={onClose}>
+        Cancel
+      </button>
+      <button
+        type="button"
+        class={change.action === 'uninstall' ? 'danger' : 'primary'}
+        aria-disabled={!ready}
+        onClick={() => ready && run(apply)}
+      >
+        {asksMore ? `Allow and ${change.action}` : verb}
+      </button>
+    </div>
+  );
+  return (
+    <Dialog title={`${verb} this app?`} footer={footer} onClose={onClose}>
+      <Facts of={{ App: app.name, Id: app.id, Version: versionsOf({ app, change }) }} />
+      {'grants' in change && <Permissions wanted={change.grants} held={app.installed?.permissions} />}
+      <p class="muted">{CONSEQUENCES[change.action]}</p>
+      <Problem error={error} />
+    </Dialog>
+  );
+}

@@ -1,0 +1,89 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { MarketEntry, MarketView } from '../../server/api/market.js';
+import { Empty } from '../parts/empty.js';
+import { Icon } from '../parts/icon.js';
+import { Loaded } from '../parts/loaded.js';
+import { Problem } from '../parts/notice.js';
+import { Page, Section } from '../parts/page.js';
+import { Text } from '../parts/text.js';
+import { READ_ONCE, useResource } from '../state/resource.js';
+import { ChangeDialog, type Proposal } from './change-dialog.js';
+import { MarketCard } from './market-card.js';
+
+interface ShelfProps {
+  title: string;
+  apps: MarketEntry[];
+  onPropose(proposal: Proposal): void;
+}
+
+function Shelf({ title, apps, onPropose }: ShelfProps): VNode | null {
+  if (apps.length === 0) return null;
+  return (
+    <Section title={title}>
+      <ul class="app-grid" aria-label={title}>
+        {apps.map((app) => (
+          <MarketCard key={app.id} app={app} onPropose={(change) => onPropose({ app, change })} />
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
+function NothingOffered({ url, problem, apps }: MarketView): VNode | null {
+  if (!url) {
+    return (
+      <Empty icon="market" title="No market is configured">
+        Add <code>"market"</code> to the config, with its <code>url</code> and the <code>trustedRoot</code>{' '}
+        that its publisher gave you.
+      </Empty>
+    );
+  }
+  if (problem || apps.length > 0) return null;
+  return (
+    <Empty icon="market" title="The market has no apps yet">
+      Its publisher adds one with <code>gatehouse market publish</code>.
+    </Empty>
+  );
+}
+
+export function MarketPage(): VNode {
+  // Not on every event: each read asks the market's server.
+  const market = useResource<MarketView>('/market', READ_ONCE);
+  const [proposal, setProposal] = useState<Proposal>();
+  const url = market.data?.url;
+  const refresh = (
+    <button type="button" onClick={market.reload}>
+      <Icon name="reload" /> Check again
+    </button>
+  );
+  return (
+    <Page
+      title="Market"
+      lead={url ? <Text>{`Signed apps from ${url}`}</Text> : 'Apps that you can install.'}
+      tools={(url || market.error !== undefined) && refresh}
+    >
+      <Loaded from={market}>
+        {(view) => (
+          <>
+            <Problem error={view.problem} />
+            <Shelf
+              title="Installed"
+              apps={view.apps.filter((app) => app.installed)}
+              onPropose={setProposal}
+            />
+            <Shelf
+              title="Available"
+              apps={view.apps.filter((app) => !app.installed)}
+              onPropose={setProposal}
+            />
+            <NothingOffered {...view} />
+          </>
+        )}
+      </Loaded>
+      {proposal && (
+        <ChangeDialog {...proposal} onTried={market.reload} onClose={() => setProposal(undefined)} />
+      )}
+    </Page>
+  );
+}
