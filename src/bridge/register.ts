@@ -31,7 +31,7 @@ type HandlerContext =
   | (RequestContext & { sendNotification(notification: Notification): Promise<void> });
 
 // The names under which the host itself asks, and any text that could imitate them.
-const CONFUSABLE = /^\W*(?:mini\W*app|console|terminal)\b|[^ -~]/i;
+const CONFUSABLE = /^\W*(?:mini\W*app|page\W*of|console|terminal)\b|[^ -~]/i;
 
 /** A client's own word on who it is. It informs the approver, and grants nothing. */
 export function clientName(info: unknown): string | undefined {
