@@ -1,14 +1,51 @@
 import { defineConfig } from 'vitest/config';
+import { locatePostgres } from './scripts/postgres.mjs';
+
+/** The host's tests, which run once on each store. */
+const ON_BOTH_STORES = [
+  'approvals',
+  'audit',
+  'bridge',
+  'configuration',
+  'crashes',
+  'images',
+  'remembering',
+  'tasks',
+  'tickets',
+];
 
 // Tests import the package by its name, and so get what `npm run build` made.
+const shared = {
+  testTimeout: 60_000,
+  hookTimeout: 60_000,
+  expect: { poll: { timeout: 20_000, interval: 50 } },
+  server: { deps: { external: [/\/dist\//] } },
+};
+
+const sqlite = {
+  name: 'sqlite',
+  include: ['test/*.test.ts'],
+  globalSetup: 'scripts/chromium.mjs',
+};
+const postgres = {
+  name: 'postgres',
+  include: ['test/postgres/*.test.ts', ...ON_BOTH_STORES.map((name) => `test/${name}.test.ts`)],
+  globalSetup: 'scripts/postgres.mjs',
+};
+
+const hasPostgres = locatePostgres() !== undefined;
+if (!hasPostgres) {
+  const missing =
+    'PostgreSQL was not found, so its tests cannot run. Install it: sudo apt-get install postgresql';
+  if (process.env.CI) throw new Error(missing);
+  console.warn(missing);
+}
+
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
-    globalSetup: 'scripts/chromium.mjs',
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
-    expect: { poll: { timeout: 20_000, interval: 50 } },
     maxWorkers: 3,
-    server: { deps: { external: [/\/dist\//] } },
+    projects: (hasPostgres ? [sqlite, postgres] : [sqlite]).map((project) => ({
+      test: { ...shared, ...project },
+    })),
   },
 });

@@ -48,6 +48,7 @@ const { metafile } = await build({
     'sharp',
     'jiti',
     'undici',
+    'pg',
     'express',
     'tuf-js',
     '@tufjs/models',

@@ -1,6 +1,6 @@
-import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { installPackages } from './debian.mjs';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable', 'chrome.exe'];
 const WINDOWS_FOLDERS = [process.env.PROGRAMFILES, process.env.LOCALAPPDATA].filter(Boolean);
@@ -20,16 +20,8 @@ function find() {
   return [...onPath, ...USUAL_PLACES].find(existsSync);
 }
 
-// Not its derivatives: Ubuntu's package only fetches a snap.
-const isDebian = () =>
-  existsSync('/etc/os-release') && /^ID=debian$/m.test(readFileSync('/etc/os-release', 'utf8'));
-
 function install() {
-  if (process.getuid?.() !== 0 || !isDebian()) return undefined;
-  console.log('Installing Chromium for the browser tests.');
-  const options = { stdio: 'inherit', env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' } };
-  spawnSync('apt-get', ['update', '-qq'], options);
-  spawnSync('apt-get', ['install', '-qq', '-y', '--no-install-recommends', 'chromium'], options);
+  installPackages('chromium');
   return find();
 }
 

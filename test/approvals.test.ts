@@ -89,7 +89,7 @@ describe('nothing runs', () => {
     const { runId } = await agent.invoke('send', MAIL);
     const { digest } = await server.request(runId);
     box.query(
-      'update taskBodies set prepared = ?',
+      'update "taskBodies" set prepared = ?',
       JSON.stringify({ payload: { ...MAIL, to: 'eve@example.com' } }),
     );
     await server.api(`/approvals/${runId}`, { decision: 'approve', digest });
@@ -149,7 +149,7 @@ test('the approver sees the payload that will run, and every step is audited wit
   await server.exited;
 
   const rows = box.query(
-    "select * from audit where capabilityId = 'send' order by at, event = 'call' desc, id",
+    `select * from audit where "capabilityId" = 'send' order by at, event = 'call' desc, id`,
   );
   expect(rows.map(({ event, outcome, approver, digest }) => [event, outcome, approver, digest])).toEqual([
     ['call', 'needs-approval', null, null],

@@ -2,7 +2,8 @@ import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { capability, registrationOf } from './support/contract.js';
 import { ALICE, appOf, BOB, embeddedHost } from './support/host.js';
-import { contentsOf, fixture, query, sandbox } from './support/sandbox.js';
+import { contentsOf, fixture, sandbox } from './support/sandbox.js';
+import { query } from './support/store.js';
 
 const SECRET = 'hunter2-"correct"-horse';
 

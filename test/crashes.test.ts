@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { expect, test } from 'vitest';
 import { MAIL, mailApp, mailSandbox } from './support/mail.js';
+import { onPostgres, storeOf } from './support/store.js';
 
 const HELD = { to: 'held@example.com', body: '' };
 const UNKNOWN = { code: 'OUTCOME_UNKNOWN', disposition: 'unknown_after_dispatch', retryable: false };
@@ -17,8 +18,9 @@ async function busyGateway(box) {
   return { server, waiting, running };
 }
 
-/** Holds the write lock meanwhile, so that the process is not paused with it. */
+/** Holds SQLite's write lock meanwhile, so that the process is not paused with it. PostgreSQL takes its own back. */
 async function pause(box, child) {
+  if (onPostgres()) return child.kill('SIGSTOP');
   const db = new DatabaseSync(join(box.home, 'gatehouse.db'), { timeout: 5000 });
   db.exec('begin immediate');
   child.kill('SIGSTOP');
@@ -61,7 +63,7 @@ test('a process that is paused past its lease and resumed runs nothing twice', a
 test('a process with other values adopts nothing, and the approver is told', async () => {
   const box = mailSandbox();
   const { runId } = await box.json('call', 'mail', 'send', `to=${MAIL.to}`, 'body=Hello');
-  const other = box.write('other.json', { apps: [mailApp('./other-outbox')] });
+  const other = box.write('other.json', { apps: [mailApp('./other-outbox')], store: storeOf(box.home) });
   const stranger = await box.serve('--config', other);
   expect((await stranger.request(runId)).runner).toBe('none');
   expect(await box.approve(runId, '--config', other)).toMatchObject({

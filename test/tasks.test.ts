@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { describe, expect, test } from 'vitest';
 import { ALICE, appOf, BOB, counting, decide, embeddedHost, gate, resultOf } from './support/host.js';
-import { query } from './support/sandbox.js';
+import { query } from './support/store.js';
 
 function hostWith(extra, options) {
   const runs = [];

@@ -164,6 +164,18 @@ export const COMMANDS: (CommandSpec | CommandGroup)[] = [
   { usage: 'app', summary: 'Create, pack and install apps', commands: APP_COMMANDS },
   { usage: 'market', summary: 'Use or publish a signed market of apps', commands: MARKET_COMMANDS },
   {
+    usage: 'store',
+    summary: 'Look after the store',
+    commands: [
+      {
+        usage: 'copy',
+        summary: "Move this home's SQLite store into the config's PostgreSQL, and retire it",
+        examples: ['store copy'],
+        load: () => import('./commands/store-copy.js'),
+      },
+    ],
+  },
+  {
     usage: 'token',
     summary: 'Print the token that MCP clients send over HTTP',
     examples: ['token'],

@@ -1,4 +1,5 @@
 import { loadSettings, type Settings } from '../config/load.js';
+import { storeUrlOf } from '../config/store.js';
 import { sha256 } from '../host/digest.js';
 import { ApplicationHost } from '../host/host.js';
 import { AppCatalog } from '../sdk/catalog.js';
@@ -40,6 +41,7 @@ export async function withGateway<T>(
   for (const token of Object.values(tokensFromEnvironment)) secrets.addCredential(token);
   redactStderr((text) => secrets.credentials.redact(text));
   const host = new ApplicationHost(new AppCatalog(), home, () => LOCAL_SCOPE, {
+    store: storeUrlOf(settings),
     rules: config.rules,
     mode: config.approvals.mode,
     inClient: config.approvals.inClient,

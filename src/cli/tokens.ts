@@ -1,8 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { link, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { writeAtomically } from '../host/write-atomically.js';
-import { AppContractError, codeOf } from '../sdk/errors.js';
+import { readOrCreate } from '../host/write-atomically.js';
+import { AppContractError } from '../sdk/errors.js';
 
 /** Read once and taken out of the environment, so that no program that an app starts inherits it. */
 function takeVariable(name: string): string | undefined {
@@ -21,16 +20,7 @@ export const tokensFromEnvironment = {
 export async function agentToken(home: string): Promise<string> {
   if (tokensFromEnvironment.agent) return tokensFromEnvironment.agent;
   const file = join(home, 'agent-token');
-  const draft = `${file}.${process.pid}`;
-  await writeAtomically(draft, `gh_${randomBytes(32).toString('base64url')}\n`);
-  try {
-    await link(draft, file); // fails if there is one, so processes that start together agree
-  } catch (error) {
-    if (codeOf(error) !== 'EEXIST') throw error;
-  } finally {
-    await rm(draft);
-  }
-  const token = (await readFile(file, 'utf8')).trim();
+  const token = (await readOrCreate(file, `gh_${randomBytes(32).toString('base64url')}\n`)).trim();
   if (token) return token;
   throw new AppContractError(
     'INVALID_CONFIGURATION',

@@ -114,6 +114,7 @@ export const configSchema = z.strictObject({
         .describe('On a desktop, open the console when a request waits and none is open.'),
     })
     .prefault({}),
+  store: text.optional().describe('A postgres:// address. Default: a SQLite file in the home.'),
   retentionDays: z.number().min(1).default(90).describe('How long audit rows and ended tasks are kept.'),
   deadlineMinutes: z
     .number()

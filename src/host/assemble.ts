@@ -1,5 +1,4 @@
 import { setMaxListeners } from 'node:events';
-import { join } from 'node:path';
 import type { AppCatalog } from '../sdk/catalog.js';
 import type { Capability } from './app.js';
 import { Approvals } from './approvals/approvals.js';
@@ -25,6 +24,7 @@ import { Claims } from './store/claims.js';
 import { Store } from './store/store.js';
 import { Attendants } from './tasks/attendants.js';
 import { Ledger } from './tasks/ledger.js';
+import { distrustRestored } from './tasks/restored.js';
 import { Tasks } from './tasks/tasks.js';
 import { Worker } from './tasks/worker.js';
 
@@ -36,6 +36,8 @@ export interface HostOptions {
   inClient?: boolean;
   /** How many images each app may make unasked in 24 hours, where the mode or a rule allows that. Default: 10. */
   dailyImageBudget?: number;
+  /** The address of a PostgreSQL database. Default: a SQLite file in the host's folder. */
+  store?: string;
   timing?: Partial<Timing>;
   secrets?: Secrets;
   /** Encrypts credentials. Default: `GATEHOUSE_SECRET_KEY`, or else a key in the OS keyring. */
@@ -64,9 +66,10 @@ export function assemble(
   currentScope: ScopeSource,
   options: HostOptions,
 ): HostParts {
-  const { rules = {}, mode = 'manual', secrets = new Secrets(), now = () => Date.now() } = options;
+  const store = new Store({ home, url: options.store, afterRestore: distrustRestored });
+  const { rules = {}, mode = 'manual', secrets = new Secrets(), now = () => store.now() } = options;
   const log = (message: string): void => (options.log ?? console.error)(secrets.redact(message));
-  const store = new Store(join(home, 'gatehouse.db'));
+
   const gallery = new Gallery(home, store, now);
   const timing = { ...DEFAULT_TIMING, ...options.timing };
   const generation = new Generation(gallery, timing.deadlineMs);

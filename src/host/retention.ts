@@ -10,7 +10,7 @@ export async function removeOld(
   scope: string,
   keepMs: number,
 ): Promise<void> {
-  const before = now() - keepMs;
+  const before = Math.floor(now() - keepMs);
   const inBatches = async (remove: (db: Database) => Promise<{ numDeletedRows: bigint }>): Promise<void> => {
     while (!closing.aborted && (await store.write(remove, { quiet: true })).numDeletedRows >= BATCH)
       await yieldToOthers();

@@ -3,6 +3,7 @@ import { ApplicationHost } from 'gatehouse-mcp/host';
 import { onTestFinished } from 'vitest';
 import { z } from 'zod';
 import { scratchFolder } from './sandbox.js';
+import { storeOf } from './store.js';
 
 export const ALICE = 'a'.repeat(64);
 export const BOB = 'b'.repeat(64);
@@ -11,6 +12,7 @@ export const BOB = 'b'.repeat(64);
 export function embeddedHost({ root = scratchFolder(), registrations = [], ...options } = {}) {
   const world = { scope: ALICE, skew: 0, logs: [] };
   const host = new ApplicationHost(new AppCatalog(registrations), root, () => world.scope, {
+    store: storeOf(root),
     now: () => Date.now() + world.skew,
     log: (message) => world.logs.push(message),
     ...options,

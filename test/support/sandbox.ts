@@ -9,10 +9,10 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { DatabaseSync } from '@photostructure/sqlite';
 import { expect, onTestFinished } from 'vitest';
 import { connectHttp, connectStdio } from './clients.js';
 import { start, startAtTerminal } from './processes.js';
+import { onPostgres, query, storeOf } from './store.js';
 
 export const CLI = resolve('dist/cli.js');
 export const AGENT_TOKEN = 'agent-token-for-tests';
@@ -24,15 +24,6 @@ export function scratchFolder() {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'gatehouse-')));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
   return folder;
-}
-
-export function query(home, sql, ...values) {
-  const db = new DatabaseSync(join(home, 'gatehouse.db'), { timeout: 5000 });
-  try {
-    return db.prepare(sql).all(...values);
-  } finally {
-    db.close();
-  }
 }
 
 async function serve(launch) {
@@ -83,7 +74,7 @@ export function sandbox(config = {}, extraEnv = {}) {
     HOME: dir,
     BROWSER: 'none',
     GATEHOUSE_HOME: home,
-    GATEHOUSE_CONFIG: write('mcp.config.json', config),
+    GATEHOUSE_CONFIG: write('mcp.config.json', onPostgres() ? { store: storeOf(home), ...config } : config),
     GATEHOUSE_TOKEN: AGENT_TOKEN,
     GATEHOUSE_APPROVER_TOKEN: APPROVER_TOKEN,
     ...extraEnv,

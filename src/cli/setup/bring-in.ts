@@ -27,7 +27,7 @@ export interface Outcome {
 }
 
 async function variablesOf({ host, settings }: Gateway, name: string, trial: Trial): Promise<string[]> {
-  const variables = variablesIn(settings.config.mcpServers[name]);
+  const variables = variablesIn([settings.config.mcpServers[name], settings.config.store]);
   if (!trial.answered || !tokensFromEnvironment.secretKey) return variables;
   const { id, server } = resolveServer(settings, name);
   const login = 'url' in server && (await readLogin(host.storage(id), server.url, settings.secrets));

@@ -61,7 +61,9 @@ export async function checkGateway(gateway: Gateway): Promise<Finding[]> {
   try {
     await host.open();
   } catch (error) {
-    const mend = `Make ${settings.home} a folder that you can write to, or set GATEHOUSE_HOME to one. If the store in it is damaged, move it away. Keys and apps are checked once it opens.`;
+    const mend = settings.config.store
+      ? 'Keys and apps are checked once it opens.'
+      : `Make ${settings.home} a folder that you can write to, or set GATEHOUSE_HOME to one. If the store in it is damaged, move it away. Keys and apps are checked once it opens.`;
     return [failed('store', settings.secrets.redact(messageOf(error)), mend)];
   }
   await gateway.load();
@@ -70,7 +72,7 @@ export async function checkGateway(gateway: Gateway): Promise<Finding[]> {
     host.apps().map(({ id }) => id),
   );
   return [
-    ok('store', settings.home),
+    ok('store', settings.config.store ? `PostgreSQL, with files in ${settings.home}` : settings.home),
     await checkCredentialKey(gateway, trials),
     ...checkImageKey(gateway),
     ...(await checkRules(gateway)),

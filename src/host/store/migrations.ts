@@ -1,6 +1,14 @@
-import { type ColumnDefinitionBuilder, type Kysely, sql } from 'kysely';
+import { type ColumnDefinitionBuilder, type Expression, type Kysely, sql } from 'kysely';
 import { AppContractError } from '../../sdk/errors.js';
 import type { Database } from './tables.js';
+
+/** The types that the two databases spell differently. */
+export interface ColumnTypes {
+  /** Counts up by itself, as a primary key. */
+  serial: 'integer' | Expression<unknown>;
+  /** Sorts by code point, whatever the database's locale. */
+  sortedText: 'text' | Expression<unknown>;
+}
 
 const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
 const key = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull().primaryKey();
@@ -59,10 +67,10 @@ async function createTasks({ schema }: Database): Promise<void> {
     .execute();
 }
 
-async function createAudit({ schema }: Database): Promise<void> {
+async function createAudit({ schema }: Database, { serial }: ColumnTypes): Promise<void> {
   await schema
     .createTable('audit')
-    .addColumn('id', 'integer', (column) => column.primaryKey())
+    .addColumn('id', serial, (column) => column.primaryKey())
     .addColumn('at', 'bigint', required)
     .addColumn('scope', 'text', required)
     .addColumn('event', 'text', required)
@@ -171,7 +179,7 @@ async function createConsole({ schema }: Database): Promise<void> {
     .execute();
 }
 
-async function createPackages({ schema }: Database): Promise<void> {
+async function createPackages({ schema }: Database, { sortedText }: ColumnTypes): Promise<void> {
   const ofApp = (table: string) =>
     schema.createTable(table).addColumn('scope', 'text', required).addColumn('appId', 'text', required);
   await ofApp('installs')
@@ -180,7 +188,7 @@ async function createPackages({ schema }: Database): Promise<void> {
     .addPrimaryKeyConstraint('installsKey', ['scope', 'appId'])
     .execute();
   await ofApp('records')
-    .addColumn('key', 'text', required)
+    .addColumn('key', sortedText, required)
     .addColumn('revision', 'integer', required)
     .addColumn('bytes', 'integer', required)
     .addColumn('value', 'text', required)
@@ -200,7 +208,7 @@ const MIGRATIONS = [
 ];
 
 /** Runs inside a write transaction, so that processes which start together migrate once. */
-export async function migrate(db: Database): Promise<void> {
+export async function migrate(db: Database, types: ColumnTypes): Promise<void> {
   await sql`create table if not exists migrations (number integer primary key)`.execute(db);
   const ledger = db as unknown as Kysely<{ migrations: { number: number } }>;
   const applied = (await ledger.selectFrom('migrations').select('number').execute()).length;
@@ -209,7 +217,7 @@ export async function migrate(db: Database): Promise<void> {
     throw new AppContractError('STORE_UNAVAILABLE', message);
   }
   for (const [index, migration] of [...MIGRATIONS.entries()].slice(applied)) {
-    await migration(db);
+    await migration(db, types);
     await ledger
       .insertInto('migrations')
       .values({ number: index + 1 })

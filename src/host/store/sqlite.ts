@@ -13,6 +13,7 @@ import {
 } from 'kysely';
 import { messageOf } from '../../sdk/errors.js';
 import { migrate } from './migrations.js';
+import { RETIRED, retiredFor } from './retirement.js';
 import type { Backend } from './store.js';
 import type { Database, Tables } from './tables.js';
 
@@ -77,7 +78,7 @@ function pollForChanges(sqlite: DatabaseSyncInstance, onChange: () => void): () 
   return () => clearInterval(timer);
 }
 
-export async function openSqlite(file: string): Promise<Backend> {
+export async function openSqlite(file: string, { evenIfRetired = false } = {}): Promise<Backend> {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   // SQLite would make it readable to all. Only a new file is opened: closing one drops the process's locks on it.
   if (!existsSync(file)) closeSync(openSync(file, 'a', 0o600));
@@ -91,6 +92,7 @@ export async function openSqlite(file: string): Promise<Backend> {
     })(config),
   });
   const backend: Backend = {
+    now: () => Date.now(),
     read: (query) => whenUnlocked(() => query(db)),
     write: (work) => whenUnlocked(() => db.transaction().execute(work)),
     watch: (onChange) => pollForChanges(sqlite, onChange),
@@ -101,7 +103,10 @@ export async function openSqlite(file: string): Promise<Backend> {
     await whenUnlocked(() =>
       sqlite.exec('pragma journal_mode=wal; pragma synchronous=full; pragma fullfsync=on'),
     );
-    await backend.write(migrate);
+    await backend.write(async (tx) => {
+      if (!evenIfRetired && (await retiredFor(tx))) throw new Error(RETIRED);
+      await migrate(tx, { serial: 'integer', sortedText: 'text' });
+    });
   } catch (error) {
     sqlite.close();
     throw error;

@@ -1,9 +1,17 @@
-import { AppContractError, messageOf } from '../../sdk/errors.js';
+import { join } from 'node:path';
+import { SQLITE_FILE, type StorePlace, storeProblem } from './problem.js';
 import type { Database } from './tables.js';
 
 type Work<T> = (db: Database) => Promise<T>;
 
+export interface StoreOptions extends StorePlace {
+  /** Runs before anything else is written to a store that came back from a backup. */
+  afterRestore(db: Database, now: number): Promise<void>;
+}
+
 export interface Backend {
+  /** The clock that all processes go by. */
+  now(): number;
   read<T>(query: Work<T>): Promise<T>;
   /** One transaction that excludes every other writer, and is on disk when it resolves. */
   write<T>(work: Work<T>): Promise<T>;
@@ -14,7 +22,7 @@ export interface Backend {
 
 /** The database that all processes share. It opens on first use, and tells its watchers of changes. */
 export class Store {
-  readonly #location: string;
+  readonly #options: StoreOptions;
   readonly #watchers = new Set<() => void>();
   #backend?: Promise<Backend>;
   #opened?: Backend;
@@ -22,8 +30,12 @@ export class Store {
   #lastWrite: Promise<unknown> = Promise.resolve();
   #closed = false;
 
-  constructor(location: string) {
-    this.#location = location;
+  constructor(options: StoreOptions) {
+    this.#options = options;
+  }
+
+  now(): number {
+    return this.#opened?.now() ?? Date.now();
   }
 
   read<T>(query: Work<T>): Promise<T> {
@@ -54,7 +66,7 @@ export class Store {
     this.#closed = true;
     this.#watchers.clear();
     this.#adjustWatching();
-    await this.#opened?.close();
+    await (await this.#backend?.catch(() => undefined))?.close();
   }
 
   #announce(): void {
@@ -72,8 +84,10 @@ export class Store {
 
   async #open(): Promise<Backend> {
     try {
-      const { openSqlite } = await import('./sqlite.js');
-      this.#opened = await openSqlite(this.#location);
+      const { home, url } = this.#options;
+      this.#opened = url
+        ? await (await import('./postgres/backend.js')).openPostgres(url, this.#options)
+        : await (await import('./sqlite.js')).openSqlite(join(home, SQLITE_FILE));
       this.#adjustWatching();
       return this.#opened;
     } catch (error) {
@@ -88,17 +102,7 @@ export class Store {
       this.#backend ??= this.#open();
       return await work(await this.#backend);
     } catch (cause) {
-      if (cause instanceof AppContractError) throw cause;
-      const message = `The store ${this.#location} cannot be used: ${messageOf(cause)}. ${adviceOn(messageOf(cause))}`;
-      throw new AppContractError('STORE_UNAVAILABLE', message, { retryable: true, cause });
+      throw storeProblem(this.#options, cause);
     }
   }
-}
-
-function adviceOn(problem: string): string {
-  if (/locked/.test(problem)) return 'Another process holds it; resume or end that process.';
-  if (/full|ENOSPC/.test(problem)) return 'Free some disk space.';
-  if (/malformed|not a database/.test(problem))
-    return 'Restore it from a backup, or move it away to start afresh.';
-  return 'Check that the folder can be written, then try again.';
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../../sdk/errors.js';
+import { codeOf, messageOf } from '../../sdk/errors.js';
 import type { RunResult } from '../app.js';
 import type { Services } from '../services.js';
 import type { TaskRow } from '../store/tables.js';
@@ -27,6 +27,10 @@ export class RunningTasks {
     return this.#running.size;
   }
 
+  get ids(): string[] {
+    return [...this.#running.keys()];
+  }
+
   follow(task: TaskRow, execution: Execution, result: Promise<RunResult>, elapsedMs = 0): void {
     const deadline = setTimeout(
       () => this.#passDeadline(task, execution),
@@ -52,7 +56,7 @@ export class RunningTasks {
 
   /** Tells the calls that were cancelled, by any process, to stop. */
   async abortCancelled(): Promise<void> {
-    const ids = [...this.#running.keys()];
+    const { ids } = this;
     if (ids.length === 0) return;
     const found = await this.#services.store.read((db) =>
       db
@@ -118,6 +122,8 @@ export class RunningTasks {
         await this.#ledger.transact(async (tx) => work(tx, await lockTask(tx, task.scope, task.id)));
         return;
       } catch (error) {
+        if (codeOf(error) === 'INVALID_TASK')
+          return this.#services.log(`The store no longer has ${task.id}, so its result is dropped.`);
         if (attempt === 1)
           this.#services.log(`The result of ${task.id} waits in memory. ${messageOf(error)}`);
         await sleep(RETRY_MS);

@@ -156,6 +156,7 @@ export class Worker {
     }
   }
 
+  /** If a commit's answer was lost, a task may be marked as running that nobody runs. Its lease must lapse. */
   async #setLeases(leaseUntil: number): Promise<void> {
     await this.#services.store.write(
       (db) =>
@@ -164,6 +165,7 @@ export class Worker {
           .set({ leaseUntil })
           .where('endedAt', 'is', null)
           .where('owner', '=', this.id)
+          .where((task) => task('status', '!=', 'running').or('id', 'in', ['', ...this.running.ids]))
           .execute(),
       { quiet: true },
     );

@@ -1,0 +1,69 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { AppContractError } from '../../../sdk/errors.js';
+import { homeId, homeIdFile } from '../home-id.js';
+import { SQLITE_FILE } from '../problem.js';
+import type { Backend, StoreOptions } from '../store.js';
+import type { Database } from '../tables.js';
+import { bindHome, markCurrent, setUp, takeTurn } from './identity.js';
+import { Listener } from './listener.js';
+import { connect } from './pool.js';
+
+/** Whatever the server's default, each statement must see what the last holder of the lock wrote. */
+export const transact = <T>(db: Database, work: (tx: Database) => Promise<T>): Promise<T> =>
+  db.transaction().setIsolationLevel('read committed').execute(work);
+
+/** Images, packages and apps' data are files of one home, and no second one may hold a part of them. */
+async function claimHome(tx: Database, home: string, bound: string | null): Promise<void> {
+  const id = await homeId(home);
+  if (bound === id) return;
+  if (bound !== null) {
+    const message = `This PostgreSQL store keeps its images, packages and apps' data in another home than ${home}. Set GATEHOUSE_HOME to that one. If it is lost, write ${bound} into ${homeIdFile(home)} to go on without its files.`;
+    throw new AppContractError('STORE_UNAVAILABLE', message);
+  }
+  if (existsSync(join(home, SQLITE_FILE))) {
+    const message = `${join(home, SQLITE_FILE)} holds this home's data, and the PostgreSQL store is empty. Run "gatehouse store copy", or move that file away to start afresh.`;
+    throw new AppContractError('STORE_UNAVAILABLE', message);
+  }
+  await bindHome(tx, id);
+}
+
+export async function openPostgres(url: string, { home, afterRestore }: StoreOptions): Promise<Backend> {
+  const db = connect(url);
+  const listener = new Listener(url);
+  let clockOffset = 0;
+  const now = (): number => Math.floor(performance.now() + clockOffset);
+
+  async function begin(tx: Database): Promise<string | null> {
+    const turn = await takeTurn(tx, listener.id);
+    clockOffset = turn.now - performance.now();
+    if (turn.restored) {
+      await afterRestore(tx, turn.now);
+      await markCurrent(tx);
+    }
+    return turn.home;
+  }
+
+  try {
+    await transact(db, async (tx) => {
+      await setUp(tx);
+      await claimHome(tx, home, await begin(tx));
+    });
+  } catch (error) {
+    await db.destroy();
+    throw error;
+  }
+  return {
+    now,
+    read: (query) => query(db),
+    write: (work) =>
+      transact(db, async (tx) => {
+        await begin(tx);
+        return work(tx);
+      }),
+    watch: (onChange) => listener.watch(onChange),
+    async close() {
+      await Promise.all([listener.close(), db.destroy()]);
+    },
+  };
+}

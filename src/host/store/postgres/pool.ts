@@ -1,0 +1,58 @@
+import { Kysely, PostgresDialect, type PostgresPoolClient } from 'kysely';
+import pg from 'pg';
+import type { Database, Tables } from '../tables.js';
+
+const { INT8, NUMERIC, TEXT } = pg.types.builtins;
+
+// PostgreSQL's text cannot hold U+0000, so that is spelled with a code point which is no character.
+const encode = (text: string): string => text.replaceAll('\uffff', '\uffff1').replaceAll('\0', '\uffff0');
+const decode = (text: string): string => text.replaceAll('\uffff0', '\0').replaceAll('\uffff1', '\uffff');
+
+const types = new pg.TypeOverrides();
+types.setTypeParser(INT8, Number);
+types.setTypeParser(NUMERIC, Number);
+types.setTypeParser(TEXT, decode);
+
+export function clientConfig(connectionString: string): pg.ClientConfig {
+  return {
+    connectionString,
+    types,
+    application_name: 'gatehouse',
+    keepAlive: true,
+    connectionTimeoutMillis: 5000,
+    // A paused process loses the lock before the others give up waiting, or their leases lapse.
+    idle_in_transaction_session_timeout: 5000,
+    lock_timeout: 8000,
+    query_timeout: 30_000,
+  };
+}
+
+/** A connection that failed without the server's word may be inside a transaction, so it is never lent again. */
+function lend(client: pg.PoolClient): PostgresPoolClient {
+  let broken = false;
+  const query = async (sql: string, values: unknown[]): Promise<pg.QueryResult> => {
+    try {
+      return await client.query(
+        sql,
+        values.map((value) => (typeof value === 'string' ? encode(value) : value)),
+      );
+    } catch (error) {
+      broken ||= !(error instanceof pg.DatabaseError);
+      throw error;
+    }
+  };
+  return { query, release: () => client.release(broken) } as unknown as PostgresPoolClient; // it has no cursors
+}
+
+export function connect(url: string): Database {
+  // A lost connection fails the query that uses it, and that reports it.
+  const ignore = (): void => undefined;
+  const pool = new pg.Pool({ ...clientConfig(url), max: 8 })
+    .on('error', ignore)
+    .on('connect', (client) => client.on('error', ignore));
+  return new Kysely<Tables>({
+    dialect: new PostgresDialect({
+      pool: { connect: async () => lend(await pool.connect()), end: () => pool.end() },
+    }),
+  });
+}

@@ -1,0 +1,13 @@
+import type { Database } from '../store/tables.js';
+import { outcomeUnknown } from './endings.js';
+import { abandon } from './transitions.js';
+
+/** What was unfinished in a backup may have run since, and who was signed in may have been signed out. */
+export async function distrustRestored(db: Database, now: number): Promise<void> {
+  const error = outcomeUnknown(
+    'The store was restored from a backup, and this call may have run after that was taken.',
+  );
+  for (const task of await db.selectFrom('tasks').selectAll().where('endedAt', 'is', null).execute())
+    await abandon({ db, now }, task, error);
+  await db.deleteFrom('signIns').execute();
+}
