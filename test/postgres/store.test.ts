@@ -1,6 +1,10 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { rmSync } from 'node:fs';
-import { expect, test } from 'vitest';
-import { appOf, counting, embeddedHost } from '../support/host.js';
+import { connect, createServer } from 'node:net';
+import { AppContractError } from 'gatehouse-mcp';
+import { expect, inject, onTestFinished, test } from 'vitest';
+import { appOf, counting, decide, embeddedHost, resultOf } from '../support/host.js';
 import { MAIL, mailApp, mailSandbox } from '../support/mail.js';
 import { fixture } from '../support/sandbox.js';
 import { newDatabase, postgresTool, psql, queryPostgres, querySqlite, storeOf } from '../support/store.js';
@@ -51,7 +55,7 @@ test.each(['a new database', 'the one in use'])(
     await (await server.connect('mail')).wait(runId);
 
     const store = where === 'a new database' ? newDatabase() : url;
-    psql(store, `begin; ${backup} commit;`);
+    postgresTool('psql', ['-X', '--single-transaction', '--set', 'ON_ERROR_STOP=1', store], backup);
     if (store !== url)
       server = await box.serve('--config', box.write('restored.json', { apps: [mailApp()], store }));
     expect((await server.api(`/approvals/${runId}`, { decision: 'approve', digest })).status).toBe(409);
@@ -63,6 +67,74 @@ test.each(['a new database', 'the one in use'])(
     expect(box.outbox()).toEqual([MAIL]);
   },
 );
+
+test('a store that is marked as restored ends a call that was dispatched a month ago', async () => {
+  const { host, root } = embeddedHost();
+  host.add(appOf({ go: counting([], { requiresConfirmation: true }) }));
+  const { runId } = await host.call('demo', 'go', {});
+  await host.close();
+  const monthAgo = Date.now() - 30 * 86_400_000;
+  psql(storeOf(root), `update tasks set status = 'running', "dispatchedAt" = ${monthAgo}`);
+  psql(storeOf(root), "update identity set incarnation = ''");
+  const { rows } = await embeddedHost({ root }).host.audit.page({ event: 'end' });
+  expect(rows).toMatchObject([{ taskId: runId, outcome: 'OUTCOME_UNKNOWN' }]);
+});
+
+test("an app's long run id does not hold up the audit trail", async () => {
+  const { host } = embeddedHost();
+  const runId = randomBytes(4000).toString('hex');
+  host.add(appOf({ go: { ...counting([]), run: () => ({ text: 'Done.', runId }) } }));
+  expect((await host.call('demo', 'go', {})).runId).toBe(runId);
+  expect((await host.audit.page()).rows).toMatchObject([{ capabilityId: 'go' }]);
+});
+
+test("an app's long error code does not keep its task from ending", async () => {
+  const { host } = embeddedHost();
+  const code = randomBytes(4000).toString('hex');
+  const run = () => Promise.reject(new AppContractError(code, 'No.'));
+  host.add(appOf({ go: counting([], { requiresConfirmation: true, run }) }));
+  const { runId } = await host.call('demo', 'go', {});
+  await decide(host, runId);
+  expect((await resultOf(host, runId)).error.code).toBe(code);
+});
+
+test('an audit cursor beyond any number is refused as such', async () => {
+  await expect(embeddedHost().host.audit.page({ cursor: `${'9'.repeat(30)}-1` })).rejects.toMatchObject({
+    code: 'INVALID_PARAMETERS',
+  });
+});
+
+test('a database that cannot hold every character is refused', async () => {
+  const { url } = inject('postgres');
+  const name = `latin_${randomBytes(8).toString('hex')}`;
+  psql(`${url}/postgres`, `create database ${name} encoding 'LATIN1' template template0`);
+  await expect(embeddedHost({ store: `${url}/${name}` }).host.open()).rejects.toThrow('encoded in LATIN1');
+});
+
+test('a host closes though the database never answers its goodbye', async () => {
+  const url = new URL(newDatabase());
+  const { port } = url;
+  const sockets = [];
+  const relay = createServer({ allowHalfOpen: true }, (client) => {
+    const database = connect(Number(port), '127.0.0.1');
+    sockets.push(...[client, database].map((socket) => socket.on('error', () => {})));
+    client.pipe(database).pipe(client, { end: false });
+  }).listen(0, '127.0.0.1');
+  await once(relay, 'listening');
+  url.port = relay.address().port;
+  const { host } = embeddedHost({ store: url.href });
+  onTestFinished(() => {
+    for (const socket of sockets) socket.destroy();
+    relay.close();
+  });
+  host.add(appOf({ go: counting([], { requiresConfirmation: true }) }));
+  await host.call('demo', 'go', {});
+  const listeners =
+    "select pid from pg_stat_activity where datname = current_database() and query like 'listen%'";
+  const direct = Object.assign(new URL(url), { port }).href;
+  await expect.poll(() => queryPostgres(direct, listeners)).toHaveLength(1);
+  await host.close();
+});
 
 test('a second home is refused, since it would hold a part of the files', async () => {
   const box = mailSandbox();

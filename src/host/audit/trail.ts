@@ -35,7 +35,7 @@ const filterShape = z.strictObject({
   limit: z.coerce.number().int().min(1).max(1000).default(100),
   cursor: z
     .string()
-    .regex(/^\d+-\d+$/, 'not a cursor of ours')
+    .regex(/^\d{1,16}-\d{1,16}$/, 'not a cursor of ours')
     .optional(),
 });
 

@@ -5,13 +5,20 @@ import type { AuditRow, Database } from '../store/tables.js';
 const FLUSH_MS = 200;
 const ROWS_PER_INSERT = 500; // under both databases' limits on bound values
 const MAX_PENDING = 100_000; // bounds memory while the store is away
+const LONGEST_WORD = 200;
 
 export type AuditEntry = Pick<AuditRow, 'at' | 'scope' | 'event' | 'appId' | 'capabilityId'> &
   Partial<Omit<AuditRow, 'id'>>;
 
+/** An app words its own error codes and run ids, and PostgreSQL refuses a row that is too long for the index. */
+function clipped(entry: AuditEntry): AuditEntry {
+  const clip = (text?: string | null): string | null => (text ? String(text).slice(0, LONGEST_WORD) : null);
+  return { ...entry, outcome: clip(entry.outcome), taskId: clip(entry.taskId) };
+}
+
 /** Writes a row as part of the transaction that it tells of. */
 export async function writeAudit(db: Database, entry: AuditEntry): Promise<void> {
-  await db.insertInto('audit').values(entry).execute();
+  await db.insertInto('audit').values(clipped(entry)).execute();
 }
 
 /** Gathers the rows of calls, so that a call does not wait for the disk. */
@@ -33,7 +40,7 @@ export class AuditBatch {
   }
 
   add(entry: AuditEntry): void {
-    if (!this.isFull) this.#pending.push(entry);
+    if (!this.isFull) this.#pending.push(clipped(entry));
     this.#flushSoon();
   }
 

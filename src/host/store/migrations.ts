@@ -82,7 +82,7 @@ async function createAudit({ schema }: Database, { serial }: ColumnTypes): Promi
     .addColumn('digest', 'text')
     .addColumn('rule', 'text')
     .addColumn('approver', 'text')
-    .addColumn('durationMs', 'integer')
+    .addColumn('durationMs', 'bigint') // PostgreSQL's integer ends at 25 days
     .execute();
   // It holds all that the console filters and counts by, so that neither reads the table.
   await schema

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { AppContractError } from '../../../sdk/errors.js';
+import { within } from '../../within.js';
 import { homeId, homeIdFile } from '../home-id.js';
 import { SQLITE_FILE } from '../problem.js';
 import type { Backend, StoreOptions } from '../store.js';
@@ -8,6 +9,8 @@ import type { Database } from '../tables.js';
 import { bindHome, markCurrent, setUp, takeTurn } from './identity.js';
 import { Listener } from './listener.js';
 import { connect } from './pool.js';
+
+const CLOSE_MS = 1000; // a server that is paused or cut off never hangs up in return
 
 /** Whatever the server's default, each statement must see what the last holder of the lock wrote. */
 export const transact = <T>(db: Database, work: (tx: Database) => Promise<T>): Promise<T> =>
@@ -63,7 +66,7 @@ export async function openPostgres(url: string, { home, afterRestore }: StoreOpt
       }),
     watch: (onChange) => listener.watch(onChange),
     async close() {
-      await Promise.all([listener.close(), db.destroy()]);
+      await within(CLOSE_MS, Promise.all([listener.close(), db.destroy()]));
     },
   };
 }

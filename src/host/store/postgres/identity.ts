@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { AppContractError } from '../../../sdk/errors.js';
 import { type ColumnTypes, migrate } from '../migrations.js';
 import type { Database } from '../tables.js';
 import { CHANNEL } from './listener.js';
@@ -27,8 +28,17 @@ export interface Turn {
   restored: boolean;
 }
 
+/** In another encoding, a result or an audit row with a character that it lacks could never be stored. */
+async function assertUtf8(db: Database): Promise<void> {
+  const { rows } = await sql<{ name: string }>`select current_setting('server_encoding') as name`.execute(db);
+  if (rows[0]?.name === 'UTF8') return;
+  const message = `The PostgreSQL database is encoded in ${rows[0]?.name}. Make one with "createdb --encoding UTF8 --template template0".`;
+  throw new AppContractError('STORE_UNAVAILABLE', message);
+}
+
 /** Runs first in a transaction, so that processes which start together migrate once. */
 export async function setUp(db: Database): Promise<void> {
+  await assertUtf8(db);
   await sql`select pg_advisory_xact_lock(${SET_UP_LOCK})`.execute(db);
   await sql`create table if not exists identity (home text, incarnation text not null)`.execute(db);
   await sql`insert into identity select null, ${INCARNATION} where not exists (select from identity)`.execute(
