@@ -134,11 +134,13 @@ export class AuditTrail {
         .executeTakeFirstOrThrow();
       return { at: new Date(from).toISOString(), calls: Number(calls), failed: Number(failed) };
     };
-    const buckets = await this.#read((db, scope) =>
-      Promise.all(
-        Array.from({ length: CHART_BUCKETS }, (_, index) => bucket(db, scope, since + index * bucketMs)),
-      ),
-    );
+    const buckets = await this.#read(async (db, scope) => {
+      const found: AuditChart['buckets'] = [];
+      // One at a time, so that writers still get a connection.
+      for (let index = 0; index < CHART_BUCKETS; index++)
+        found.push(await bucket(db, scope, since + index * bucketMs));
+      return found;
+    });
     return { bucketMs, buckets };
   }
 
