@@ -83,3 +83,12 @@ test('a client cannot pass for a Mini App or the console', async () => {
     .poll(clients)
     .toEqual([...names.slice(0, 3).map((name) => `MCP client ${name}`), 'claude-code']);
 });
+
+test('text with U+0000 comes back as it went in', async () => {
+  const { host } = embeddedHost();
+  host.add(appOf({ go: counting([], { requiresConfirmation: true }) }));
+  const client = 'a\0b\uffff0c\uffff';
+  const { runId } = await host.call('demo', 'go', {}, { client });
+  expect((await host.approvals.get(runId)).client).toBe(client);
+  expect((await host.audit.page()).rows).toMatchObject([{ client }]);
+});

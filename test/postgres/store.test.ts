@@ -33,15 +33,6 @@ test("expiry goes by the database's clock, not a replica's", async () => {
   expect((await (await server.connect('mail')).wait(runId)).status).toBe('success');
 });
 
-test('text that PostgreSQL cannot hold comes back as it went in', async () => {
-  const { host } = embeddedHost();
-  host.add(appOf({ go: counting([], { requiresConfirmation: true }) }));
-  const client = 'a\0b\uffff0c\uffff';
-  const { runId } = await host.call('demo', 'go', {}, { client });
-  expect((await host.approvals.get(runId)).client).toBe(client);
-  expect((await host.audit.page()).rows).toMatchObject([{ client }]);
-});
-
 test.each(['a new database', 'the one in use'])(
   'after a restore into %s, no request of the backup runs',
   async (where) => {

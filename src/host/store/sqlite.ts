@@ -16,6 +16,7 @@ import { migrate } from './migrations.js';
 import { RETIRED, retiredFor } from './retirement.js';
 import type { Backend } from './store.js';
 import type { Database, Tables } from './tables.js';
+import { decodeRow, encodeValue } from './text.js';
 
 const LOCK_PATIENCE_MS = 5000;
 const POLL_MS = 25; // an approval given in another process should start the call within 100 ms
@@ -41,9 +42,13 @@ function adapt(sqlite: DatabaseSyncInstance): SqliteDatabase {
       statements.set(sql, statement);
       return {
         reader: statement.columns().length > 0,
-        all: (parameters) => statement.all(...parameters),
-        run: (parameters) => statement.run(...parameters),
-        iterate: (parameters) => statement.iterate(...parameters),
+        all: (parameters) => statement.all(...parameters.map(encodeValue)).map(decodeRow),
+        run: (parameters) => statement.run(...parameters.map(encodeValue)),
+        iterate: (parameters) =>
+          statement
+            .all(...parameters.map(encodeValue))
+            .map(decodeRow)
+            .values(),
       };
     },
   };

@@ -1,17 +1,14 @@
 import { Kysely, PostgresDialect, type PostgresPoolClient } from 'kysely';
 import pg from 'pg';
 import type { Database, Tables } from '../tables.js';
+import { decodeText, encodeValue } from '../text.js';
 
 const { INT8, NUMERIC, TEXT } = pg.types.builtins;
-
-// PostgreSQL's text cannot hold U+0000, so that is spelled with a code point which is no character.
-const encode = (text: string): string => text.replaceAll('\uffff', '\uffff1').replaceAll('\0', '\uffff0');
-const decode = (text: string): string => text.replaceAll('\uffff0', '\0').replaceAll('\uffff1', '\uffff');
 
 const types = new pg.TypeOverrides();
 types.setTypeParser(INT8, Number);
 types.setTypeParser(NUMERIC, Number);
-types.setTypeParser(TEXT, decode);
+types.setTypeParser(TEXT, decodeText);
 
 export function clientConfig(connectionString: string): pg.ClientConfig {
   return {
@@ -32,10 +29,7 @@ function lend(client: pg.PoolClient): PostgresPoolClient {
   let broken = false;
   const query = async (sql: string, values: unknown[]): Promise<pg.QueryResult> => {
     try {
-      return await client.query(
-        sql,
-        values.map((value) => (typeof value === 'string' ? encode(value) : value)),
-      );
+      return await client.query(sql, values.map(encodeValue));
     } catch (error) {
       broken ||= !(error instanceof pg.DatabaseError);
       throw error;
