@@ -1,8 +1,8 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { expect, onTestFinished } from 'vitest';
-import { browserTest, button, see, withConsole } from './support/browser.js';
-import { frameIn, installFile, openFrame, review, testPackage } from './support/framed-apps.js';
+import { browserTest, button, inBackground, see, withConsole } from './support/browser.js';
+import { frameIn, installFile, openFrame, review, succeed, testPackage } from './support/framed-apps.js';
 import { CONTRACTS, studio } from './support/image-providers.js';
 import { solid } from './support/image-server.js';
 import { listening } from './support/upstreams.js';
@@ -240,4 +240,22 @@ browserTest('a page starts no paid image until a person approves it', async () =
   );
   expect([provider.requests.length, done.artifacts.length]).toEqual([1, 1]);
   expect(JSON.stringify(done)).not.toContain(browser.box.dir);
+});
+
+browserTest('a page has only a few requests waiting, and leaves room for others', async () => {
+  const { frame, page, box } = await framed();
+  const draw = (at) => frame.evaluate((at) => client.invoke('draw', { prompt: `Fox ${at}` }, `id-${at}`), at);
+  const tasks = await Promise.all([0, 1, 2, 3, 4, 5, 6, 7].map(draw));
+  await expect(draw(8)).rejects.toThrow("At most 8 requests of an app's page");
+  expect(await frame.evaluate(() => failureOf(client.invoke('draw', { prompt: 'No id' })))).toMatchObject({
+    code: 'LIMIT_EXCEEDED',
+    retryable: true,
+  });
+  expect((await draw(0)).id).toBe(tasks[0].id);
+
+  await succeed(box, 'deny', tasks[0].id);
+  expect((await draw(8)).status).toBe('needs-approval');
+  const agent = await box.stdio('guest');
+  inBackground(agent.invoke('draw', { prompt: 'For an agent' }));
+  await see(page, 'Review 9 requests');
 });

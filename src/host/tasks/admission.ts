@@ -7,9 +7,8 @@ import { paidCallAsks } from './budget.js';
 import { callKeyOf } from './keys.js';
 import { type TaskQuery, tasksOf, unfinished } from './ledger.js';
 import { dispatch, type Lease, settle, type Transaction } from './transitions.js';
+import { assertRoomToWait } from './waiting-room.js';
 
-const MAX_WAITING = 1000;
-const MAX_WAITING_BYTES = 64 * 1024 * 1024; // the approver API gives all waiting payloads in one reply
 const COLLECT_MS = 10 * 60_000;
 
 type Select = (narrow: (tasks: TaskQuery) => TaskQuery) => Promise<TaskRow[]>;
@@ -76,18 +75,6 @@ async function findEarlier(select: Select, callKey: string): Promise<TaskRow | u
   return run ?? (await select((tasks) => latestWith(tasks, 'callKey', callKey)))[0];
 }
 
-async function assertRoomToWait({ db, now }: Transaction, scope: string, moreBytes: number): Promise<void> {
-  const { waiting, bytes } = await unfinished(tasksOf(db, scope))
-    .where('status', '=', 'needs-approval')
-    .where('expiresAt', '>', now)
-    .clearSelect()
-    .select(({ fn }) => [fn.countAll().as('waiting'), fn.sum('bytes').as('bytes')])
-    .executeTakeFirstOrThrow();
-  if (Number(waiting) < MAX_WAITING && Number(bytes) + moreBytes <= MAX_WAITING_BYTES) return;
-  const message = `At most ${MAX_WAITING} requests, of 64 MiB in all, can wait for approval. A person must decide some, or you can cancel some.`;
-  throw new AppContractError('LIMIT_EXCEEDED', message, { retryable: true });
-}
-
 /** Stores a new task: waiting if it asks, and otherwise running. */
 export async function insertTask(
   tx: Transaction,
@@ -106,7 +93,7 @@ export async function insertTask(
   const body = asks ? JSON.stringify(shown) : null;
   const files = asks ? [...attachments].map(([sha256, content]) => ({ taskId: id, sha256, content })) : [];
   const bytes = files.reduce((sum, { content }) => sum + content.length, Buffer.byteLength(body ?? ''));
-  if (asks) await assertRoomToWait(tx, scope, bytes);
+  if (asks) await assertRoomToWait(tx, { scope, appId: target.app.id, client, bytes });
   const callKey = callKeyOf(scope, target, prepared);
   const latest = await latestWith(tasksOf(tx.db, scope), 'callKey', callKey).executeTakeFirst();
   const task = await tx.db

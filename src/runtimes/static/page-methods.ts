@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { ApplicationHost } from '../../host/host.js';
 import { RECORD_LIMITS } from '../../host/packages/records.js';
+import { pageClient } from '../../host/tasks/waiting-room.js';
 import type { PageConfiguration, PageImageTask, PageMethods } from '../../sdk/app-client.js';
 import { assertShape } from '../../sdk/catalog.js';
 import { SDK_VERSION } from '../../sdk/contract.js';
@@ -52,7 +53,7 @@ export function pageMethods(
 ): (method: string, params: unknown) => Promise<unknown> {
   const { app, bindings, resourcePacks } = contents.declared;
   const { id: appId, version, permissions } = app.manifest;
-  const client = `page of ${appId}`;
+  const client = pageClient(appId);
   const images = () => host.images(appId);
   const forPage = (task: SitooImageTask) => withoutPaths(task, host.root);
   const records = () => host.storage(appId).records();
