@@ -10,6 +10,7 @@ import { useCell } from '../state/cell.js';
 import { live } from '../state/live.js';
 import { READ_ONCE, useResource } from '../state/resource.js';
 import { AppFrame } from './app-frame.js';
+import { NetworkGate } from './network-gate.js';
 
 /** A link, to a tab of its own: the page keeps its state, and nothing is approved beside what an app draws. */
 function Waiting({ appId }: { appId: string }): VNode | null {
@@ -47,7 +48,9 @@ export function FramePage({ id }: { id: string }): VNode {
       <p class="muted fine">
         The app draws all that is inside the border. Gatehouse never asks for an approval or a key there.
       </p>
-      <Loaded from={opened}>{(frame) => <AppFrame key={frame.src} appId={id} {...frame} />}</Loaded>
+      <NetworkGate key={id}>
+        <Loaded from={opened}>{(frame) => <AppFrame key={frame.src} appId={id} {...frame} />}</Loaded>
+      </NetworkGate>
     </div>
   );
 }

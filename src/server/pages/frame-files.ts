@@ -6,36 +6,11 @@ import type { ApplicationHost } from '../../host/host.js';
 import { messageOf } from '../../sdk/errors.js';
 import { Refusal } from '../responses.js';
 import { FRAME_ROOT, framePurpose } from './address.js';
+import { answerProbe } from './frame-probe.js';
+import { sandboxHeaders } from './sandbox-headers.js';
 
 /** Every package can import the browser client by this name, at its root. */
 const CLIENT_FILE = 'gatehouse-ui.js';
-
-/** An opaque origin, that may load its own package and nothing else. */
-function sandboxHeaders(host: string, folder: string): Record<string, string> {
-  const own = `${host}${folder}`;
-  const policy = [
-    'sandbox allow-scripts allow-forms',
-    "default-src 'none'",
-    `script-src ${own} 'unsafe-inline' 'wasm-unsafe-eval'`,
-    `style-src ${own} 'unsafe-inline'`,
-    ...['img', 'font', 'media'].map((kind) => `${kind}-src ${own} data: blob:`),
-    "worker-src 'none'",
-    "form-action 'none'",
-    "base-uri 'none'",
-    `frame-ancestors ${host}`,
-  ];
-  return {
-    'content-security-policy': policy.join('; '),
-    // A CSP covers neither WebRTC nor early connections.
-    'connection-allowlist': '(response-origin); webrtc=block',
-    'x-dns-prefetch-control': 'off',
-    // Modules and fonts are fetched with CORS, and the frame's origin is "null".
-    'access-control-allow-origin': '*',
-    'x-content-type-options': 'nosniff',
-    'referrer-policy': 'no-referrer',
-    'cache-control': 'no-store',
-  };
-}
 
 /** Serves an installed app's files to the frame that the console opened for it. */
 export async function answerFrame(
@@ -44,6 +19,7 @@ export async function answerFrame(
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
+  if (answerProbe(request, response)) return;
   try {
     const [, appId = '', token = '', written = ''] =
       /^\/[^/]+\/([\w.-]+)\/([\w-]+)\/([^?]*)/.exec(String(request.url)) ?? [];
