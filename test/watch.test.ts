@@ -1,4 +1,4 @@
-import { renameSync } from 'node:fs';
+import { existsSync, renameSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { capability, registrationOf } from './support/contract.js';
 import { sandbox } from './support/sandbox.js';
@@ -82,6 +82,28 @@ test('a request that the old code prepared is never run by the new', async () =>
   const again = await agent.invoke('say', {});
   await server.approve(again.runId);
   expect((await agent.wait(again.runId)).text).toBe('new');
+});
+
+test('a request that the old code is still preparing is never run by the new', async () => {
+  const prelude = `import { existsSync, writeFileSync } from 'node:fs';
+    const file = (name) => new URL(name, import.meta.url);
+    async function prepare() {
+      writeFileSync(file('started'), '');
+      while (!existsSync(file('go'))) await new Promise((resolve) => setTimeout(resolve, 20));
+      return {};
+    }`;
+  const gated = (text) =>
+    moduleOf(
+      `say: { description: 'D', requiresConfirmation: true, prepare, run: () => ({ text: '${text}' }) }`,
+      prelude,
+    );
+  const { box, server, agent } = await watching('app.mjs', { 'app.mjs': gated('old') });
+  const reply = agent.invoke('say', {});
+  await expect.poll(() => existsSync(box.path('started'))).toBe(true);
+  box.write('app.mjs', gated('new'));
+  await expect.poll(() => server.output.stderr).toContain('Reloaded demo');
+  box.write('go', '');
+  expect(await reply).toMatchObject({ error: { code: 'STALE_PLAN', disposition: 'not_dispatched' } });
 });
 
 test.each(['my (1) app.mjs', 'my (1) app.ts'])(

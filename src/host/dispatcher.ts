@@ -35,6 +35,12 @@ function admissionOf({ session: { scope }, request, parameters, execution, ...ca
   return { id: execution.task.id, scope, target, prepared, decision, requestKey, requestId, client, tie };
 }
 
+const replacedMeanwhile = (): AppContractError =>
+  new AppContractError(
+    'STALE_PLAN',
+    'The app changed while this call was prepared, so nothing was run. Ask again.',
+  );
+
 /** Takes a ready call to its provider: at once, or by way of a stored task. */
 export class Dispatcher {
   readonly #services: Services;
@@ -94,10 +100,13 @@ export class Dispatcher {
 
   async #store(call: ReadyCall): Promise<AppReply> {
     const { session, target, prepared, execution, context } = call;
-    const { timing, secrets, dailyImageBudget } = this.#services;
+    const { apps, timing, secrets, dailyImageBudget } = this.#services;
     execution.tieTo(undefined);
     const task = await this.#ledger.transact((tx) => {
       assertSameAccount(session);
+      // A reload withdraws what waits, but misses a request that was still being prepared.
+      if (call.decision.permission === 'ask' && apps.find(target.app.id) !== target.app)
+        throw replacedMeanwhile();
       return admit(tx, admissionOf(call), {
         lease: this.#worker.lease(tx.now),
         approvalMs: timing.approvalMs,
