@@ -25,7 +25,8 @@ export function browserTest(name, body) {
 
 /** A fresh profile. The test fails if any of its pages throws, logs an error or breaks the CSP. */
 export async function newProfile(options = {}) {
-  launched ??= chromium.launch({ executablePath });
+  // An emulated GPU costs more than drawing without one.
+  launched ??= chromium.launch({ executablePath, args: ['--disable-gpu'] });
   const profile = await (await launched).newContext({ viewport: LAPTOP, ...options });
   profile.setDefaultTimeout(20_000);
   const faults = [];
