@@ -14,6 +14,17 @@ const ON_BOTH_STORES = [
   'tickets',
 ];
 
+/** Only `npm run test:all` runs these and PostgreSQL's: with them, two cores need over ten minutes. */
+const SLOW = [
+  'console-market',
+  'console-pages',
+  'miniapp-agent',
+  'miniapp-browser',
+  'official-servers',
+  'templates',
+];
+const everything = process.env.npm_lifecycle_event !== 'test';
+
 // Tests import the package by its name, and so get what `npm run build` made.
 const shared = {
   testTimeout: 60_000,
@@ -25,6 +36,7 @@ const shared = {
 const sqlite = {
   name: 'sqlite',
   include: ['test/*.test.ts'],
+  exclude: everything ? [] : SLOW.map((name) => `test/${name}.test.ts`),
   globalSetup: 'scripts/chromium.mjs',
 };
 const postgres = {
@@ -33,8 +45,8 @@ const postgres = {
   globalSetup: 'scripts/postgres.mjs',
 };
 
-const hasPostgres = locatePostgres() !== undefined;
-if (!hasPostgres) {
+const hasPostgres = everything && locatePostgres() !== undefined;
+if (everything && !hasPostgres) {
   const missing =
     'PostgreSQL was not found, so its tests cannot run. Install it: sudo apt-get install postgresql';
   if (process.env.CI) throw new Error(missing);
