@@ -1,5 +1,6 @@
 import type { CommandGroup, CommandSpec } from './command.js';
 import { APP_COMMANDS, MARKET_COMMANDS } from './package-commands.js';
+import { TEAM_COMMANDS } from './team-commands.js';
 
 const JSON_OPTION = { '--json': 'print JSON' };
 const YES_OPTION = { '--yes': 'take every offer without asking' };
@@ -10,6 +11,7 @@ export const COMMANDS: (CommandSpec | CommandGroup)[] = [
     summary: "Put your clients' MCP servers behind the gate, and connect those clients to the hub",
     options: { ...YES_OPTION, '--undo': 'put back everything that setup changed' },
     examples: ['setup', 'setup --undo'],
+    withoutAccount: true,
     load: () => import('./commands/setup.js'),
   },
   {
@@ -21,6 +23,7 @@ export const COMMANDS: (CommandSpec | CommandGroup)[] = [
       '--remove': 'take the entry out',
     },
     examples: ['connect claude-code', 'connect cursor materials --http'],
+    withoutAccount: true,
     load: () => import('./commands/connect.js'),
   },
   {
@@ -28,6 +31,7 @@ export const COMMANDS: (CommandSpec | CommandGroup)[] = [
     summary: 'Copy the MCP servers of a client, a file or all clients into the config, and start each once',
     options: YES_OPTION,
     examples: ['import claude-desktop', 'import ./.mcp.json'],
+    withoutAccount: true,
     load: () => import('./commands/import.js'),
   },
   {
@@ -53,12 +57,14 @@ export const COMMANDS: (CommandSpec | CommandGroup)[] = [
       '--watch': 'load a module again when one of its files changes',
     },
     examples: ['serve --port 8080', 'serve --watch --config ./mcp.config.json'],
+    withoutAccount: true,
     load: () => import('./commands/serve.js'),
   },
   {
     usage: 'init',
     summary: 'Write a config file to start from',
     examples: ['init', 'init --config ./mcp.config.json'],
+    withoutAccount: true,
     load: () => import('./commands/init.js'),
   },
   {
@@ -171,6 +177,7 @@ export const COMMANDS: (CommandSpec | CommandGroup)[] = [
         usage: 'copy',
         summary: "Move this home's SQLite store into the config's PostgreSQL, and retire it",
         examples: ['store copy'],
+        withoutAccount: true,
         load: () => import('./commands/store-copy.js'),
       },
     ],
@@ -179,6 +186,8 @@ export const COMMANDS: (CommandSpec | CommandGroup)[] = [
     usage: 'token',
     summary: 'Print the token that MCP clients send over HTTP',
     examples: ['token'],
+    withoutAccount: true,
     load: () => import('./commands/token.js'),
   },
+  ...TEAM_COMMANDS,
 ];

@@ -17,6 +17,8 @@ export interface CommandSpec {
   summary: string;
   options?: Record<string, string>;
   examples: string[];
+  /** It would ignore `--account`, and so refuses it. */
+  withoutAccount?: true;
   load(): Promise<{ run: Run<never> }>;
 }
 

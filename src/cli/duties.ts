@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { LOCAL } from '../host/accounts/account.js';
 import { messageOf } from '../sdk/errors.js';
 import type { ConsolePort } from '../server/console-port.js';
 import { reviewPage, signInLink } from './console.js';
@@ -7,6 +8,7 @@ import type { Gateway } from './gateway.js';
 import { commandLine } from './self.js';
 
 const CHECK_MS = 500;
+const SWEEP_MS = 1000;
 const TIDY_MS = 60 * 60_000;
 const OPENED_LINK_MS = 2 * 60_000;
 const DAY_MS = 86_400_000;
@@ -70,4 +72,21 @@ export function takeUpDuties(gateway: Gateway, port: ConsolePort, stop: AbortSig
   repeat(gateway, CHECK_MS, stop, () => port.takeOver());
   repeat(gateway, CHECK_MS, stop, () => gateway.syncInstalled());
   repeat(gateway, TIDY_MS, stop, () => host.removeOlderThan(settings.config.retentionDays * DAY_MS));
+}
+
+/** What a server does for the accounts beside the local one. Few of them are open at any time. */
+export function lookAfterAccounts(gateway: Gateway, stop: AbortSignal): void {
+  const { accounts, host, settings } = gateway;
+  repeat(gateway, SWEEP_MS, stop, async () => {
+    for (const { account, taskId } of await host.team.orphans()) {
+      await accounts.use(account, (owner) => owner.host.adoptOrphans(taskId));
+    }
+    await accounts.closeIdle();
+  });
+  repeat(gateway, TIDY_MS, stop, async () => {
+    for (const account of await host.team.accounts()) {
+      if (account !== LOCAL)
+        await host.team.removeOlderThan(account, settings.config.retentionDays * DAY_MS, stop);
+    }
+  });
 }

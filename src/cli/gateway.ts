@@ -1,22 +1,28 @@
 import { loadSettings, type Settings } from '../config/load.js';
+import { publicUrlOf } from '../config/public-url.js';
 import { storeUrlOf } from '../config/store.js';
-import { sha256 } from '../host/digest.js';
+import { accountNamed, LOCAL } from '../host/accounts/account.js';
 import { ApplicationHost } from '../host/host.js';
-import { AppCatalog } from '../sdk/catalog.js';
-import { messageOf } from '../sdk/errors.js';
+import { Secrets } from '../host/secrets.js';
+import { SharedServers } from '../runtimes/mcp/shared-servers.js';
+import { AppContractError, messageOf } from '../sdk/errors.js';
+import { OpenAccounts } from './accounts.js';
 import { imageProviderOf, originOf } from './image-provider.js';
 import { AppLoader } from './load-apps.js';
 import { log, redactStderr } from './output.js';
 import { tokensFromEnvironment } from './tokens.js';
 
-/** The one account of a single user. */
-const LOCAL_SCOPE = sha256('gatehouse local account');
-
 export interface GlobalOptions {
   config?: string;
+  account?: string;
 }
 
+/** One account's host and apps. */
 export interface Gateway {
+  account: string;
+  /** All the accounts of this process. */
+  accounts: OpenAccounts;
+  publicUrl?: string;
   host: ApplicationHost;
   settings: Settings;
   /** Writes to stderr, without secrets. */
@@ -31,34 +37,44 @@ export interface Gateway {
   reloadChanged(): Promise<void>;
 }
 
-/** Runs `work` with a host that has no apps yet, and closes that host afterwards. */
-export async function withGateway<T>(
-  { config: configOption }: GlobalOptions,
-  work: (gateway: Gateway) => Promise<T>,
-): Promise<T> {
-  const settings = await loadSettings(configOption);
-  const { home, config, secrets } = settings;
-  for (const token of Object.values(tokensFromEnvironment)) secrets.addCredential(token);
-  redactStderr((text) => secrets.credentials.redact(text));
-  const host = new ApplicationHost(new AppCatalog(), home, () => LOCAL_SCOPE, {
-    store: storeUrlOf(settings),
-    rules: config.rules,
-    mode: config.approvals.mode,
-    inClient: config.approvals.inClient,
-    timing: {
-      approvalMs: Math.round(config.approvals.waitMinutes * 60_000),
-      deadlineMs: config.deadlineMinutes * 60_000,
+/** What the accounts of one process have in common. */
+interface Common {
+  settings: Settings;
+  accounts: OpenAccounts;
+  servers: SharedServers;
+}
+
+function createGateway(account: string, common: Common, beside?: ApplicationHost): Gateway {
+  const secrets = new Secrets(common.settings.secrets);
+  const settings = { ...common.settings, secrets, ...(account !== LOCAL && { account }) };
+  const { home, config } = settings;
+  const host = ApplicationHost.ofAccount(
+    accountNamed(account),
+    home,
+    {
+      store: storeUrlOf(settings),
+      rules: config.rules,
+      mode: config.approvals.mode,
+      inClient: config.approvals.inClient,
+      timing: {
+        approvalMs: Math.round(config.approvals.waitMinutes * 60_000),
+        deadlineMs: config.deadlineMinutes * 60_000,
+      },
+      dailyImageBudget: config.images?.dailyBudget,
+      secrets,
+      secretKey: tokensFromEnvironment.secretKey,
+      log,
     },
-    dailyImageBudget: config.images?.dailyBudget,
-    secrets,
-    secretKey: tokensFromEnvironment.secretKey,
-    log,
-  });
+    beside,
+  );
   const imageProvider = imageProviderOf(settings, host.storage('images'));
   if (imageProvider) host.registerImages(imageProvider);
-  const loader = new AppLoader(host, settings, imageProvider && originOf(imageProvider));
+  const loader = new AppLoader(host, settings, common.servers, imageProvider && originOf(imageProvider));
   host.refreshApps = () => loader.load();
-  const gateway: Gateway = {
+  return {
+    account,
+    accounts: common.accounts,
+    publicUrl: publicUrlOf(settings),
     host,
     settings,
     log: (message) => log(secrets.redact(message)),
@@ -67,14 +83,34 @@ export async function withGateway<T>(
     watchModules: () => loader.watch(),
     reloadChanged: () => loader.reloadChanged(),
   };
+}
+
+/** Runs `work` with an account's host, which has no apps yet, and closes every host afterwards. */
+export async function withGateway<T>(
+  { config, account = LOCAL }: GlobalOptions,
+  work: (gateway: Gateway) => Promise<T>,
+): Promise<T> {
+  const settings = await loadSettings(config);
+  for (const token of Object.values(tokensFromEnvironment)) settings.secrets.addCredential(token);
+  const servers = new SharedServers((appId) => accounts.local.host.storage(appId));
+  const accounts: OpenAccounts = new OpenAccounts(
+    (name, all, beside) => createGateway(name, { settings, accounts: all, servers }, beside),
+    servers,
+  );
+  const { local } = accounts;
+  redactStderr((text) => accounts.redact(text));
   // A module's stray error must not take the other apps down; all that matters is in the store.
   process.on('uncaughtException', (error) =>
-    gateway.log(`An error was not handled: ${error?.stack ?? messageOf(error)}`),
+    local.log(`An error was not handled: ${error?.stack ?? messageOf(error)}`),
   );
 
   try {
-    return await work(gateway);
+    if (!(await local.host.team.knows(account))) {
+      const message = `There is no account "${account}". It comes to be with its first token or sign-in; "gatehouse accounts" lists them.`;
+      throw new AppContractError('INVALID_PARAMETERS', message);
+    }
+    return await work(accounts.hold(account).gateway);
   } finally {
-    await host.close();
+    await accounts.close();
   }
 }

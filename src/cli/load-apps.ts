@@ -6,6 +6,7 @@ import { resolveServer, serverNames } from '../config/servers.js';
 import type { ApplicationHost } from '../host/host.js';
 import { resolvePath } from '../host/paths.js';
 import { mountServer } from '../runtimes/mcp/mount.js';
+import type { SharedServers } from '../runtimes/mcp/shared-servers.js';
 import type { Observers } from '../runtimes/miniapp/agent/observe.js';
 import type { Manifest } from '../runtimes/miniapp/manifest.js';
 import { mountModule } from '../runtimes/module/mount.js';
@@ -56,6 +57,7 @@ export class AppLoader {
   readonly #host: ApplicationHost;
   readonly #settings: Settings;
   readonly #installed: InstalledApps;
+  readonly #servers: SharedServers;
   readonly #imageOrigin?: string;
   readonly #pending: Set<Entry>;
   readonly #pendingServers: string[];
@@ -66,7 +68,8 @@ export class AppLoader {
   readonly #connectors = new Map<string, string>();
   readonly #observers: Observers = new Set();
 
-  constructor(host: ApplicationHost, settings: Settings, imageOrigin?: string) {
+  constructor(host: ApplicationHost, settings: Settings, servers: SharedServers, imageOrigin?: string) {
+    this.#servers = servers;
     this.#imageOrigin = imageOrigin;
     this.#host = host;
     this.#settings = settings;
@@ -121,7 +124,7 @@ export class AppLoader {
   #mountServer(name: string): void {
     try {
       const entry = resolveServer(this.#settings, name);
-      mountServer(this.#host, entry, this.#settings.secrets);
+      mountServer(this.#host, entry, this.#settings.secrets, this.#servers);
       if (entry.connector) this.#connectors.set(entry.id, entry.connector);
     } catch (error) {
       this.#reportFailure(toAppId(name), error);

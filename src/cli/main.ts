@@ -21,6 +21,10 @@ function addCommand(parent: Command, spec: CommandSpec | CommandGroup): void {
   const { options = {}, load } = spec;
   for (const [flags, description] of Object.entries(options)) command.option(flags, description);
   command.action(async () => {
+    if (spec.withoutAccount && command.optsWithGlobals().account !== undefined)
+      throw new Error(
+        `"${command.name()}" takes no --account. An account's clients use a token of "gatehouse tokens create".`,
+      );
     const { run } = await load();
     process.exitCode = await run({ args: command.args, options: command.optsWithGlobals() as never });
   });
@@ -36,6 +40,7 @@ const program = new Command('gatehouse')
     '--config <file>',
     'the config file (default: $GATEHOUSE_CONFIG, else mcp.config.json in the home folder)',
   )
+  .option('--account <name>', 'the account to act in (default: local)')
   .configureHelp({ showGlobalOptions: true })
   .configureOutput({ writeOut })
   .exitOverride();

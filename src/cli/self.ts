@@ -43,7 +43,10 @@ function isOnPath(): boolean {
 
 /** What a person types to run a command of this installation, with this home and config. */
 export function commandLine(settings: Settings, ...words: string[]): string {
-  const { args, env } = launchOf(settings, words);
+  const { args, env } = launchOf(
+    settings,
+    settings.account ? [...words, '--account', settings.account] : words,
+  );
   const variable = env && process.platform !== 'win32' ? [`GATEHOUSE_HOME=${shellWord(settings.home)}`] : [];
   const program = isOnPath() ? ['gatehouse', ...args.slice(1)] : ['node', ...args];
   return [...variable, ...program.map(shellWord)].join(' ');

@@ -16,6 +16,8 @@ export interface Settings {
   baseDir: string;
   /** The file was named, rather than found in the home folder. */
   named: boolean;
+  /** The account that these secrets are of, unless that is the local one. */
+  account?: string;
   secrets: Secrets;
   variables: Variables;
 }

@@ -1,6 +1,9 @@
 import * as z from 'zod';
-import { APPROVAL_MODES, PERMISSIONS, type Permission } from '../host/policy.js';
+import { APPROVAL_MODES, RULE_VALUES, type RuleValue } from '../host/policy.js';
 import { toAppId } from '../sdk/catalog.js';
+import { filesSchema } from './files.js';
+import { oidcSchema } from './oidc.js';
+import { webhookSchema } from './webhook.js';
 
 const text = z.string().min(1);
 
@@ -13,9 +16,9 @@ const appEntry = z.strictObject({
 });
 
 /** A rule may name a server as its entry does: "Brave Search/*" means "brave-search/*". Of two that mean the same, the stricter counts. */
-function withAppIds(rules: Record<string, Permission>): Record<string, Permission> {
+function withAppIds(rules: Record<string, RuleValue>): Record<string, RuleValue> {
   const mildestFirst = Object.entries(rules).sort(
-    ([, a], [, b]) => PERMISSIONS.indexOf(a) - PERMISSIONS.indexOf(b),
+    ([, a], [, b]) => RULE_VALUES.indexOf(a) - RULE_VALUES.indexOf(b),
   );
   const withId = (app: string): string =>
     app.includes('*') ? app.toLowerCase().replaceAll(' ', '-') : toAppId(app);
@@ -58,6 +61,10 @@ export const serverSchema = z.object({
   enabledTools: z.array(z.string()).optional(),
   disabledTools: z.array(z.string()).optional(),
   startupSeconds: z.number().positive().max(600).default(40),
+  shared: z
+    .boolean()
+    .optional()
+    .describe('All accounts use one process of this command. Default: each has its own.'),
 });
 
 export const agentSchema = z.strictObject({
@@ -83,10 +90,12 @@ export const configSchema = z.strictObject({
   rules: z
     .record(
       z.string().regex(/^(?:\*|[^/]+\/.+)$/, 'a rule is named "app/capability", with * for any text'),
-      z.enum(PERMISSIONS),
+      z.enum(RULE_VALUES),
     )
     .default({})
-    .describe('Patterns such as "files/read_*". Any deny wins; otherwise the most literal pattern does.')
+    .describe(
+      'Patterns such as "files/read_*". Any deny wins, and then any ask-another; otherwise the most literal pattern does.',
+    )
     .transform(withAppIds),
   approvals: z
     .strictObject({
@@ -115,6 +124,18 @@ export const configSchema = z.strictObject({
     })
     .prefault({}),
   store: text.optional().describe('A postgres:// address. Default: a SQLite file in the home.'),
+  publicUrl: text
+    .optional()
+    .describe('The address at which people and clients reach "gatehouse serve", such as a TLS proxy\'s.'),
+  files: filesSchema.optional(),
+  oidc: oidcSchema.optional(),
+  webhook: webhookSchema.optional(),
+  rateLimit: z
+    .strictObject({
+      perMinute: z.int().positive().default(1200).describe('MCP requests of each account but the local one.'),
+      accounts: z.record(z.string(), z.int().positive()).default({}).describe('Other limits, by account.'),
+    })
+    .prefault({}),
   retentionDays: z.number().min(1).default(90).describe('How long audit rows and ended tasks are kept.'),
   deadlineMinutes: z
     .number()

@@ -103,6 +103,11 @@ export function resolveServer(settings: Settings, name: string): ServerEntry {
   const url = written.url || written.serverUrl || written.httpUrl;
   if (!written.command === !url)
     throw document.errorAt(at, 'give either a "command" to start, or a "url" to connect to.');
+  if (url && written.shared)
+    throw document.errorAt(
+      [...at, 'shared'],
+      'only a "command" can be shared. At a "url", each account has its own session and login.',
+    );
   const hidden = new Set(written.disabledTools);
   secrets.add(written.oauth?.clientSecret);
   return {
@@ -113,6 +118,7 @@ export function resolveServer(settings: Settings, name: string): ServerEntry {
       ? remoteServer(settings, at, written, url)
       : localServer(settings, at, written, String(written.command)),
     connector: written.connector,
+    shared: written.shared ?? false,
     startMs: written.startupSeconds * 1000,
     oauth: written.oauth ?? {},
     offers: (tool) => !hidden.has(tool) && (written.enabledTools?.includes(tool) ?? true),

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { AppCatalog } from '../sdk/catalog.js';
+import type { Account } from './accounts/account.js';
 import type { Capability } from './app.js';
-import { Approvals } from './approvals/approvals.js';
 import { Desk } from './approvals/desk.js';
 import { Tickets } from './approvals/tickets.js';
 import { AuditBatch } from './audit/writing.js';
@@ -13,14 +13,15 @@ import { Vault } from './credentials/vault.js';
 import type { ImageServices } from './images/app-images.js';
 import { Gallery } from './images/gallery.js';
 import { Generation } from './images/generation.js';
-import { type ApprovalMode, type Permission, Policy } from './policy.js';
+import { type ApprovalMode, Policy, type RuleValue } from './policy.js';
 import { Registry } from './registry.js';
 import { ASK_AHEAD_ID, askingAhead } from './rules/asking-ahead.js';
 import { Rules } from './rules/rules.js';
 import { Secrets } from './secrets.js';
 import { DEFAULT_TIMING, type Services, type Timing } from './services.js';
-import type { ScopeSource } from './session.js';
+import { type Actor, beginSession, type ScopeSource } from './session.js';
 import { Claims } from './store/claims.js';
+import { Link } from './store/link.js';
 import { Store } from './store/store.js';
 import { Attendants } from './tasks/attendants.js';
 import { Ledger } from './tasks/ledger.js';
@@ -30,7 +31,7 @@ import { Worker } from './tasks/worker.js';
 
 export interface HostOptions {
   /** Patterns such as `"mail/send"` or `"files/read_*"`. */
-  rules?: Record<string, Permission>;
+  rules?: Record<string, RuleValue>;
   mode?: ApprovalMode;
   /** Take a client's answer to a form for a person's decision. */
   inClient?: boolean;
@@ -50,7 +51,10 @@ export interface HostParts extends ImageServices {
   services: Services;
   tasks: Tasks;
   worker: Worker;
-  approvals: Approvals;
+  link: Link;
+  ownsLink: boolean;
+  account?: Account;
+  inClient: boolean;
   tickets: Tickets;
   claims: Claims;
   vault: Vault;
@@ -59,14 +63,23 @@ export interface HostParts extends ImageServices {
   closing: AbortController;
 }
 
+/** A host that serves one account for all its life, maybe beside others. */
+export interface Tenancy {
+  account: Account;
+  /** Of the host that came first, which closes it. */
+  link?: Link;
+}
+
 /** Builds the parts of a host. It touches neither disk nor network. */
 export function assemble(
   catalog: AppCatalog,
   home: string,
   currentScope: ScopeSource,
   options: HostOptions,
+  tenancy?: Tenancy,
 ): HostParts {
-  const store = new Store({ home, url: options.store, afterRestore: distrustRestored });
+  const link = tenancy?.link ?? new Link({ home, url: options.store, afterRestore: distrustRestored });
+  const store = new Store(link, tenancy?.account);
   const { rules = {}, mode = 'manual', secrets = new Secrets(), now = () => store.now() } = options;
   const log = (message: string): void => (options.log ?? console.error)(secrets.redact(message));
 
@@ -88,7 +101,7 @@ export function assemble(
     store,
     apps,
     policy,
-    rules: new Rules(store, policy, now, currentScope),
+    rules: new Rules(store, policy, now),
     attendants,
     desk: new Desk({ store, claims, currentScope, now, log }),
     audit: new AuditBatch(store, log),
@@ -97,6 +110,7 @@ export function assemble(
     dailyImageBudget: options.dailyImageBudget ?? 10,
     closing: closing.signal,
     currentScope,
+    session: () => beginSession(currentScope),
     now,
     log,
     contextFor: (...call) => createContext(parts, ...call),
@@ -123,8 +137,21 @@ export function assemble(
     home,
     configurations: new Configurations(services, vault),
     calls: new Calls(services, ledger, tasks, worker),
-    approvals: new Approvals(services, ledger, worker, options.inClient ?? false),
+    link,
+    ownsLink: !tenancy?.link,
+    account: tenancy?.account,
+    inClient: options.inClient ?? false,
     tickets: new Tickets(services, ledger, worker),
   };
   return parts;
+}
+
+/** The same parts, for one actor. A client's word never counts as the approval of a team's member. */
+export function seenBy(parts: HostParts, actor: Actor): HostParts {
+  const { services, inClient } = parts;
+  return {
+    ...parts,
+    services: { ...services, session: () => beginSession(services.currentScope, actor) },
+    inClient: inClient && actor.role === undefined,
+  };
 }

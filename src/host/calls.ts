@@ -5,7 +5,7 @@ import type { AppProgress } from '../sdk/tasks.js';
 import { type Ask, isPaid, type Prepared, type Target } from './app.js';
 import { Dispatcher, type ReadyCall } from './dispatcher.js';
 import type { Services } from './services.js';
-import { assertSameAccount, type Session } from './session.js';
+import { assertReaches, assertSameAccount, type Session } from './session.js';
 import type { TaskRow } from './store/tables.js';
 import { assertSameRequest, isJoinable, latestWith, type Tie, withRequestId } from './tasks/admission.js';
 import { BUILTINS } from './tasks/builtins.js';
@@ -80,6 +80,10 @@ export class Calls {
     await this.#dispatcher.cutOff();
   }
 
+  get isBusy(): boolean {
+    return this.#inFlight.size > 0;
+  }
+
   async drain(): Promise<void> {
     await Promise.all(this.#inFlight);
   }
@@ -103,7 +107,7 @@ export class Calls {
   }
 
   record(
-    { scope }: Session,
+    { scope, person }: Session,
     { appId, capabilityId, client }: Pick<CallRequest, 'appId' | 'capabilityId' | 'client'>,
     reply: AppReply,
     { startedAt, rule }: { startedAt: number; rule?: string },
@@ -118,6 +122,7 @@ export class Calls {
       capabilityId: asName(capabilityId),
       outcome: reply.status === 'error' ? reply.error.code : reply.status,
       client: client === undefined ? null : asName(client),
+      requester: person ?? null,
       taskId: reply.runId ?? null,
       rule: rule ?? null,
       durationMs: Math.round(now() - startedAt),
@@ -128,6 +133,7 @@ export class Calls {
     const { apps, policy, rules, contextFor } = this.#services;
     const { appId, capabilityId, parameters, requestId, signal, onProgress, ask } = request;
     this.#assertAccepting();
+    assertReaches(session, appId);
     assertJsonObject(parameters, 'The parameters');
     const builtin = BUILTINS.get(capabilityId);
     if (builtin) {

@@ -5,7 +5,7 @@ import { type AppReply, errorReply } from '../sdk/reply.js';
 import type { HostParts } from './assemble.js';
 import type { CallRequest } from './calls.js';
 import type { OfferedCapability } from './host.js';
-import { beginSession, type Session } from './session.js';
+import type { Session } from './session.js';
 import { waitingTaskOf } from './tasks/views.js';
 
 export interface Delegated extends Pick<CallRequest, 'appId' | 'capabilityId' | 'parameters' | 'internal'> {
@@ -81,6 +81,6 @@ export class Delegation {
   }
 
   #session(): Session {
-    return beginSession(this.#parts.services.currentScope);
+    return this.#parts.services.session();
   }
 }

@@ -28,11 +28,28 @@ export interface ReadyCall {
   context: RunContext;
 }
 
-function admissionOf({ session: { scope }, request, parameters, execution, ...call }: ReadyCall): Admission {
+function admissionOf({
+  session: { scope, person: requester },
+  request,
+  parameters,
+  execution,
+  ...call
+}: ReadyCall): Admission {
   const { appId, capabilityId, requestId, client, tie } = request;
   const { target, prepared, decision } = call;
   const requestKey = requestKeyOf(scope, appId, capabilityId, parameters);
-  return { id: execution.task.id, scope, target, prepared, decision, requestKey, requestId, client, tie };
+  return {
+    id: execution.task.id,
+    scope,
+    target,
+    prepared,
+    decision,
+    requestKey,
+    requestId,
+    client,
+    requester,
+    tie,
+  };
 }
 
 const replacedMeanwhile = (): AppContractError =>

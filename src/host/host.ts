@@ -1,12 +1,15 @@
 import { resolve } from 'node:path';
-import type { AppCatalog } from '../sdk/catalog.js';
+import { AppCatalog } from '../sdk/catalog.js';
 import type { AppCapability, AppConfiguration } from '../sdk/contract.js';
 import type { AppDefinition } from '../sdk/create-app.js';
+import { AppContractError } from '../sdk/errors.js';
 import type { AppImages } from '../sdk/images.js';
 import type { InputSchema } from '../sdk/input.js';
 import type { JsonObject, JsonValue } from '../sdk/json.js';
 import { type AppCommandReply, type AppReply, errorReply, throwIfError } from '../sdk/reply.js';
 import type { AppTask } from '../sdk/tasks.js';
+import { type Account, LOCAL } from './accounts/account.js';
+import { Team } from './accounts/team.js';
 import type {
   AppFrame,
   AppPage,
@@ -19,12 +22,12 @@ import type {
   Risk,
 } from './app.js';
 import { type AppStorage, appStorage } from './app-storage.js';
-import type { Approvals } from './approvals/approvals.js';
+import { Approvals } from './approvals/approvals.js';
 import type { Desk } from './approvals/desk.js';
 import { definedApp } from './apps/defined-app.js';
 import { type AppApprovalTarget, type ApplicationProvider, providerApp } from './apps/provider-app.js';
 import { reportingThrows } from './apps/reporting-throws.js';
-import { assemble, type HostOptions, type HostParts } from './assemble.js';
+import { assemble, type HostOptions, type HostParts, seenBy } from './assemble.js';
 import { AuditTrail } from './audit/trail.js';
 import type { CallOptions } from './calls.js';
 import type { AppConfigState } from './configuration/configurations.js';
@@ -36,9 +39,9 @@ import type { AppImageProvider } from './images/provider.js';
 import { Installs } from './packages/installs.js';
 import type { Permission } from './policy.js';
 import { removeOld } from './retention.js';
-import type { Rules } from './rules/rules.js';
-import { beginSession, type ScopeSource, type Session } from './session.js';
-import { shutDown } from './shut-down.js';
+import { StoredRules } from './rules/stored-rules.js';
+import { type Actor, assertReaches, reaches, type ScopeSource, type Session } from './session.js';
+import { drain, shutDown } from './shut-down.js';
 import { noSuchTask } from './tasks/ledger.js';
 import { Oversight } from './tasks/oversight.js';
 import type { TaskFilter } from './tasks/tasks.js';
@@ -72,25 +75,40 @@ export class ApplicationHost {
   readonly catalog: AppCatalog;
   readonly root: string;
   readonly approvals: Approvals;
-  readonly rules: Rules;
+  readonly rules: StoredRules;
   readonly desk: Desk;
   readonly tasks: Oversight;
   readonly album: Album;
   readonly audit: AuditTrail;
   readonly delegation: Delegation;
   readonly installs: Installs;
+  /** @internal What belongs to no single account. */
+  readonly team: Team;
   /** Set by whoever mounts the apps. It brings them up to date, for a caller that may know of a newer one. */
   refreshApps = async (): Promise<void> => undefined;
   readonly #parts: HostParts;
+  readonly #actor: Actor;
+  #drained?: Promise<void>;
   #closed?: Promise<void>;
 
-  constructor(catalog: AppCatalog, root: string, scope: ScopeSource, options: HostOptions = {}) {
+  constructor(catalog: AppCatalog, root: string, scope: ScopeSource, options?: HostOptions);
+  /** @internal */
+  constructor(catalog: AppCatalog, root: string, parts: HostParts, options: undefined, actor?: Actor);
+  constructor(
+    catalog: AppCatalog,
+    root: string,
+    from: ScopeSource | HostParts,
+    options: HostOptions = {},
+    actor: Actor = {},
+  ) {
     this.catalog = catalog;
     this.root = resolve(root);
-    this.#parts = assemble(catalog, this.root, scope, options);
-    this.approvals = this.#parts.approvals;
-    const { services, ledger, gallery } = this.#parts;
-    this.rules = services.rules;
+    this.#actor = actor;
+    this.#parts = typeof from === 'object' ? from : assemble(catalog, this.root, from, options);
+    const { services, ledger, gallery, worker, inClient, link } = this.#parts;
+    this.approvals = new Approvals(services, ledger, worker, inClient);
+    this.team = new Team(link);
+    this.rules = new StoredRules(services);
     this.desk = services.desk;
     this.tasks = new Oversight(services, ledger);
     this.album = new Album(services, gallery, ledger);
@@ -99,8 +117,43 @@ export class ApplicationHost {
     this.delegation = new Delegation(this.#parts);
   }
 
+  /** @internal A host of one account, with no apps yet. It shares the store of the one that it is `beside`. */
+  static ofAccount(
+    account: Account,
+    root: string,
+    options: HostOptions,
+    beside?: ApplicationHost,
+  ): ApplicationHost {
+    const catalog = new AppCatalog();
+    const tenancy = { account, link: beside ? beside.#parts.link : undefined };
+    return new ApplicationHost(
+      catalog,
+      root,
+      assemble(catalog, resolve(root), () => account.scope, options, tenancy),
+      undefined,
+    );
+  }
+
+  /** @internal This host as one actor sees it: with only their apps, and with their name on what they ask and decide. */
+  as(actor: Actor): ApplicationHost {
+    const seen = new ApplicationHost(this.catalog, this.root, seenBy(this.#parts, actor), undefined, actor);
+    seen.refreshApps = () => this.refreshApps();
+    return seen;
+  }
+
+  /** @internal It has no call in hand, and no task. */
+  get isAtRest(): boolean {
+    return this.#parts.worker.isAtRest && !this.#parts.calls.isBusy;
+  }
+
   /** Gives an app of the catalog its hand-written provider. */
   register(appId: string, provider: ApplicationProvider, options: MountOptions = {}): void {
+    if ((this.#parts.account?.name ?? LOCAL) !== LOCAL) {
+      throw new AppContractError(
+        'INVALID_APP',
+        'A hand-written provider keeps one list of tasks and is not told the account, so it serves only the local one. Write it with createApp.',
+      );
+    }
     this.mount(reportingThrows(providerApp(this.catalog.get(appId), provider), options), options);
   }
 
@@ -180,7 +233,7 @@ export class ApplicationHost {
   }
 
   apps(): AppSummary[] {
-    return this.#parts.services.apps.list().map(({ id }) => this.app(id));
+    return this.#apps().map(({ id }) => this.app(id));
   }
 
   /** Like `apps`, with what is remembered of each app in its description. */
@@ -189,7 +242,7 @@ export class ApplicationHost {
       ...this.app(app.id),
       description: (await app.describe?.()) ?? app.description,
     });
-    return Promise.all(this.#parts.services.apps.list().map(described));
+    return Promise.all(this.#apps().map(described));
   }
 
   /** Changes whenever an app is added or removed. */
@@ -198,7 +251,7 @@ export class ApplicationHost {
   }
 
   has(appId: string): boolean {
-    return this.#parts.services.apps.find(appId) !== undefined;
+    return reaches(this.#actor, appId) && this.#parts.services.apps.find(appId) !== undefined;
   }
 
   app(appId: string): AppSummary {
@@ -218,7 +271,7 @@ export class ApplicationHost {
   /** An app's own capabilities, each with what policy says of it now. */
   async capabilities(appId: string): Promise<OfferedCapability[]> {
     const { apps, rules } = this.#parts.services;
-    const capabilities = [...(await apps.get(appId).capabilities()).values()];
+    const capabilities = [...(await this.#app(appId).capabilities()).values()];
     const decide = await rules.judge(this.#session().scope, appId, apps.fingerprint(appId));
     return capabilities.map((capability) => ({
       ...capability.declaration,
@@ -245,7 +298,7 @@ export class ApplicationHost {
 
   /** Whether the app has resources or prompts to read. */
   hasLibrary(appId: string): boolean {
-    return this.#parts.services.apps.library(appId) !== undefined;
+    return this.#parts.services.apps.library(this.#app(appId).id) !== undefined;
   }
 
   /** Reads an app's resources or prompts, by the same path as a call. */
@@ -347,9 +400,9 @@ export class ApplicationHost {
     return throwIfError(await this.#parts.tickets.redeem(this.#session(), target, ticket));
   }
 
-  /** From now on, takes over the waiting tasks of processes that are gone, where it has the same app. */
-  adoptOrphans(): void {
-    this.#parts.worker.adoptOrphans();
+  /** From now on, takes over the waiting tasks of processes that are gone, or that one, where it has the same app. */
+  adoptOrphans(taskId?: string): void {
+    this.#parts.worker.adoptOrphans(taskId);
   }
 
   /** Removes the audit rows and ended tasks of that age. Waiting requests and images stay. */
@@ -362,17 +415,28 @@ export class ApplicationHost {
     await this.#parts.store.read(async () => undefined);
   }
 
+  /** @internal The first half of `close`. */
+  drain(): Promise<void> {
+    this.#drained ??= drain(this.#parts);
+    return this.#drained;
+  }
+
   /** Refuses new calls, lets running ones finish for up to 30 s, and hands its waiting tasks over. */
   close(): Promise<void> {
-    this.#closed ??= shutDown(this.#parts);
+    this.#closed ??= this.drain().then(() => shutDown(this.#parts));
     return this.#closed;
   }
 
+  #apps(): HostedApp[] {
+    return this.#parts.services.apps.list().filter(({ id }) => reaches(this.#actor, id));
+  }
+
   #app(appId: string): HostedApp {
+    assertReaches(this.#actor, appId);
     return this.#parts.services.apps.get(appId);
   }
 
   #session(): Session {
-    return beginSession(this.#parts.services.currentScope);
+    return this.#parts.services.session();
   }
 }

@@ -7,6 +7,6 @@ export type { AppConfigState } from './configuration/configurations.js';
 export { digestOf } from './digest.js';
 export { ApplicationHost, type AppSummary, type OfferedCapability } from './host.js';
 export type { AppImageProvider, ImageJob, Sending } from './images/provider.js';
-export type { ApprovalMode, Permission } from './policy.js';
+export type { ApprovalMode, Permission, RuleValue } from './policy.js';
 export { confinePath, type PathBounds } from './roots.js';
 export { createTestHost, type TestHost, type TestHostOptions } from './test-host.js';

@@ -1,9 +1,11 @@
 import type { Capability, Risk } from './app.js';
 
-export const PERMISSIONS = ['allow', 'ask', 'deny'] as const;
+/** The mildest first. With `ask-another`, the approver must be someone other than the requester. */
+export const RULE_VALUES = ['allow', 'ask', 'ask-another', 'deny'] as const;
 export const APPROVAL_MODES = ['manual', 'auto', 'full'] as const;
 
-export type Permission = (typeof PERMISSIONS)[number];
+export type RuleValue = (typeof RULE_VALUES)[number];
+export type Permission = Exclude<RuleValue, 'ask-another'>;
 export type ApprovalMode = (typeof APPROVAL_MODES)[number];
 
 export interface Decision {
@@ -12,6 +14,8 @@ export interface Decision {
   rule: string;
   /** An approver's stored decision allowed it. */
   remembered?: true;
+  /** The requester may not approve it. */
+  needsSecond?: true;
 }
 
 const BY_MODE: Record<Risk, Record<ApprovalMode, Permission>> = {
@@ -54,8 +58,10 @@ export class Policy {
   readonly #rules: Decision[];
   readonly #mode: ApprovalMode;
 
-  constructor(rules: Record<string, Permission>, mode: ApprovalMode) {
-    this.#rules = Object.entries(rules).map(([rule, permission]) => ({ rule, permission }));
+  constructor(rules: Record<string, RuleValue>, mode: ApprovalMode) {
+    this.#rules = Object.entries(rules).map(([rule, value]) =>
+      value === 'ask-another' ? { rule, permission: 'ask', needsSecond: true } : { rule, permission: value },
+    );
     this.#mode = mode;
   }
 
@@ -63,6 +69,13 @@ export class Policy {
   denial(appId: string, capabilityId: string): Decision | undefined {
     return this.#rules.find(
       ({ rule, permission }) => permission === 'deny' && matches(rule, `${appId}/${capabilityId}`),
+    );
+  }
+
+  /** Like a denial, it is lifted by no other rule. */
+  secondPerson(appId: string, capabilityId: string): Decision | undefined {
+    return this.#rules.find(
+      ({ rule, needsSecond }) => needsSecond && matches(rule, `${appId}/${capabilityId}`),
     );
   }
 
@@ -80,6 +93,7 @@ export class Policy {
       );
     return (
       this.denial(appId, id) ??
+      (risk === 'passive' ? undefined : this.secondPerson(appId, id)) ??
       mostLiteral ?? { permission: BY_MODE[risk][this.#mode], rule: `mode ${this.#mode}` }
     );
   }

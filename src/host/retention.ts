@@ -6,7 +6,7 @@ const BATCH = 1000; // keeps the write lock for milliseconds at a time
 
 /** Removes audit rows and ended tasks that are older than `keepMs`, and whatever has run out. Images stay. */
 export async function removeOld(
-  { store, now, closing }: Services,
+  { store, now, closing }: Pick<Services, 'store' | 'now' | 'closing'>,
   scope: string,
   keepMs: number,
 ): Promise<void> {

@@ -12,7 +12,12 @@ function isOrdinary(name: string, value: string): boolean {
 
 /** Blots a set of values out of text. */
 class Redactor {
+  readonly #inherited?: Redactor;
   #longestFirst: string[] = [];
+
+  constructor(inherited?: Redactor) {
+    this.#inherited = inherited;
+  }
 
   add(value: string | undefined): void {
     if (!value || value.length < SHORTEST_SECRET || this.#longestFirst.includes(value)) return;
@@ -25,13 +30,17 @@ class Redactor {
   }
 
   redact(text: string): string {
-    return this.#longestFirst.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text);
+    const own = this.#longestFirst.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text);
+    return this.#inherited?.redact(own) ?? own;
   }
 
   /** Redacts every string in a value that JSON can hold. Where there is nothing to redact, it gives the same value back. */
   redactAll<T extends object>(value: T): T {
-    const json = this.#longestFirst.length > 0 ? JSON.stringify(value) : '';
-    if (!this.#longestFirst.some((secret) => json.includes(secret))) return value;
+    const known = this.#inherited
+      ? this.#longestFirst.concat(this.#inherited.#longestFirst)
+      : this.#longestFirst;
+    const json = known.length > 0 ? JSON.stringify(value) : '';
+    if (!known.some((secret) => json.includes(secret))) return value;
     return JSON.parse(json, (key, part) =>
       typeof part === 'string' && key !== 'appId' ? this.redact(part) : part,
     );
@@ -41,7 +50,13 @@ class Redactor {
 /** The values that may be secrets, and must not appear in errors, logs or the audit trail. */
 export class Secrets extends Redactor {
   /** Those that are known to be secrets. They are kept out of successful results too. */
-  readonly credentials = new Redactor();
+  readonly credentials: Redactor;
+
+  /** An account knows the config's secrets and its own. Blotting out another account's would betray them. */
+  constructor(ofConfig?: Secrets) {
+    super(ofConfig);
+    this.credentials = new Redactor(ofConfig?.credentials);
+  }
 
   addCredential(value: string | undefined): void {
     this.add(value);

@@ -49,6 +49,8 @@ export interface Services {
   /** Aborted when the host begins to close. */
   closing: AbortSignal;
   currentScope: ScopeSource;
+  /** Throws unless an account is signed in. */
+  session(): Session;
   now(): number;
   log(message: string): void;
   contextFor(app: HostedApp, session: Session, controls: CallControls): Promise<RunContext>;

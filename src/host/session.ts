@@ -1,20 +1,34 @@
 import { AppContractError, type Disposition } from '../sdk/errors.js';
+import { unknownApp } from '../sdk/nearest.js';
 
-/** The account that a piece of work began in. */
-export interface Session {
+export const ROLES = ['agent', 'approver', 'admin'] as const;
+export type Role = (typeof ROLES)[number];
+
+/** Who acts within an account. */
+export interface Actor {
+  /** Absent where nobody can tell, as for an app's own calls. */
+  readonly person?: string;
+  /** Absent for the machine's owner, who may do all that a role allows. */
+  readonly role?: Role;
+  /** Absent for every app. */
+  readonly apps?: readonly string[];
+}
+
+/** The account that a piece of work began in, and who began it. */
+export interface Session extends Actor {
   readonly scope: string;
   changed(): boolean;
 }
 
 export type ScopeSource = () => string | null | undefined;
 
-export function beginSession(currentScope: ScopeSource): Session {
+export function beginSession(currentScope: ScopeSource, actor?: Actor): Session {
   const scope = currentScope();
   if (!scope || !/^[0-9a-f]{64}$/.test(scope)) {
     const message = 'No account is signed in: the scope must be 64 lower-case hex digits. Sign in first.';
     throw new AppContractError('LOGIN_REQUIRED', message);
   }
-  return { scope, changed: () => currentScope() !== scope };
+  return { ...actor, scope, changed: () => currentScope() !== scope };
 }
 
 export function assertSameAccount(
@@ -28,4 +42,11 @@ export function assertSameAccount(
       ? 'The account changed, and nothing was run. Ask again in the account that you mean.'
       : 'The account changed while the call ran. It may have had its effect: check in the earlier account, and do not simply repeat it.';
   throw new AppContractError('SESSION_CHANGED', message, { disposition, runId });
+}
+
+export const reaches = ({ apps }: Actor, appId: string): boolean => apps?.includes(appId) ?? true;
+
+/** To an actor, an app beyond its reach is one that does not exist. */
+export function assertReaches(actor: Actor, appId: string): void {
+  if (!reaches(actor, appId)) throw unknownApp(appId, actor.apps ?? []);
 }

@@ -13,7 +13,7 @@ import { type AppReply, errorReply } from '../sdk/reply.js';
 import type { ApplicationProvider } from './apps/provider-app.js';
 import { originalOf } from './apps/reporting-throws.js';
 import { ApplicationHost } from './host.js';
-import type { Permission } from './policy.js';
+import type { RuleValue } from './policy.js';
 import { MAX_WAIT_SECONDS } from './tasks/views.js';
 
 const SCOPE = '0'.repeat(64);
@@ -24,7 +24,7 @@ export interface TestHostOptions {
   values?: JsonObject;
   /** The secret of each credential slot. */
   credentials?: Record<string, string>;
-  rules?: Record<string, Permission>;
+  rules?: Record<string, RuleValue>;
 }
 
 /** A reply that needs approval, or its `runId`. */

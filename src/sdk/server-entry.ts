@@ -28,6 +28,8 @@ export interface ServerEntry {
   connector?: string;
   /** Makes up the app's fingerprint. */
   server: LocalServer | RemoteServer;
+  /** All accounts use one process. */
+  shared: boolean;
   startMs: number;
   oauth: OAuthSettings;
   offers(tool: string): boolean;

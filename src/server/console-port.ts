@@ -1,7 +1,7 @@
 import { createHmac, randomBytes, randomInt } from 'node:crypto';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AppStorage } from '../host/app-storage.js';
-import type { ApplicationHost } from '../host/host.js';
+
 import { AppContractError, messageOf } from '../sdk/errors.js';
 import { authenticator } from './authentication.js';
 import { LazyWeb } from './lazy-web.js';
@@ -54,10 +54,13 @@ export class ConsolePort {
   #serving?: { server: Server; port: number };
   #closed = false;
 
-  constructor(host: ApplicationHost, options: ConsoleOptions) {
-    this.#storage = host.storage('');
+  constructor(storage: AppStorage, options: ConsoleOptions) {
+    this.#storage = storage;
     this.#options = options;
-    this.#web = new LazyWeb(host, authenticator(host, { ...options, allowAnonymous: false }), options);
+    this.#web = new LazyWeb(
+      authenticator(options.accounts.team, { ...options, allowAnonymous: false }),
+      options,
+    );
   }
 
   get isServedHere(): boolean {

@@ -1,12 +1,11 @@
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import { appSurface, hubSurface } from '../bridge/surface.js';
-import type { ApplicationHost } from '../host/host.js';
 import { within } from '../host/within.js';
-import { AppContractError, messageOf } from '../sdk/errors.js';
+import { AppContractError, codeOf, messageOf } from '../sdk/errors.js';
 import { authenticator, type Credentials } from './authentication.js';
+import { Endpoints } from './endpoints.js';
 import { LazyWeb } from './lazy-web.js';
 import { listen } from './listen.js';
-import { type McpEndpoint, mcpEndpoint } from './mcp-http.js';
+
 import { rpcError, SERVER_ERROR } from './messages.js';
 import { isLoopback, originGuard } from './origin.js';
 import { Refusal, sendJson } from './responses.js';
@@ -15,6 +14,18 @@ import type { WebOptions } from './web.js';
 const MCP_ROUTE = /^(?:\/apps\/([^/]+))?\/mcp\/?$/;
 const KEEP_ALIVE_MS = 65_000; // longer than clients and balancers keep an idle connection, so that they close it first
 const LAST_REPLIES_MS = 1000;
+
+// Nobody is known to be asking yet, so it does not say what is wrong with the store.
+const STORE_AWAY = rpcError(
+  SERVER_ERROR,
+  "The gateway's store cannot be reached, and nothing was run. Try again.",
+  null,
+  {
+    code: 'STORE_UNAVAILABLE',
+    disposition: 'not_dispatched',
+    retryable: true,
+  },
+);
 
 export interface HttpOptions extends Credentials, WebOptions {
   host: string;
@@ -28,32 +39,16 @@ export interface HttpServer {
   close(drained: Promise<void>): Promise<void>;
 }
 
-export async function startHttp(host: ApplicationHost, options: HttpOptions): Promise<HttpServer> {
-  if (options.allowAnonymous && !isLoopback(options.host)) {
-    const message = `--allow-anonymous works on loopback only, and ${options.host} is open to the network. Use the token.`;
+export async function startHttp(options: HttpOptions): Promise<HttpServer> {
+  const { accounts, publicUrl } = options;
+  if (options.allowAnonymous && (publicUrl || !isLoopback(options.host))) {
+    const message = `--allow-anonymous works on loopback only, and ${publicUrl ?? options.host} is open to the network. Use the token.`;
     throw new AppContractError('INVALID_CONFIGURATION', message);
   }
-  const checkOrigin = originGuard(options.host, options.allowedHosts);
-  const authenticate = authenticator(host, options);
-  const web = new LazyWeb(host, authenticate, options);
-  const endpoints = new Map<string | undefined, McpEndpoint & { stamp: string | number }>();
-
-  /** Without an app, the hub. */
-  async function endpointOf(appId: string | undefined): Promise<McpEndpoint> {
-    if (appId && !host.has(appId)) await host.refreshApps();
-    try {
-      // A surface holds an app's description, and the hub's the list of apps.
-      const app = appId && host.app(appId);
-      const stamp = app ? `${app.version} ${app.description}` : host.edition;
-      const known = endpoints.get(appId);
-      if (known?.stamp === stamp) return known;
-      const endpoint = { ...mcpEndpoint(appId ? appSurface(host, appId) : hubSurface(host)), stamp };
-      endpoints.set(appId, endpoint);
-      return endpoint;
-    } catch (error) {
-      throw new Refusal(404, messageOf(error));
-    }
-  }
+  const checkOrigin = originGuard(options.host, options.allowedHosts, publicUrl);
+  const authenticate = authenticator(accounts.team, options);
+  const web = new LazyWeb(authenticate, options);
+  const endpoints = new Endpoints();
 
   async function route(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const [path = ''] = (request.url ?? '').split('?', 1);
@@ -61,11 +56,21 @@ export async function startHttp(host: ApplicationHost, options: HttpOptions): Pr
     if (path === '/healthz') return sendJson(response, 200, { status: 'ok' });
     const mcp = MCP_ROUTE.exec(path);
     if (!mcp) return web.answer(request, response);
-    await authenticate(request.headers, 'agent');
-    return (await endpointOf(mcp[1])).handle(request, response);
+    const { account, actor } = await authenticate(request.headers, 'mcp');
+    const workspace = await accounts.enter(account, actor, response);
+    const seconds = workspace.takeTurn && (await workspace.takeTurn());
+    if (seconds) {
+      const message = `This account has had its requests for this minute, and nothing was run. Try again in ${seconds} s.`;
+      throw new Refusal(429, message, { 'retry-after': String(seconds) });
+    }
+    return (await endpoints.of(workspace, mcp[1])).handle(request, response);
   }
 
   function refuse(response: ServerResponse, error: unknown): void {
+    if (codeOf(error) === 'STORE_UNAVAILABLE' && !response.headersSent) {
+      sendJson(response, 503, STORE_AWAY, { 'retry-after': '1' });
+      return;
+    }
     if (!(error instanceof Refusal)) options.log(`A request failed: ${messageOf(error)}`);
     const { status, message, headers } =
       error instanceof Refusal
@@ -86,7 +91,7 @@ export async function startHttp(host: ApplicationHost, options: HttpOptions): Pr
       const sweep = setInterval(() => server.closeIdleConnections(), 20);
       await within(LAST_REPLIES_MS, closed);
       clearInterval(sweep);
-      await Promise.all([...endpoints.values()].map((endpoint) => endpoint.close()));
+      await endpoints.close();
       server.closeAllConnections();
     },
   };

@@ -1,6 +1,6 @@
 import type { IncomingMessage, RequestListener, Server, ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
-import type { ApplicationHost } from '../host/host.js';
+
 import type { Authenticate } from './authentication.js';
 import { isForAppPage, isForFrame } from './pages/address.js';
 import type { AppPages } from './pages/app-pages.js';
@@ -8,14 +8,12 @@ import type { WebOptions } from './web.js';
 
 /** All that is served to browsers. Each part is loaded at the first request for it; most processes never get one. */
 export class LazyWeb {
-  readonly #host: ApplicationHost;
   readonly #authenticate: Authenticate;
   readonly #options: WebOptions;
   #console?: Promise<RequestListener>;
   #pages?: Promise<AppPages>;
 
-  constructor(host: ApplicationHost, authenticate: Authenticate, options: WebOptions) {
-    this.#host = host;
+  constructor(authenticate: Authenticate, options: WebOptions) {
     this.#authenticate = authenticate;
     this.#options = options;
   }
@@ -23,14 +21,9 @@ export class LazyWeb {
   /** The console and the approver API. */
   async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (isForFrame(request))
-      return (await import('./pages/frame-files.js')).answerFrame(
-        this.#host,
-        this.#options.clientFile,
-        request,
-        response,
-      );
+      return (await import('./pages/frame-files.js')).answerFrame(this.#options, request, response);
     this.#console ??= import('./web.js').then(({ createWeb }) =>
-      createWeb(this.#host, this.#authenticate, this.#options),
+      createWeb(this.#authenticate, this.#options),
     );
     (await this.#console)(request, response);
   }
@@ -67,7 +60,7 @@ export class LazyWeb {
 
   #appPages(): Promise<AppPages> {
     this.#pages ??= import('./pages/app-pages.js').then(
-      ({ AppPages }) => new AppPages(this.#host, this.#options.directory),
+      ({ AppPages }) => new AppPages(this.#options.accounts),
     );
     return this.#pages;
   }

@@ -11,11 +11,11 @@ export type RequestId = string | number | null;
 export interface RpcError {
   jsonrpc: '2.0';
   id: RequestId;
-  error: { code: number; message: string };
+  error: { code: number; message: string; data?: object };
 }
 
-export function rpcError(code: number, message: string, id: RequestId = null): RpcError {
-  return { jsonrpc: '2.0', id, error: { code, message } };
+export function rpcError(code: number, message: string, id: RequestId = null, data?: object): RpcError {
+  return { jsonrpc: '2.0', id, error: { code, message, data } };
 }
 
 export function idOf(message: unknown): RequestId {

@@ -14,8 +14,10 @@ export function isLoopback(hostname: string): boolean {
 export function originGuard(
   boundTo: string,
   allowedHosts: readonly string[],
+  publicUrl?: string,
 ): (request: IncomingMessage) => void {
   const names = new Set([boundTo, ...allowedHosts].map((name) => name.toLowerCase()));
+  if (publicUrl) names.add(new URL(publicUrl).hostname);
   const isOurs = (hostname: string): boolean =>
     isLoopback(hostname) ||
     names.has(hostname) ||
@@ -31,7 +33,7 @@ export function originGuard(
     }
     // A sandboxed frame has no origin. Its address holds a token for its files, and leads to nothing else.
     if (origin === 'null' && isForFrame(request)) return;
-    if (origin !== undefined && origin !== `http://${host}` && origin !== `https://${host}`) {
+    if (![undefined, publicUrl, `http://${host}`, `https://${host}`].includes(origin)) {
       throw new Refusal(403, 'Requests from a page of another Origin are refused.');
     }
   };

@@ -1,20 +1,23 @@
-import express, { type Express, type NextFunction, type Request, type Response } from 'express';
-import type { ApplicationHost } from '../host/host.js';
+import express, { type Express, type NextFunction, type Request, type Response, Router } from 'express';
 import { AppContractError, type Diagnostic, messageOf } from '../sdk/errors.js';
 import { approvalRoutes } from './api/approvals.js';
-import { type AppDirectory, appRoutes } from './api/apps.js';
+import { appRoutes } from './api/apps.js';
 import { eventRoutes } from './api/events.js';
 import { frameRoutes } from './api/frames.js';
 import { historyRoutes } from './api/history.js';
-import { marketRoutes, type Shop } from './api/market.js';
-import { signInRoute, signOutRoute } from './api/sessions.js';
+import { marketRoutes } from './api/market.js';
+import { sessionRoutes, signInRoute } from './api/sessions.js';
+import { ACCOUNT_HEADER, accountOf, teamRoutes } from './api/team.js';
 import type { Authenticate } from './authentication.js';
 import { Refusal, sendJson } from './responses.js';
+import type { Accounts, Workspace } from './workspace.js';
 
 const STATUS_BY_CODE: Record<string, number> = {
   INVALID_TASK: 404,
   UNKNOWN_APP: 404,
   UNKNOWN_RULE: 404,
+  UNKNOWN_TOKEN: 404,
+  SECOND_PERSON_REQUIRED: 403,
   NO_CONFIGURATION: 404,
   STALE_PLAN: 409,
   APP_BUSY: 409,
@@ -55,20 +58,38 @@ export interface WebOptions {
   pages: string;
   /** The built browser client, which installed apps import. */
   clientFile: string;
-  directory: AppDirectory;
-  shop(): Promise<Shop>;
+  accounts: Accounts;
+  /** The origin at which people reach this server, where a proxy is in between. */
+  publicUrl?: string;
+  /** Takes the config's secrets out. */
+  redact<T extends object>(value: T): T;
   log(message: string): void;
 }
 
+function accountRoutes({ host, directory, shop }: Workspace, authenticate: Authenticate): Router {
+  return Router().use(
+    approvalRoutes(host, directory),
+    eventRoutes(host, authenticate),
+    appRoutes(host, directory),
+    historyRoutes(host),
+    marketRoutes(shop),
+    frameRoutes(host),
+    sessionRoutes(host),
+  );
+}
+
 /** The console and the approver API. */
-export function createWeb(
-  host: ApplicationHost,
-  authenticate: Authenticate,
-  { pages, directory, shop, log }: WebOptions,
-): Express {
+export function createWeb(authenticate: Authenticate, { pages, accounts, redact, log }: WebOptions): Express {
+  const routers = new WeakMap<Workspace, Router>();
+
   function refuse(error: unknown, _request: Request, response: Response, _next: NextFunction): void {
     const send = (status: number, body: ApiError['error'], headers = {}): void =>
-      sendJson(response, status, host.redact({ error: body }), headers);
+      sendJson(
+        response,
+        status,
+        response.locals.host?.redact({ error: body }) ?? redact({ error: body }),
+        headers,
+      );
     if (response.headersSent) response.end();
     else if (error instanceof Refusal)
       send(error.status, { code: 'REFUSED', message: error.message }, error.headers);
@@ -93,21 +114,21 @@ export function createWeb(
       response.set(HEADERS);
       next();
     })
-    .use('/api', signInRoute(host))
+    .use('/api', signInRoute(accounts))
     .use('/api', async (request, response, next) => {
-      response.locals.approver = (await authenticate(request.headers, 'approver')).name;
+      const identity = await authenticate(request.headers, 'api');
+      Object.assign(response.locals, { identity, approver: identity.name });
       next();
     })
-    .use(
-      '/api',
-      approvalRoutes(host, directory),
-      eventRoutes(host, authenticate),
-      appRoutes(host, directory),
-      historyRoutes(host),
-      marketRoutes(shop),
-      frameRoutes(host),
-      signOutRoute(host),
-    )
+    .use('/api', teamRoutes(accounts.team), async (request, response, next) => {
+      const { identity } = response.locals;
+      const account = await accountOf(accounts.team, identity, request.get(ACCOUNT_HEADER));
+      const workspace = await accounts.enter(account, identity.actor, response);
+      const router = routers.get(workspace) ?? accountRoutes(workspace, authenticate);
+      routers.set(workspace, router);
+      Object.assign(response.locals, { account, host: workspace.host });
+      router(request, response, next);
+    })
     .use(express.static(pages, { cacheControl: false }))
     .use(() => {
       throw new Refusal(

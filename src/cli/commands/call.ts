@@ -64,7 +64,8 @@ async function send(
 
 export const run: Run<Options> = ({ args: [appId = '', ...words], options }) =>
   withGateway(options, async (gateway) => {
-    const { host, load, settings, log } = gateway;
+    const { account, load, settings, log } = gateway;
+    const host = gateway.host.as({ person: account });
     const consolePort = attachConsole(gateway);
     await load(appId);
     const call = { client: 'gatehouse call', signal: stopSignal() };

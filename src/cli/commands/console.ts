@@ -27,7 +27,7 @@ async function openConsole(gateway: Gateway): Promise<undefined> {
     );
   }
   if (opened) print('The console is opening in your browser.');
-  if (isRemoteShell()) print(tunnelAdvice(link));
+  if (isRemoteShell() && !gateway.publicUrl) print(tunnelAdvice(link));
   if (isTerminal())
     print(
       `${opened ? 'If it does not, open' : 'Open'} this link. It works once, within ten minutes:\n\n  ${link}\n`,

@@ -2,7 +2,7 @@ import { AppContractError } from '../../sdk/errors.js';
 import { startHttp } from '../../server/http.js';
 import type { Run } from '../command.js';
 import { attachConsole, webOptionsOf } from '../console.js';
-import { repeat, takeUpDuties } from '../duties.js';
+import { lookAfterAccounts, repeat, takeUpDuties } from '../duties.js';
 import { type Gateway, withGateway } from '../gateway.js';
 import { aborted, stopSignal } from '../lifetime.js';
 import { print } from '../output.js';
@@ -24,11 +24,12 @@ function readPort(text: string): number {
 }
 
 /** The token itself is not printed, since this output often ends up in a log. */
-function printWelcome({ host, settings }: Gateway, url: string, anonymous: boolean): void {
+function printWelcome({ host, settings, publicUrl }: Gateway, listening: string, anonymous: boolean): void {
+  const url = publicUrl ?? listening;
   const header = anonymous ? '' : ` --header "Authorization: Bearer $(${commandLine(settings, 'token')})"`;
   print(
     [
-      `Gatehouse is serving on ${url}`,
+      `Gatehouse is serving on ${listening}`,
       `  ${url}/mcp (all apps)`,
       ...host.apps().map(({ id }) => `  ${url}/apps/${id}/mcp`),
       '',
@@ -57,7 +58,7 @@ export const run: Run<Options> = ({ options }) =>
     settings.secrets.add(token);
     const allowAnonymous = options.allowAnonymous ?? false;
     const consolePort = attachConsole(gateway);
-    const server = await startHttp(host, {
+    const server = await startHttp({
       ...webOptionsOf(gateway),
       host: options.host || settings.variables.fill(http.host, ['http', 'host']),
       port,
@@ -69,9 +70,10 @@ export const run: Run<Options> = ({ options }) =>
 
     printWelcome(gateway, server.url, allowAnonymous);
     takeUpDuties(gateway, consolePort, stop);
+    lookAfterAccounts(gateway, stop);
     if (options.watch) repeat(gateway, WATCH_MS, stop, gateway.reloadChanged);
     await aborted(stop);
     consolePort.close();
-    await server.close(host.close());
+    await server.close(gateway.accounts.close());
     return undefined;
   });

@@ -12,7 +12,8 @@ const LAST_REPLIES_MS = 1000;
 
 export const run: Run = ({ args: [appId], options }) =>
   withGateway(options, async (gateway) => {
-    const { host, log } = gateway;
+    const { account, accounts, log } = gateway;
+    const host = gateway.host.as({ person: account });
 
     await gateway.load(appId);
     const stop = stopSignal();
@@ -28,7 +29,7 @@ export const run: Run = ({ args: [appId], options }) =>
     const clientGone = server.ended.then(() => within(LAST_REPLIES_MS, server.answered())).then(server.close);
     await Promise.race([aborted(stop), clientGone]);
     consolePort.close();
-    await host.close();
+    await accounts.close();
     await within(LAST_REPLIES_MS, server.answered());
     await server.close();
     return undefined;

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { StoredRule } from '../../host/rules/rules.js';
+import type { StoredRule } from '../../host/rules/stored-rules.js';
 import { Loaded } from '../parts/loaded.js';
 import { Problem } from '../parts/notice.js';
 import { Section } from '../parts/page.js';

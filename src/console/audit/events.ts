@@ -12,4 +12,5 @@ export const EVENTS: Record<AuditRecord['event'], string> = {
   configure: 'Configured',
   adopt: 'Adopted',
   install: 'Package changed',
+  token: 'Token',
 };

@@ -4,10 +4,9 @@ import type { AppReply } from '../../sdk/reply.js';
 import type { Prepared } from '../app.js';
 import { type Remember, type RuleFacts, ruleFactsOf, storeRule } from '../rules/remember.js';
 import type { Services } from '../services.js';
-import { beginSession } from '../session.js';
 import type { TaskRow, TaskStatus } from '../store/tables.js';
 import { readUntil } from '../store/until.js';
-import { changedSinceReview, denied } from '../tasks/endings.js';
+import { changedSinceReview, denied, notSeconded } from '../tasks/endings.js';
 import { approvalDigestOf } from '../tasks/keys.js';
 import { type Ledger, lockTask, type TaskWait, tasksOf, unfinished } from '../tasks/ledger.js';
 import { abandon, approve, voidTicket } from '../tasks/transitions.js';
@@ -21,6 +20,10 @@ export interface ApprovalSummary {
   revision: number;
   digest: string;
   client: string | null;
+  /** The person behind the caller's token. */
+  requester: string | null;
+  /** Set where only someone other than the requester may approve: whether the reader is such a person. */
+  second?: 'you' | 'another';
   paid: boolean;
   /** Why it asks: a rule's pattern, the mode, or the budget. */
   rule: string;
@@ -83,7 +86,7 @@ export class Approvals {
   }
 
   async get(id: string): Promise<ApprovalRequest> {
-    const task = await this.#ledger.get(this.#scope(), id);
+    const task = await this.#find(id);
     assertWaiting(task);
     return this.#describe(task);
   }
@@ -93,7 +96,7 @@ export class Approvals {
     const { store, closing, timing } = this.#services;
     await readUntil(
       store,
-      () => this.#ledger.get(this.#scope(), id),
+      () => this.#find(id),
       ({ status }) => status !== 'needs-approval',
       { ms: timing.holdMs, signals: [signal, closing] },
     );
@@ -111,7 +114,7 @@ export class Approvals {
     id: string,
     { decision, digest, approver, reason, remember }: ApprovalDecision,
   ): Promise<ApprovalSummary> {
-    const scope = this.#scope();
+    const { scope } = await this.#find(id);
     const decided = await this.#ledger.transact(async (tx) => {
       const task = await lockTask(tx, scope, id);
       assertWaiting(task);
@@ -128,8 +131,9 @@ export class Approvals {
         );
       }
       if (decision === 'deny') return abandon(tx, task, denied(reason), approver);
+      if (this.#secondOf(task) === 'another') throw notSeconded();
       if (remember) await storeRule(tx, task, remember, approver);
-      return approve(tx, task, approver, null);
+      return approve(tx, task, approver, null, this.#isSecond(task));
     });
     if (decision === 'approve') this.#worker.adoptOrphans(id);
     return this.#summarize(decided);
@@ -142,7 +146,7 @@ export class Approvals {
   ): Promise<{ reply: AppReply; status: TaskStatus; runner: ApprovalSummary['runner'] }> {
     const stuck = (task: TaskRow): boolean => task.status === 'queued' && this.#runnerOf(task) === 'none';
     const task = await this.#ledger.wait(
-      await this.#ledger.get(this.#scope(), id),
+      await this.#find(id),
       wait,
       (current) => stuck(current) || (current.status !== 'queued' && current.status !== 'running'),
     );
@@ -178,11 +182,29 @@ export class Approvals {
   }
 
   #scope(): string {
-    return beginSession(this.#services.currentScope).scope;
+    return this.#services.session().scope;
+  }
+
+  #find(id: string): Promise<TaskRow> {
+    return this.#ledger.getVisible(this.#services.session(), id);
+  }
+
+  #isSecond({ requester }: TaskRow): boolean {
+    const { person } = this.#services.session();
+    return person !== undefined && requester !== null && person !== requester;
+  }
+
+  /** A rule that was added since the request counts too. */
+  #secondOf(task: TaskRow): ApprovalSummary['second'] {
+    if (!task.needsSecond && !this.#services.policy.secondPerson(task.appId, task.capabilityId))
+      return undefined;
+    return this.#isSecond(task) ? 'you' : 'another';
   }
 
   async #waiting(): Promise<TaskRow[]> {
-    const tasks = await this.#ledger.select(this.#scope(), (all) => unfinished(all).orderBy('createdAt'));
+    const tasks = await this.#ledger.visible(this.#services.session(), (all) =>
+      unfinished(all).orderBy('createdAt'),
+    );
     return tasks.filter(({ status }) => status === 'needs-approval');
   }
 
@@ -201,6 +223,8 @@ export class Approvals {
       revision,
       digest: approvalDigestOf(task),
       client,
+      requester: task.requester,
+      second: this.#secondOf(task),
       paid: task.paid === 1,
       rule: task.rule,
       requestedAt: new Date(task.createdAt).toISOString(),

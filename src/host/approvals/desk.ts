@@ -1,14 +1,16 @@
 import { randomBytes, randomUUID } from 'node:crypto';
+import type { Insertable } from 'kysely';
 import { messageOf } from '../../sdk/errors.js';
 import type { AppReply } from '../../sdk/reply.js';
 import { sha256 } from '../digest.js';
-import { beginSession, type ScopeSource } from '../session.js';
+import { type Actor, beginSession, type ScopeSource } from '../session.js';
 import type { Claims } from '../store/claims.js';
 import type { Store } from '../store/store.js';
 import type { Database, Tables } from '../store/tables.js';
 import { howToWait, waitingTaskOf } from '../tasks/views.js';
 
 const SESSION_MS = 30 * 86_400_000;
+const MEMBER_SESSION_MS = 12 * 3_600_000; // then the issuer is asked again, and may have let the person go
 const PRESENCE_MS = 12_000;
 const SUMMONS_MS = 60_000; // twenty requests must not open twenty tabs
 
@@ -64,6 +66,13 @@ export class Desk {
     );
   }
 
+  /** A code that signs a browser in to the console as this member of the account. */
+  createMemberLink(lifeMs: number, { person, role }: Actor): Promise<string> {
+    return this.#services.store.write((db) =>
+      this.#issue(db, { kind: 'link', appId: '', parent: null, person, role }, lifeMs),
+    );
+  }
+
   /** Gives the browser's token, or nothing if the code is used or too old. */
   signIn(code: string, appId = ''): Promise<string | undefined> {
     return this.#services.store.write(async (db) => {
@@ -74,7 +83,9 @@ export class Desk {
         .returningAll()
         .executeTakeFirst();
       if (!link || link.expiresAt <= this.#services.now()) return undefined;
-      return this.#issue(db, { kind: 'session', appId, parent: link.parent }, SESSION_MS);
+      const { parent, person, role } = link;
+      const lifeMs = Math.min(role ? MEMBER_SESSION_MS : SESSION_MS, await this.#lifeLeft(db, parent));
+      return this.#issue(db, { kind: 'session', appId, parent, person, role }, lifeMs);
     });
   }
 
@@ -93,10 +104,13 @@ export class Desk {
   /** Without a token, signs every browser out. */
   async signOut(token?: string): Promise<void> {
     await this.#services.store.write((db) => {
-      const all = db.deleteFrom('signIns').where('scope', '=', this.#scope());
-      return (
-        token === undefined ? all : all.where((row) => row.or({ hash: sha256(token), parent: sha256(token) }))
-      ).execute();
+      // An admin may have opened pages in other accounts.
+      const which =
+        token === undefined ? { scope: this.#scope() } : { hash: sha256(token), parent: sha256(token) };
+      return db
+        .deleteFrom('signIns')
+        .where((row) => row.or(which))
+        .execute();
     });
   }
 
@@ -133,9 +147,18 @@ export class Desk {
     );
   }
 
+  /** A page stays open no longer than the token that it was opened with. */
+  async #lifeLeft(db: Database, parent: string | null): Promise<number> {
+    if (parent === null) return Infinity;
+    const from = (table: 'tokens' | 'signIns') =>
+      db.selectFrom(table).select('expiresAt').where('hash', '=', parent).executeTakeFirst();
+    const expiresAt = ((await from('signIns')) ?? (await from('tokens')))?.expiresAt;
+    return (expiresAt ?? Infinity) - this.#services.now();
+  }
+
   async #issue(
     db: Database,
-    purpose: Pick<Tables['signIns'], 'kind' | 'appId' | 'parent'>,
+    purpose: Omit<Insertable<Tables['signIns']>, 'hash' | 'scope' | 'expiresAt'>,
     lifeMs: number,
   ): Promise<string> {
     const secret = randomBytes(32).toString('base64url');

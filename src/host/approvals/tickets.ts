@@ -9,7 +9,7 @@ import type { Services } from '../services.js';
 import { assertSameAccount, type Session } from '../session.js';
 import type { TaskRow } from '../store/tables.js';
 import { insertTask } from '../tasks/admission.js';
-import { deniedByRule } from '../tasks/endings.js';
+import { deniedByRule, notSeconded } from '../tasks/endings.js';
 import { callKeyOf, newTaskId, requestKeyOf } from '../tasks/keys.js';
 import { type Ledger, lockTask, noSuchTask, tasksOf, unfinished } from '../tasks/ledger.js';
 import { invalidTicket } from '../tasks/spend.js';
@@ -40,6 +40,7 @@ export class Tickets {
         ? await lockTask(tx, session.scope, hosted.id)
         : await this.#standIn(tx, session, target, reviewed);
       assertWaiting(task);
+      if (task.needsSecond) throw notSeconded();
       if (!(await this.#isAbout(tx, task, target, reviewed))) {
         throw new AppContractError(
           'STALE_PLAN',

@@ -2,7 +2,7 @@ import { type SelectQueryBuilder, sql } from 'kysely';
 import * as z from 'zod';
 import { assertShape } from '../../sdk/catalog.js';
 import type { Services } from '../services.js';
-import { beginSession } from '../session.js';
+import type { Session } from '../session.js';
 import type { AuditRow, Database, Tables } from '../store/tables.js';
 
 const CHART_BUCKETS = 48;
@@ -23,6 +23,7 @@ const filterShape = z.strictObject({
       'forget',
       'configure',
       'install',
+      'token',
       'adopt',
       'dispatch',
       'end',
@@ -60,7 +61,7 @@ function readFilter(filter: AuditFilter): z.infer<typeof filterShape> {
 
 function matching(
   db: Database,
-  scope: string,
+  { scope, apps }: Session,
   filter: z.infer<typeof filterShape>,
 ): SelectQueryBuilder<Tables, 'audit', object> {
   const {
@@ -72,8 +73,8 @@ function matching(
     since = 0,
     until = Number.MAX_SAFE_INTEGER,
   } = filter;
-  return db
-    .selectFrom('audit')
+  const rows = db.selectFrom('audit');
+  return (apps ? rows.where('appId', 'in', apps) : rows)
     .where((row) => row.and({ scope, appId, capabilityId, event, outcome, taskId }))
     .where('at', '>=', since)
     .where('at', '<', until);
@@ -91,8 +92,8 @@ export class AuditTrail {
   async page(given: AuditFilter = {}): Promise<AuditPage> {
     const filter = readFilter(given);
     const [at = Number.MAX_SAFE_INTEGER, id = 0] = filter.cursor?.split('-').map(Number) ?? [];
-    const found = await this.#read((db, scope) =>
-      matching(db, scope, filter)
+    const found = await this.#read((db, session) =>
+      matching(db, session, filter)
         .selectAll()
         .where('at', '<=', at)
         .where((row) => row('at', '<', at).or('id', '<', id))
@@ -116,10 +117,10 @@ export class AuditTrail {
     // A query for each bucket walks the index once; grouping by a computed value would sort every row.
     const bucket = async (
       db: Database,
-      scope: string,
+      session: Session,
       from: number,
     ): Promise<AuditChart['buckets'][number]> => {
-      const { calls, failed } = await matching(db, scope, {
+      const { calls, failed } = await matching(db, session, {
         ...filter,
         event: 'call',
         since: from,
@@ -134,20 +135,20 @@ export class AuditTrail {
         .executeTakeFirstOrThrow();
       return { at: new Date(from).toISOString(), calls: Number(calls), failed: Number(failed) };
     };
-    const buckets = await this.#read(async (db, scope) => {
+    const buckets = await this.#read(async (db, session) => {
       const found: AuditChart['buckets'] = [];
       // One at a time, so that writers still get a connection.
       for (let index = 0; index < CHART_BUCKETS; index++)
-        found.push(await bucket(db, scope, since + index * bucketMs));
+        found.push(await bucket(db, session, since + index * bucketMs));
       return found;
     });
     return { bucketMs, buckets };
   }
 
-  async #read<T>(query: (db: Database, scope: string) => Promise<T>): Promise<T> {
-    const { store, audit, currentScope } = this.#services;
-    const { scope } = beginSession(currentScope);
+  async #read<T>(query: (db: Database, session: Session) => Promise<T>): Promise<T> {
+    const { store, audit } = this.#services;
+    const session = this.#services.session();
     await audit.flush();
-    return store.read((db) => query(db, scope));
+    return store.read((db) => query(db, session));
   }
 }

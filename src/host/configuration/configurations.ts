@@ -10,7 +10,7 @@ import type { Services } from '../services.js';
 import { assertSameAccount, type Session } from '../session.js';
 import { type Owner, writeEntry } from '../store/entries.js';
 import type { ConfigurationRow, Database } from '../store/tables.js';
-import { checkedValues, resolvePaths } from './values.js';
+import { assertMayChoosePaths, checkedValues, resolvePaths } from './values.js';
 
 export interface AppConfigState {
   appId: string;
@@ -136,6 +136,7 @@ export class Configurations {
       );
     const own = Object.fromEntries(Object.entries(values).filter(([key]) => !current.fixed.includes(key)));
     await this.#check(app, own);
+    assertMayChoosePaths(session, app, current.values, own);
     const sealed = new Map<string, string | undefined>();
     for (const [slot, secret] of Object.entries(credentials).filter(([, given]) => given !== undefined)) {
       assertSlot(app, slot);

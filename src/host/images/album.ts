@@ -1,6 +1,5 @@
 import type { ImagePage } from '../../sdk/images.js';
 import type { Services } from '../services.js';
-import { beginSession } from '../session.js';
 import type { Ledger } from '../tasks/ledger.js';
 import type { Gallery, ImageOwner } from './gallery.js';
 
@@ -35,14 +34,13 @@ export class Album {
 
   /** A WebP of an image that a request's payload names by its hash: one that is attached, or that its app has stored. */
   async ofRequest(taskId: string, sha256: string): Promise<Buffer> {
-    const { scope } = this.#account();
-    const task = await this.#ledger.get(scope, taskId);
+    const task = await this.#ledger.getVisible(this.#services.session(), taskId);
     const attached = (await this.#ledger.attachments(task, sha256)).get(sha256);
     const stored = await this.#services.store.read((db) =>
       db
         .selectFrom('images')
         .select('id')
-        .where((image) => image.and({ scope, appId: task.appId, sha256 }))
+        .where((image) => image.and({ scope: task.scope, appId: task.appId, sha256 }))
         .executeTakeFirst(),
     );
     return (await import('./pixels.js')).thumbnailOf(
@@ -52,6 +50,7 @@ export class Album {
   }
 
   #account(): ImageOwner {
-    return { scope: beginSession(this.#services.currentScope).scope };
+    const { scope, apps } = this.#services.session();
+    return { scope, apps };
   }
 }

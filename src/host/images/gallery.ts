@@ -3,14 +3,17 @@ import { join } from 'node:path';
 import { AppContractError, messageOf } from '../../sdk/errors.js';
 import type { ImagePage, ImageResult, StoredImage } from '../../sdk/images.js';
 import { sha256 } from '../digest.js';
+import type { Owner } from '../store/entries.js';
 import type { Store } from '../store/store.js';
-import type { ImageRow } from '../store/tables.js';
+import type { Database, ImageRow } from '../store/tables.js';
 import { writeAtomically } from '../write-atomically.js';
 
 /** Without an app, all of the account's. */
 export interface ImageOwner {
   scope: string;
   appId?: string;
+  /** Only these apps'. */
+  apps?: readonly string[];
 }
 
 const DAY_MS = 86_400_000;
@@ -19,6 +22,14 @@ const SHOWN = 'The whole PNG is at data.path, and is the MCP resource data.uri. 
 
 // sharp is loaded only when there is an image to look at.
 const pixels = () => import('./pixels.js');
+
+function imagesOf(db: Database, { scope, appId, apps }: ImageOwner) {
+  const all = db
+    .selectFrom('images')
+    .selectAll()
+    .where((image) => image.and({ scope, appId }));
+  return apps ? all.where('appId', 'in', apps) : all;
+}
 
 /** The stored PNGs. An image that was generated has the id of its task. */
 export class Gallery {
@@ -32,12 +43,7 @@ export class Gallery {
     this.#now = now;
   }
 
-  async save(
-    owner: Required<ImageOwner>,
-    id: string,
-    encoded: Uint8Array,
-    prompt: string | null,
-  ): Promise<ImageResult> {
+  async save(owner: Owner, id: string, encoded: Uint8Array, prompt: string | null): Promise<ImageResult> {
     const { previewOf, toPng } = await pixels();
     const {
       bytes: png,
@@ -71,7 +77,7 @@ export class Gallery {
   }
 
   /** Saves an image that an app made itself. Nobody approves those, so there is a limit, and none is stored twice. */
-  async keep(owner: Required<ImageOwner>, encoded: Uint8Array): Promise<ImageResult> {
+  async keep(owner: Owner, encoded: Uint8Array): Promise<ImageResult> {
     const id = `image_${sha256(owner.scope + owner.appId + sha256(encoded)).slice(0, 16)}`;
     if ((await this.find(owner, [id])).length > 0) return this.show(owner, id);
     const { bytes } = await this.#store.read((db) =>
@@ -100,14 +106,7 @@ export class Gallery {
 
   async find(owner: ImageOwner, ids: string[]): Promise<StoredImage[]> {
     if (ids.length === 0) return [];
-    const rows = await this.#store.read((db) =>
-      db
-        .selectFrom('images')
-        .selectAll()
-        .where((image) => image.and({ ...owner }))
-        .where('id', 'in', ids)
-        .execute(),
-    );
+    const rows = await this.#store.read((db) => imagesOf(db, owner).where('id', 'in', ids).execute());
     return rows.map((row) => this.#describe(row));
   }
 
@@ -136,10 +135,7 @@ export class Gallery {
     const last = cursor === undefined ? undefined : await this.get(owner, cursor);
     const before = last ? Date.parse(last.createdAt) : Number.MAX_SAFE_INTEGER;
     const rows = await this.#store.read((db) =>
-      db
-        .selectFrom('images')
-        .selectAll()
-        .where((image) => image.and({ ...owner }))
+      imagesOf(db, owner)
         .where('createdAt', '<=', before)
         .where((image) => image('createdAt', '<', before).or('id', '<', last?.id ?? ''))
         .orderBy('createdAt', 'desc')

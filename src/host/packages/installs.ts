@@ -6,7 +6,6 @@ import type { AppPackage } from '../../sdk/package.js';
 import { writeAudit } from '../audit/writing.js';
 import { sha256 } from '../digest.js';
 import type { Services } from '../services.js';
-import { beginSession } from '../session.js';
 import type { Database } from '../store/tables.js';
 import { type Ledger, tasksOf, unfinished } from '../tasks/ledger.js';
 import { settle } from '../tasks/transitions.js';
@@ -150,6 +149,6 @@ export class Installs {
   }
 
   #scope(): string {
-    return beginSession(this.#services.currentScope).scope;
+    return this.#services.session().scope;
   }
 }

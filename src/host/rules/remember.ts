@@ -22,7 +22,7 @@ export interface RuleFacts {
 
 type Ruled = Pick<RuleRow, 'scope' | 'appId' | 'fingerprint'>;
 
-type Asked = Ruled & Pick<TaskRow, 'id' | 'capabilityId' | 'snapshot' | 'rule'>;
+type Asked = Ruled & Pick<TaskRow, 'id' | 'capabilityId' | 'snapshot' | 'rule'> & { needsSecond?: number };
 
 export function patternOf({ appId, capabilityId }: Pick<RuleRow, 'appId' | 'capabilityId'>): string {
   return `${appId}/${capabilityId ?? '*'}`;
@@ -61,6 +61,7 @@ async function definitionAt(
 function choicesFor(task: Asked, definition: Definition | undefined): Remember[] {
   // What asked was neither the mode nor a pattern, but the budget, which no rule lifts.
   if (!/^mode |[/*]/.test(task.rule)) return [];
+  if (task.needsSecond) return [];
   const toBeat = task.rule.startsWith('mode ') ? -1 : literalLength(task.rule);
   return REMEMBER_CHOICES.filter((choice) => {
     const pattern = patternOf(reachOf(task, choice));

@@ -1,33 +1,21 @@
-import { AppContractError } from '../../sdk/errors.js';
 import type { Capability, Target } from '../app.js';
-import { writeAudit } from '../audit/writing.js';
+
 import type { Decision, Policy } from '../policy.js';
-import { beginSession, type ScopeSource } from '../session.js';
+
 import type { Store } from '../store/store.js';
 import { patternOf, rulesInForce } from './remember.js';
 import { readSnapshot } from './snapshots.js';
-
-export interface StoredRule {
-  id: string;
-  appId: string;
-  pattern: string;
-  approver: string;
-  createdAt: string;
-  expiresAt: string | null;
-}
 
 /** Policy with the remembered decisions in it. They are read for each call, so every process agrees at once. */
 export class Rules {
   readonly #store: Store;
   readonly #policy: Policy;
   readonly #now: () => number;
-  readonly #currentScope: ScopeSource;
 
-  constructor(store: Store, policy: Policy, now: () => number, currentScope: ScopeSource) {
+  constructor(store: Store, policy: Policy, now: () => number) {
     this.#store = store;
     this.#policy = policy;
     this.#now = now;
-    this.#currentScope = currentScope;
   }
 
   async decide(scope: string, { app, capability, fingerprint }: Target): Promise<Decision> {
@@ -53,47 +41,6 @@ export class Rules {
           .map((rule): Decision => ({ permission: 'allow', rule: patternOf(rule), remembered: true }));
         return this.#policy.decide(appId, capability, remembered);
       };
-    });
-  }
-
-  async list(): Promise<StoredRule[]> {
-    const { scope } = beginSession(this.#currentScope);
-    const rows = await this.#store.read((db) =>
-      db.selectFrom('rules').selectAll().where('scope', '=', scope).orderBy('createdAt').execute(),
-    );
-    return rows
-      .filter(({ expiresAt }) => expiresAt === null || expiresAt > this.#now())
-      .map((row) => ({
-        id: row.id,
-        appId: row.appId,
-        pattern: patternOf(row),
-        approver: row.approver,
-        createdAt: new Date(row.createdAt).toISOString(),
-        expiresAt: row.expiresAt === null ? null : new Date(row.expiresAt).toISOString(),
-      }));
-  }
-
-  async revoke(id: string, approver: string): Promise<void> {
-    const { scope } = beginSession(this.#currentScope);
-    await this.#store.write(async (db) => {
-      const rule = await db
-        .deleteFrom('rules')
-        .where('scope', '=', scope)
-        .where('id', '=', id)
-        .returningAll()
-        .executeTakeFirst();
-      if (!rule)
-        throw new AppContractError('UNKNOWN_RULE', 'There is no such rule. List the rules to find its id.');
-      const { appId, capabilityId } = rule;
-      await writeAudit(db, {
-        at: this.#now(),
-        scope,
-        event: 'forget',
-        appId,
-        capabilityId: capabilityId ?? '*',
-        rule: patternOf(rule),
-        approver,
-      });
     });
   }
 }

@@ -19,15 +19,20 @@ export class Claims {
   take(name: string, holder: string, ms: number, note = ''): Promise<boolean> {
     return this.#store.write(
       async (db) => {
-        const held = await db.selectFrom('claims').selectAll().where('name', '=', name).executeTakeFirst();
-        if (held && held.holder !== holder && held.until > this.#now()) return false;
         const claim = { name, holder, until: this.#now() + ms, note };
-        await db
+        // One statement, since accounts that write at the same time may want the same claim.
+        const taken = await db
           .insertInto('claims')
           .values(claim)
-          .onConflict((conflict) => conflict.column('name').doUpdateSet(claim))
+          .onConflict((conflict) =>
+            conflict
+              .column('name')
+              .doUpdateSet(claim)
+              .where((held) => held('claims.holder', '=', holder).or('claims.until', '<=', this.#now())),
+          )
+          .returning('name')
           .execute();
-        return true;
+        return taken.length > 0;
       },
       { quiet: true },
     );

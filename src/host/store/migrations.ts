@@ -196,6 +196,46 @@ async function createPackages({ schema }: Database, { sortedText }: ColumnTypes)
     .execute();
 }
 
+async function createAccounts({ schema }: Database): Promise<void> {
+  await schema
+    .createTable('accounts')
+    .addColumn('scope', 'text', key)
+    .addColumn('name', 'text', required)
+    .execute();
+  await schema
+    .createTable('tokens')
+    .addColumn('hash', 'text', key)
+    .addColumn('name', 'text', required)
+    .addColumn('account', 'text', required)
+    .addColumn('role', 'text', required)
+    .addColumn('person', 'text', required)
+    .addColumn('apps', 'text')
+    .addColumn('createdAt', 'bigint', required)
+    .addColumn('expiresAt', 'bigint')
+    .addColumn('revokedAt', 'bigint')
+    .execute();
+  await schema
+    .createTable('revocations')
+    .addColumn('person', 'text', key)
+    .addColumn('at', 'bigint', required)
+    .execute();
+  await schema
+    .createTable('quotas')
+    .addColumn('scope', 'text', key)
+    .addColumn('minute', 'bigint', required)
+    .addColumn('used', 'integer', required)
+    .execute();
+  await schema.alterTable('signIns').addColumn('person', 'text').execute();
+  await schema.alterTable('signIns').addColumn('role', 'text').execute();
+  for (const table of ['tasks', 'audit'])
+    await schema.alterTable(table).addColumn('requester', 'text').execute();
+  for (const name of ['needsSecond', 'seconded', 'announced'])
+    await schema
+      .alterTable('tasks')
+      .addColumn(name, 'integer', (column) => required(column).defaultTo(0))
+      .execute();
+}
+
 /** A migration's number is its place here, from 1. A released one is never edited. */
 const MIGRATIONS = [
   createTasks,
@@ -205,6 +245,7 @@ const MIGRATIONS = [
   createAppStorage,
   createConsole,
   createPackages,
+  createAccounts,
 ];
 
 /** Runs inside a write transaction, so that processes which start together migrate once. */

@@ -12,9 +12,9 @@ import {
   SqliteDriver,
 } from 'kysely';
 import { messageOf } from '../../sdk/errors.js';
+import type { Backend } from './link.js';
 import { migrate } from './migrations.js';
 import { RETIRED, retiredFor } from './retirement.js';
-import type { Backend } from './store.js';
 import type { Database, Tables } from './tables.js';
 import { decodeRow, encodeValue } from './text.js';
 

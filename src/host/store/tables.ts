@@ -1,4 +1,5 @@
 import type { Generated, Kysely, Selectable } from 'kysely';
+import type { Role } from '../session.js';
 
 /** `queued` means approved, with a ticket that is not yet spent. */
 export type TaskStatus = 'needs-approval' | 'queued' | 'running' | 'completed' | 'failed' | 'cancelled';
@@ -19,6 +20,14 @@ interface TasksTable {
   snapshot: string | null;
   requestId: string | null;
   client: string | null;
+  /** The person behind the caller's token. */
+  requester: string | null;
+  /** Only someone other than the requester may approve it. */
+  needsSecond: Generated<number>;
+  /** Its approver was known to be someone other than the requester. */
+  seconded: Generated<number>;
+  /** The last revision that the webhook was told of. */
+  announced: Generated<number>;
   rule: string;
   paid: number;
   /** It is withdrawn, not adopted, when its owner is gone. */
@@ -76,6 +85,7 @@ interface AuditTable {
     | 'forget'
     | 'configure'
     | 'install'
+    | 'token'
     | 'adopt'
     | 'dispatch'
     | 'end';
@@ -83,6 +93,7 @@ interface AuditTable {
   capabilityId: string;
   outcome: string | null;
   client: string | null;
+  requester: string | null;
   taskId: string | null;
   digest: string | null;
   rule: string | null;
@@ -157,7 +168,41 @@ interface SignInsTable {
   appId: string;
   /** The hash of the console's token that a page was opened with. */
   parent: string | null;
+  /** Null where the machine's owner made the link. */
+  person: string | null;
+  role: Role | null;
   expiresAt: number;
+}
+
+interface AccountsTable {
+  scope: string;
+  name: string;
+}
+
+interface TokensTable {
+  hash: string;
+  name: string;
+  account: string;
+  role: Role;
+  person: string;
+  /** Null for every app. */
+  apps: string | null;
+  createdAt: number;
+  expiresAt: number | null;
+  revokedAt: number | null;
+}
+
+/** What an issuer gave this person until then no longer counts. */
+interface RevocationsTable {
+  person: string;
+  at: number;
+}
+
+/** How many of a minute's requests the replicas have drawn for an account. */
+interface QuotasTable {
+  scope: string;
+  minute: number;
+  used: number;
 }
 
 interface InstallsTable {
@@ -175,6 +220,10 @@ interface RecordsTable extends EntriesTable {
 }
 
 export interface Tables {
+  accounts: AccountsTable;
+  tokens: TokensTable;
+  revocations: RevocationsTable;
+  quotas: QuotasTable;
   installs: InstallsTable;
   records: RecordsTable;
   configurations: ConfigurationsTable;
@@ -197,3 +246,4 @@ export type AuditRow = Selectable<AuditTable>;
 export type ImageRow = Selectable<ImagesTable>;
 export type RuleRow = Selectable<RulesTable>;
 export type ConfigurationRow = Selectable<ConfigurationsTable>;
+export type TokenRow = Selectable<TokensTable>;

@@ -4,6 +4,7 @@ import type { Decision } from '../policy.js';
 import { storeSnapshot } from '../rules/snapshots.js';
 import type { TaskRow } from '../store/tables.js';
 import { paidCallAsks } from './budget.js';
+import { unknownRequester } from './endings.js';
 import { callKeyOf } from './keys.js';
 import { type TaskQuery, tasksOf, unfinished } from './ledger.js';
 import { dispatch, type Lease, settle, type Transaction } from './transitions.js';
@@ -30,6 +31,7 @@ export interface Admission {
   requestKey: string;
   requestId?: string;
   client?: string;
+  requester?: string;
   tie?: Tie;
 }
 
@@ -78,10 +80,11 @@ async function findEarlier(select: Select, callKey: string): Promise<TaskRow | u
 /** Stores a new task: waiting if it asks, and otherwise running. */
 export async function insertTask(
   tx: Transaction,
-  { id, scope, target, prepared, decision, requestKey, requestId, client, tie }: Admission,
+  { id, scope, target, prepared, decision, requestKey, requestId, client, requester, tie }: Admission,
   { lease, approvalMs, earlier }: { lease: Lease; approvalMs: number; earlier?: TaskRow },
 ): Promise<TaskRow> {
   const asks = decision.permission === 'ask';
+  if (decision.needsSecond && requester === undefined) throw unknownRequester(decision.rule);
   if (asks && tie?.mayAsk === false) {
     throw new AppContractError(
       'APPROVAL_REQUIRED',
@@ -111,6 +114,8 @@ export async function insertTask(
       requestKey,
       requestId,
       client,
+      requester,
+      needsSecond: Number(decision.needsSecond === true),
       rule: decision.rule,
       paid: Number(isPaid(target.capability.risk)),
       earlierId: earlier?.id,

@@ -17,6 +17,20 @@ export function deniedByRule(rule: string): AppContractError {
   );
 }
 
+export function unknownRequester(rule: string): AppContractError {
+  return new AppContractError(
+    'DENIED',
+    `The rule "${rule}" wants someone other than the requester to approve, and an app's own call has no requester. A person's agent must make this call itself.`,
+  );
+}
+
+export function notSeconded(): AppContractError {
+  return new AppContractError(
+    'SECOND_PERSON_REQUIRED',
+    'A rule wants someone other than the requester to approve this call. That person needs a token or a sign-in in their own name.',
+  );
+}
+
 export function expired(): AppContractError {
   return new AppContractError(
     'EXPIRED',

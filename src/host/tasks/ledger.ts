@@ -3,7 +3,9 @@ import { AppContractError } from '../../sdk/errors.js';
 import type { AppReply } from '../../sdk/reply.js';
 import type { AppProgress } from '../../sdk/tasks.js';
 import type { Ask, Prepared, RunResult } from '../app.js';
+import { ASK_AHEAD_ID } from '../rules/asking-ahead.js';
 import type { Services } from '../services.js';
+import type { Session } from '../session.js';
 import type { Database, Tables, TaskRow } from '../store/tables.js';
 import { readUntil } from '../store/until.js';
 import { cancelled } from './endings.js';
@@ -59,6 +61,20 @@ export class Ledger {
       for (const { id } of overdue) await lockTask(tx, scope, id);
       return read(tx.db);
     });
+  }
+
+  /** Of the account's tasks, those that this approver may see. */
+  visible({ scope, apps }: Session, narrow: (query: TaskQuery) => TaskQuery): Promise<TaskRow[]> {
+    // A request to allow something for good may be about any app.
+    return this.select(scope, (all) =>
+      narrow(apps ? all.where('appId', 'in', apps).where('capabilityId', '!=', ASK_AHEAD_ID) : all),
+    );
+  }
+
+  async getVisible(session: Session, id: string): Promise<TaskRow> {
+    const [task] = await this.visible(session, (query) => query.where('id', '=', id));
+    if (!task) throw noSuchTask();
+    return task;
   }
 
   async find(scope: string, id: string): Promise<TaskRow | undefined> {

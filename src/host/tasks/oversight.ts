@@ -2,7 +2,6 @@ import type { JsonObject } from '../../sdk/json.js';
 import type { AppReply } from '../../sdk/reply.js';
 import type { AppTask } from '../../sdk/tasks.js';
 import type { Services } from '../services.js';
-import { beginSession } from '../session.js';
 import type { TaskRow } from '../store/tables.js';
 import type { Ledger } from './ledger.js';
 import { appTasksOf } from './views.js';
@@ -11,6 +10,7 @@ const PAGE_SIZE = 50;
 
 export interface TaskOverview extends AppTask {
   client: string | null;
+  requester: string | null;
   approver: string | null;
   createdAt: string;
 }
@@ -39,7 +39,7 @@ export class Oversight {
   /** The newest first. */
   async page({ app, cursor }: { app?: string; cursor?: string }): Promise<TaskPage> {
     const last = cursor === undefined ? undefined : await this.#get(cursor);
-    const found = await this.#ledger.select(this.#scope(), (all) => {
+    const found = await this.#ledger.visible(this.#services.session(), (all) => {
       const ofApp = app ? all.where('appId', '=', app) : all;
       const older = last
         ? ofApp
@@ -75,19 +75,16 @@ export class Oversight {
 
   async #describe(rows: TaskRow[]): Promise<TaskOverview[]> {
     const views = await appTasksOf(this.#services.store, rows);
-    return rows.map(({ client, approver, createdAt }, index) => ({
+    return rows.map(({ client, requester, approver, createdAt }, index) => ({
       ...(views[index] as AppTask),
       client,
+      requester,
       approver,
       createdAt: new Date(createdAt).toISOString(),
     }));
   }
 
   #get(id: string): Promise<TaskRow> {
-    return this.#ledger.get(this.#scope(), id);
-  }
-
-  #scope(): string {
-    return beginSession(this.#services.currentScope).scope;
+    return this.#ledger.getVisible(this.#services.session(), id);
   }
 }

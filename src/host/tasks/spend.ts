@@ -2,7 +2,7 @@ import { AppContractError } from '../../sdk/errors.js';
 import type { Prepared, Target } from '../app.js';
 import type { Decision } from '../policy.js';
 import type { TaskRow } from '../store/tables.js';
-import { changedSinceReview, deniedByRule } from './endings.js';
+import { changedSinceReview, deniedByRule, notSeconded } from './endings.js';
 import { approvalDigestOf, callKeyOf } from './keys.js';
 import { lockTask } from './ledger.js';
 import { abandon, dispatch, type Lease, type Transaction } from './transitions.js';
@@ -37,6 +37,8 @@ export async function spend(
   const digest = approvalDigestOf({ ...task, callKey: callKeyOf(task.scope, target, prepared) });
   if (digest !== task.approvedDigest) await abandon(tx, task, changedSinceReview());
   else if (decision.permission === 'deny') await abandon(tx, task, deniedByRule(decision.rule));
+  else if ((decision.needsSecond || task.needsSecond) && !task.seconded)
+    await abandon(tx, task, notSeconded());
   else return dispatch(tx, task, lease);
   return undefined;
 }

@@ -11,7 +11,13 @@ import { approvalDigestOf } from './keys.js';
 
 const TICKET_MS = 60_000;
 const SUMMARY_LENGTH = 500;
-const NO_TICKET = { approver: null, approvedDigest: null, ticketHash: null, ticketExpiresAt: null };
+const NO_TICKET = {
+  approver: null,
+  seconded: 0,
+  approvedDigest: null,
+  ticketHash: null,
+  ticketExpiresAt: null,
+};
 
 export interface Transaction {
   db: Database;
@@ -35,7 +41,7 @@ async function change(
     .set({ ...changes, updatedAt: now })
     .where('id', '=', task.id)
     .execute();
-  const { scope, appId, capabilityId, client, rule, approver, id: taskId } = changed;
+  const { scope, appId, capabilityId, client, requester, rule, approver, id: taskId } = changed;
   const digest = approvalDigestOf(task);
   await writeAudit(db, {
     at: now,
@@ -43,6 +49,7 @@ async function change(
     appId,
     capabilityId,
     client,
+    requester,
     rule,
     approver,
     taskId,
@@ -57,9 +64,11 @@ export function approve(
   task: TaskRow,
   approver: string,
   ticketHash: string | null,
+  seconded = false,
 ): Promise<TaskRow> {
   const ticket = {
     approver,
+    seconded: Number(seconded),
     ticketHash,
     approvedDigest: approvalDigestOf(task),
     ticketExpiresAt: tx.now + TICKET_MS,

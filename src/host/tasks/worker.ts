@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { AppContractError, messageOf } from '../../sdk/errors.js';
 import type { Services } from '../services.js';
-import { assertSameAccount, beginSession, type Session } from '../session.js';
+import { assertSameAccount, type Session } from '../session.js';
 import type { TaskRow } from '../store/tables.js';
 import { Execution, runCapability } from './execution.js';
 import { type Ledger, lockTask, unfinished } from './ledger.js';
@@ -27,6 +27,7 @@ export class Worker {
   #round?: Promise<void>;
   #roundWanted = false;
   #lastProblem?: string;
+  #everWoke = false;
   #stopped = false;
 
   constructor(services: Services, ledger: Ledger) {
@@ -46,16 +47,22 @@ export class Worker {
     this.wake();
   }
 
+  /** It owns no task, and looks for none. */
+  get isAtRest(): boolean {
+    return this.#timer === undefined;
+  }
+
   canRun({ appId, fingerprint }: TaskRow): boolean {
     const { apps } = this.#services;
     return apps.find(appId) !== undefined && apps.fingerprint(appId) === fingerprint;
   }
 
-  /** Looks at the store now, and from now on. Calls that come during a round make one more round. */
+  /** Looks at the store now, and for as long as it has tasks. Calls that come during a round make one more round. */
   readonly wake = (): void => {
     if (this.#stopped) return;
     const patrolMs = Math.min(PATROL_MS, this.#services.timing.leaseMs / RENEWALS_PER_LEASE);
     this.#timer ??= setInterval(this.wake, patrolMs).unref();
+    this.#everWoke = true;
     this.#roundWanted = true;
     this.#round ??= this.#patrol();
   };
@@ -69,7 +76,11 @@ export class Worker {
       attachments: await this.#ledger.attachments(seen),
     };
     const execution = new Execution(seen.id, seen.revision);
-    const context = await contextFor(target.app, session, execution);
+    const context = await contextFor(
+      target.app,
+      { ...session, person: seen.requester ?? undefined },
+      execution,
+    );
     const decision = policy.decide(target.app.id, target.capability);
     const task = await this.#ledger.transact((tx) => {
       assertSameAccount(session);
@@ -94,7 +105,7 @@ export class Worker {
     this.#unwatch?.();
     this.running.giveUp();
     await this.#round;
-    if (this.#timer) await this.#setLeases(0);
+    if (this.#everWoke) await this.#setLeases(0);
   }
 
   async #patrol(): Promise<void> {
@@ -129,8 +140,9 @@ export class Worker {
     this.#watchStore(owned.length > 0 || this.running.size > 0);
     await this.running.abortCancelled();
     if (closing.aborted || !currentScope()) return;
-    const session = beginSession(currentScope);
+    const session = this.#services.session();
     await this.#adoptLapsed(session);
+    if (owned.length === 0) return this.#restIfIdle();
     const approved = await this.#ledger.select(session.scope, (tasks) =>
       unfinished(tasks)
         .where('owner', '=', this.id)
@@ -144,6 +156,13 @@ export class Worker {
         starting.finally(() => this.#starting.delete(task.id)),
       );
     }
+  }
+
+  /** Of many accounts, only those with tasks here cost a query. */
+  #restIfIdle(): void {
+    if (this.#adoptsAll || this.#wanted.size > 0 || this.running.size > 0 || this.#roundWanted) return;
+    clearInterval(this.#timer);
+    this.#timer = undefined;
   }
 
   /** An idle process does not poll. */
@@ -173,12 +192,15 @@ export class Worker {
 
   async #adoptLapsed({ scope }: Session): Promise<void> {
     if (!this.#adoptsAll && this.#wanted.size === 0) return;
-    const lapsed = await this.#ledger.select(scope, (tasks) =>
-      unfinished(tasks).where('leaseUntil', '<=', this.#services.now()),
+    const wanted = [...this.#wanted];
+    const found = await this.#ledger.select(scope, (tasks) =>
+      this.#adoptsAll
+        ? unfinished(tasks).where('leaseUntil', '<=', this.#services.now())
+        : unfinished(tasks).where('id', 'in', wanted),
     );
-    const orphans = lapsed.filter(
-      (task) => (this.#adoptsAll || this.#wanted.has(task.id)) && this.canRun(task),
-    );
+    const pending = new Set(found.map(({ id }) => id));
+    for (const id of wanted) if (!pending.has(id)) this.#wanted.delete(id);
+    const orphans = found.filter((task) => task.leaseUntil <= this.#services.now() && this.canRun(task));
     if (orphans.length === 0) return;
     await this.#ledger.transact(async (tx) => {
       for (const { id } of orphans) {

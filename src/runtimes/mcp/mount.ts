@@ -1,17 +1,20 @@
+import type { AppStorage } from '../../host/app-storage.js';
 import { digestOf } from '../../host/digest.js';
 import type { ApplicationHost } from '../../host/host.js';
 import type { Secrets } from '../../host/secrets.js';
 import type { ServerEntry } from '../../sdk/server-entry.js';
 import { libraryOf } from './library.js';
+import type { SharedServers } from './shared-servers.js';
 import { Upstream } from './upstream.js';
 
 const NAMED_TOOLS = 8;
 
-/** Adds an MCP server to the host as an app. Nothing starts until it is used. */
-export function mountServer(host: ApplicationHost, entry: ServerEntry, secrets: Secrets): void {
-  const { id, name, description, server, startMs, offers } = entry;
-  const storage = host.storage(id);
-  const upstream = new Upstream({
+function upstreamOf(
+  { id, server, startMs, offers }: ServerEntry,
+  storage: AppStorage,
+  secrets: Secrets,
+): Upstream {
+  return new Upstream({
     appId: id,
     listingKey: `tools ${digestOf(server)}`,
     storage,
@@ -30,6 +33,18 @@ export function mountServer(host: ApplicationHost, entry: ServerEntry, secrets: 
       return dialHttp(server, hasOwnHeader ? undefined : storedLogin(id, server.url, storage, secrets));
     },
   });
+}
+
+/** Adds an MCP server to the host as an app. Nothing starts until it is used. */
+export function mountServer(
+  host: ApplicationHost,
+  entry: ServerEntry,
+  secrets: Secrets,
+  sharedServers: SharedServers,
+): void {
+  const { id, name, description, server, shared } = entry;
+  const create = (storage: AppStorage): Upstream => upstreamOf(entry, storage, secrets);
+  const upstream = shared ? sharedServers.of(id, create) : create(host.storage(id));
   host.mount(
     {
       id,
@@ -49,7 +64,7 @@ export function mountServer(host: ApplicationHost, entry: ServerEntry, secrets: 
       status: () => upstream.status(),
       capabilities: async () => (await upstream.known()).capabilities,
       start: async (options) => void (await upstream.current(options)),
-      stop: () => upstream.stop(),
+      stop: shared ? undefined : () => upstream.stop(),
       library: libraryOf(id, upstream),
     },
     { source: server },

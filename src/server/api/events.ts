@@ -27,7 +27,7 @@ export function eventRoutes(host: ApplicationHost, authenticate: Authenticate): 
         const changed = new Promise<void>((resolve) => {
           onChange = resolve;
         });
-        await authenticate(request.headers, 'approver');
+        await authenticate(request.headers, 'api');
         const event: ConsoleEvent = { waiting: await host.approvals.summaries() };
         if (!response.write(`${JSON.stringify(event)}\n`))
           await Promise.race([once(response, 'drain'), closed]);

@@ -1,5 +1,7 @@
 import { Router } from 'express';
 import * as z from 'zod';
+import type { Identity } from '../authentication.js';
+import { Refusal } from '../responses.js';
 import { readJson } from './requests.js';
 
 export interface MarketEntry {
@@ -45,6 +47,11 @@ export type MarketChange = z.infer<typeof changeShape>;
 
 export function marketRoutes(openShop: () => Promise<Shop>): Router {
   return Router()
+    .use('/market', (_request, response, next) => {
+      if ((response.locals.identity as Identity).actor.apps)
+        throw new Refusal(403, 'This token is kept to some apps. The market needs one for all of them.');
+      next();
+    })
     .get('/market', async (_request, response) => {
       response.json(await (await openShop()).view());
     })

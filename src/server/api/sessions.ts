@@ -1,15 +1,18 @@
 import { Router } from 'express';
 import * as z from 'zod';
 import type { ApplicationHost } from '../../host/host.js';
-import { bearerOf } from '../authentication.js';
+import type { Role } from '../../host/session.js';
+import { bearerOf, type Identity } from '../authentication.js';
 import { Refusal } from '../responses.js';
+import type { Accounts } from '../workspace.js';
 import { readJson } from './requests.js';
 
 /** The only part of the API that is open: it trades a one-time code for the browser's token. */
-export function signInRoute(host: ApplicationHost): Router {
+export function signInRoute(accounts: Accounts): Router {
   return Router().post('/session', async (request, response) => {
     const { code } = await readJson(request, z.strictObject({ code: z.string().max(200) }));
-    const token = await host.desk.signIn(code);
+    const link = await accounts.team.signInOf(code);
+    const token = link && (await (await accounts.enter(link.account, {}, response)).host.desk.signIn(code));
     if (!token)
       throw new Refusal(
         401,
@@ -19,9 +22,25 @@ export function signInRoute(host: ApplicationHost): Router {
   });
 }
 
-export function signOutRoute(host: ApplicationHost): Router {
-  return Router().delete('/session', async (request, response) => {
-    await host.desk.signOut(bearerOf(request.headers));
-    response.json({ signedOut: true });
-  });
+/** Who is signed in, and in which account this request acts. */
+export interface SessionView {
+  account: string;
+  ownAccount: string;
+  person?: string;
+  role?: Role;
+}
+
+export function sessionRoutes(host: ApplicationHost): Router {
+  return Router()
+    .get('/session', (_request, response) => {
+      const {
+        account: ownAccount,
+        actor: { person, role },
+      }: Identity = response.locals.identity;
+      response.json({ account: response.locals.account, ownAccount, person, role } satisfies SessionView);
+    })
+    .delete('/session', async (request, response) => {
+      await host.desk.signOut(bearerOf(request.headers));
+      response.json({ signedOut: true });
+    });
 }

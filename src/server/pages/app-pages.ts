@@ -4,9 +4,9 @@ import * as z from 'zod';
 import type { AppPage } from '../../host/app.js';
 import type { ApplicationHost } from '../../host/host.js';
 import { messageOf } from '../../sdk/errors.js';
-import type { AppDirectory } from '../api/apps.js';
 import { readJson } from '../api/requests.js';
 import { Refusal, sendJson } from '../responses.js';
+import type { Accounts, Visit } from '../workspace.js';
 import { OPEN_PATH, pageHostname } from './address.js';
 import { hostScript, SCRIPT_PATH, TOOL_REQUEST_PATH } from './host-script.js';
 import { COOKIE, proxyRequest, proxyUpgrade } from './proxy.js';
@@ -29,23 +29,31 @@ function sendText(
   response.writeHead(status, { 'content-type': `${type}; charset=utf-8`, ...safe, ...headers }).end(text);
 }
 
+interface Found {
+  host: ApplicationHost;
+  appId: string;
+  page: AppPage;
+}
+
+const cookieOf = ({ headers }: IncomingMessage): string =>
+  new RegExp(`(?:^|; )${COOKIE}=([\\w-]+)`).exec(headers.cookie ?? '')?.[1] ?? '';
+
 /** Mini Apps' pages. Each has a host name of its own under `.localhost`, and so its own origin and cookies. */
 export class AppPages {
-  readonly #host: ApplicationHost;
-  readonly #directory: AppDirectory;
+  readonly #accounts: Accounts;
 
-  constructor(host: ApplicationHost, directory: AppDirectory) {
-    this.#host = host;
-    this.#directory = directory;
+  constructor(accounts: Accounts) {
+    this.#accounts = accounts;
   }
 
   async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     try {
-      const { appId, page } = await this.#find(request);
       const [path, query] = String(request.url).split('?');
-      if (path === OPEN_PATH)
-        return await this.#open(appId, page, new URLSearchParams(query).get('code') ?? '', response);
-      await this.#admit(appId, request, response);
+      const code = path === OPEN_PATH ? (new URLSearchParams(query).get('code') ?? '') : undefined;
+      const found = await this.#find(request, code ?? cookieOf(request), response);
+      if (code !== undefined) return await this.#open(found, code, response);
+      await this.#admit(found, request, response);
+      const { page } = found;
       if (path === SCRIPT_PATH)
         return sendText(response, 200, 'text/javascript', hostScript(page.capabilities));
       if (path === TOOL_REQUEST_PATH && request.method === 'POST')
@@ -59,40 +67,41 @@ export class AppPages {
 
   async upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
     try {
-      const { appId, page } = await this.#find(request);
-      await this.#admit(appId, request, socket);
-      proxyUpgrade(request, socket, head, await page.connect());
+      const found = await this.#find(request, cookieOf(request), socket);
+      await this.#admit(found, request, socket);
+      proxyUpgrade(request, socket, head, await found.page.connect());
     } catch {
       socket.destroy(); // a WebSocket's client is told no reason anyway
     }
   }
 
-  async #find({ headers, url }: IncomingMessage): Promise<{ appId: string; page: AppPage }> {
-    const { host = '', origin } = headers;
+  /** The `secret` only says in which account to look. */
+  async #find({ headers, url }: IncomingMessage, secret: string, visit: Visit): Promise<Found> {
+    const { host: name = '', origin } = headers;
     // Under "Referrer-Policy: no-referrer", a page's own forms and beacons have the origin "null".
     const isOwn =
       origin === undefined ||
-      origin === `http://${host}` ||
+      origin === `http://${name}` ||
       (origin === 'null' && headers['sec-fetch-site'] === 'same-origin');
     if (!isOwn || !url?.startsWith('/'))
       throw new Refusal(403, 'Requests from a page of another origin are refused.');
-    await this.#directory.load();
-    const appId = this.#host
-      .apps()
-      .find(({ id }) => pageHostname(this.#host, id) === host.replace(/:\d+$/, ''))?.id;
-    const page = appId && this.#host.page(appId);
-    if (!page) throw new Refusal(404, NOT_SIGNED_IN);
-    return { appId, page };
+    const account = (await this.#accounts.team.signInOf(secret))?.account;
+    if (!account) throw new Refusal(401, NOT_SIGNED_IN);
+    const { host, directory } = await this.#accounts.enter(account, {}, visit);
+    await directory.load();
+    const appId = host.apps().find(({ id }) => pageHostname(host, id) === name.replace(/:\d+$/, ''))?.id;
+    const page = appId && host.page(appId);
+    if (!page) throw new Refusal(401, NOT_SIGNED_IN);
+    return { host, appId, page };
   }
 
   /** A stream that is open when the person signs out is ended too. */
   async #admit(
-    appId: string,
-    { headers }: IncomingMessage,
+    { host, appId }: Found,
+    request: IncomingMessage,
     connection: ServerResponse | Duplex,
   ): Promise<void> {
-    const token = new RegExp(`(?:^|; )${COOKIE}=([\\w-]+)`).exec(headers.cookie ?? '')?.[1] ?? '';
-    const isSignedIn = (): Promise<boolean> => this.#host.desk.isSignedIn(token, appId);
+    const isSignedIn = (): Promise<boolean> => host.desk.isSignedIn(cookieOf(request), appId);
     if (!(await isSignedIn())) throw new Refusal(401, NOT_SIGNED_IN);
     const recheck = setInterval(
       async () => (await isSignedIn().catch(() => true)) || connection.destroy(),
@@ -103,8 +112,8 @@ export class AppPages {
   }
 
   /** A redirect would still count as coming from the console's site, and a strict cookie would not go with it. */
-  async #open(appId: string, { path }: AppPage, code: string, response: ServerResponse): Promise<void> {
-    const token = await this.#host.desk.signIn(code, appId);
+  async #open({ host, appId, page: { path } }: Found, code: string, response: ServerResponse): Promise<void> {
+    const token = await host.desk.signIn(code, appId);
     if (!token) throw new Refusal(401, NOT_SIGNED_IN);
     const cookie = `${COOKIE}=${token}; Path=/; HttpOnly; SameSite=Strict`;
     sendText(

@@ -2,9 +2,9 @@ import { readFile } from 'node:fs/promises';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { extname } from 'node:path';
 import { contentType } from 'mime-types';
-import type { ApplicationHost } from '../../host/host.js';
 import { messageOf } from '../../sdk/errors.js';
 import { Refusal } from '../responses.js';
+import type { WebOptions } from '../web.js';
 import { FRAME_ROOT, framePurpose } from './address.js';
 import { answerProbe } from './frame-probe.js';
 import { sandboxHeaders } from './sandbox-headers.js';
@@ -14,8 +14,7 @@ const CLIENT_FILE = 'gatehouse-ui.js';
 
 /** Serves an installed app's files to the frame that the console opened for it. */
 export async function answerFrame(
-  host: ApplicationHost,
-  clientFile: string,
+  { accounts, clientFile }: WebOptions,
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
@@ -23,7 +22,9 @@ export async function answerFrame(
   try {
     const [, appId = '', token = '', written = ''] =
       /^\/[^/]+\/([\w.-]+)\/([\w-]+)\/([^?]*)/.exec(String(request.url)) ?? [];
-    if (!(await host.desk.isSignedIn(token, framePurpose(appId))))
+    const signIn = await accounts.team.signInOf(token);
+    const host = signIn && (await accounts.enter(signIn.account, {}, response)).host;
+    if (!host || !(await host.desk.isSignedIn(token, framePurpose(appId))))
       throw new Refusal(401, 'Open this app from the console.');
     await host.refreshApps();
     const path = decodeURIComponent(written);

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { AppContractError } from '../../../sdk/errors.js';
 import { within } from '../../within.js';
 import { homeId, homeIdFile } from '../home-id.js';
+import type { Backend, StoreOptions, Writer } from '../link.js';
 import { SQLITE_FILE } from '../problem.js';
-import type { Backend, StoreOptions } from '../store.js';
 import type { Database } from '../tables.js';
 import { bindHome, markCurrent, setUp, takeTurn } from './identity.js';
 import { Listener } from './listener.js';
@@ -37,13 +37,10 @@ export async function openPostgres(url: string, { home, afterRestore }: StoreOpt
   let clockOffset = 0;
   const now = (): number => Math.floor(performance.now() + clockOffset);
 
-  async function begin(tx: Database): Promise<string | null> {
-    const turn = await takeTurn(tx, listener.id);
+  async function begin(tx: Database, { account, quiet }: Writer = {}): Promise<string | null> {
+    const turn = await takeTurn(tx, account, quiet ? undefined : listener.notice(account?.scope));
     clockOffset = turn.now - performance.now();
-    if (turn.restored) {
-      await afterRestore(tx, turn.now);
-      await markCurrent(tx);
-    }
+    if (turn.restored && (await markCurrent(tx))) await afterRestore(tx, turn.now);
     return turn.home;
   }
 
@@ -59,9 +56,9 @@ export async function openPostgres(url: string, { home, afterRestore }: StoreOpt
   return {
     now,
     read: (query) => query(db),
-    write: (work) =>
+    write: (work, writer) =>
       transact(db, async (tx) => {
-        await begin(tx);
+        await begin(tx, writer);
         return work(tx);
       }),
     watch: (onChange) => listener.watch(onChange),

@@ -27,6 +27,10 @@ const ROWS_AT_ONCE: Record<keyof Tables, number> = {
   signIns: 500,
   installs: 50,
   records: 500,
+  accounts: 500,
+  tokens: 500,
+  revocations: 500,
+  quotas: 500,
 };
 
 type AnyTables = Kysely<Record<string, Record<string, unknown>>>;
@@ -60,7 +64,7 @@ export async function copyToPostgres(home: string, url: string): Promise<Record<
   try {
     await transact(postgres, setUp);
     return await transact(postgres, async (target) => {
-      if ((await takeTurn(target, 'copy')).home !== null)
+      if ((await takeTurn(target)).home !== null)
         throw refusal('The PostgreSQL store is in use already. Name an empty database.');
       const successor = await bindHome(target, await homeId(home));
       return sqlite.write(async (source) => {

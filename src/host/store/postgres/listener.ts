@@ -8,9 +8,9 @@ const RECONNECT_MS = 250;
 /** Hears of other processes' writes, on a connection of its own that it keeps from first use. */
 export class Listener {
   /** Goes with this process's notifications, which it need not hear. */
-  readonly id = randomUUID();
+  readonly #id = randomUUID();
   readonly #url: string;
-  readonly #watchers = new Set<() => void>();
+  readonly #watchers = new Set<(scope?: string) => void>();
   #client?: pg.Client;
   #retry?: NodeJS.Timeout;
   #closed = false;
@@ -19,7 +19,12 @@ export class Listener {
     this.#url = url;
   }
 
-  watch(onChange: () => void): () => void {
+  /** What a writer of this process sends with its commit. */
+  notice(scope = ''): string {
+    return `${this.#id} ${scope}`;
+  }
+
+  watch(onChange: (scope?: string) => void): () => void {
     this.#watchers.add(onChange);
     if (!this.#client) this.#listen();
     return () => this.#watchers.delete(onChange);
@@ -40,7 +45,10 @@ export class Listener {
       this.#retry = setTimeout(() => this.#listen(), RECONNECT_MS).unref();
       client.end();
     };
-    client.on('error', again).on('notification', ({ payload }) => payload !== this.id && this.#announce());
+    client.on('error', again).on('notification', ({ payload = '' }) => {
+      const [writer, scope] = payload.split(' ');
+      if (writer !== this.#id) this.#announce(scope);
+    });
     try {
       await client.connect();
       await client.query(`listen ${CHANNEL}`);
@@ -50,7 +58,7 @@ export class Listener {
     }
   }
 
-  #announce(): void {
-    for (const watcher of this.#watchers) watcher();
+  #announce(scope?: string): void {
+    for (const watcher of this.#watchers) watcher(scope);
   }
 }

@@ -1,0 +1,20 @@
+import { AppContractError } from '../../sdk/errors.js';
+import { TERMINAL_APPROVER } from '../approver.js';
+import type { Run } from '../command.js';
+import { withGateway } from '../gateway.js';
+import { print } from '../output.js';
+
+export const run: Run<{ person?: string }> = ({ args: [name], options }) =>
+  withGateway(options, async ({ host: { team } }) => {
+    const { person } = options;
+    if (name !== undefined && person === undefined) {
+      await team.tokens.revoke(name, TERMINAL_APPROVER);
+      print(`Revoked ${name}.`);
+    } else if (person !== undefined && name === undefined) {
+      const count = await team.tokens.revokePerson(person, TERMINAL_APPROVER);
+      print(
+        `Revoked the sign-ins and tokens of ${person} (named tokens: ${count}). An issuer can still give them new ones.`,
+      );
+    } else throw new AppContractError('INVALID_PARAMETERS', "Give either a token's name, or --person.");
+    return undefined;
+  });

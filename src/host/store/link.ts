@@ -1,0 +1,106 @@
+import { join } from 'node:path';
+import type { Account } from '../accounts/account.js';
+import { SQLITE_FILE, type StorePlace, storeProblem } from './problem.js';
+import type { Database } from './tables.js';
+
+export type Work<T> = (db: Database) => Promise<T>;
+
+export interface StoreOptions extends StorePlace {
+  /** Runs before anything else is written to a store that came back from a backup. */
+  afterRestore(db: Database, now: number): Promise<void>;
+}
+
+export interface Writer {
+  /** It touches only this account's rows, so other accounts may write meanwhile. */
+  account?: Account;
+  /** Nobody waits for what it writes. */
+  quiet?: boolean;
+}
+
+export interface Backend {
+  /** The clock that all processes go by. */
+  now(): number;
+  read<T>(query: Work<T>): Promise<T>;
+  /** One transaction that excludes every other writer of those rows, and is on disk when it resolves. */
+  write<T>(work: Work<T>, writer?: Writer): Promise<T>;
+  /** Calls back soon after another process has written, with the account if that is known. Returns the way to stop. */
+  watch(onChange: (scope?: string) => void): () => void;
+  close(): Promise<void>;
+}
+
+interface Watcher {
+  scope?: string;
+  onChange(): void;
+}
+
+/** This process's one link to the database. It opens on first use, and tells its watchers of changes. */
+export class Link {
+  readonly #options: StoreOptions;
+  readonly #watchers = new Set<Watcher>();
+  #backend?: Promise<Backend>;
+  #opened?: Backend;
+  #stopWatching?: () => void;
+
+  constructor(options: StoreOptions) {
+    this.#options = options;
+  }
+
+  now(): number {
+    return this.#opened?.now() ?? Date.now();
+  }
+
+  async use<T>(work: (backend: Backend) => Promise<T>): Promise<T> {
+    try {
+      this.#backend ??= this.#open();
+      return await work(await this.#backend);
+    } catch (cause) {
+      throw this.problem(cause);
+    }
+  }
+
+  problem(cause: unknown): Error {
+    return storeProblem(this.#options, cause);
+  }
+
+  watch(watcher: Watcher): () => void {
+    this.#watchers.add(watcher);
+    this.#adjustWatching();
+    return () => {
+      this.#watchers.delete(watcher);
+      this.#adjustWatching();
+    };
+  }
+
+  readonly announce = (changed?: string): void => {
+    for (const { scope, onChange } of this.#watchers) if (!changed || !scope || scope === changed) onChange();
+  };
+
+  async close(): Promise<void> {
+    this.#watchers.clear();
+    this.#adjustWatching();
+    await (await this.#backend?.catch(() => undefined))?.close();
+  }
+
+  #adjustWatching(): void {
+    if (this.#watchers.size > 0) {
+      this.#stopWatching ??= this.#opened?.watch(this.announce);
+    } else {
+      this.#stopWatching?.();
+      this.#stopWatching = undefined;
+    }
+  }
+
+  async #open(): Promise<Backend> {
+    try {
+      const { home, url } = this.#options;
+      this.#opened = url
+        ? await (await import('./postgres/backend.js')).openPostgres(url, this.#options)
+        : await (await import('./sqlite.js')).openSqlite(join(home, SQLITE_FILE));
+      this.#adjustWatching();
+      return this.#opened;
+    } catch (error) {
+      this.#backend = undefined; // the next use tries again
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,50 @@
+import { Router } from 'express';
+import * as z from 'zod';
+import type { Team } from '../../host/accounts/team.js';
+import type { TokenOrder } from '../../host/accounts/tokens.js';
+import type { Identity } from '../authentication.js';
+import { Refusal } from '../responses.js';
+import { readJson } from './requests.js';
+
+export const ACCOUNT_HEADER = 'gatehouse-account';
+
+function assertAdmin({ actor }: Identity, to: string): void {
+  if (actor.role !== 'admin') throw new Refusal(403, `Only an admin may ${to}.`);
+}
+
+/** The account that a request acts in: its own, unless an admin names another. */
+export async function accountOf(team: Team, identity: Identity, named: string | undefined): Promise<string> {
+  if (!named || named === identity.account) return identity.account;
+  assertAdmin(identity, 'act in another account');
+  if (!(await team.knows(named)))
+    throw new Refusal(404, 'There is no such account. /api/accounts lists them.');
+  return named;
+}
+
+export function teamRoutes(team: Team): Router {
+  return Router()
+    .use(['/accounts', '/tokens', '/people'], (_request, response, next) => {
+      assertAdmin(response.locals.identity, 'see accounts and tokens');
+      next();
+    })
+    .get('/accounts', async (_request, response) => {
+      response.json({ accounts: await team.accounts() });
+    })
+    .get('/tokens', async (_request, response) => {
+      response.json({ tokens: await team.tokens.list() });
+    })
+    .post('/tokens', async (request, response) => {
+      const order = await readJson(request, z.custom<TokenOrder>());
+      response.json({ token: await team.tokens.create(order, response.locals.approver) });
+    })
+    .delete('/tokens/:name', async ({ params: { name } }, response) => {
+      await team.tokens.revoke(name, response.locals.approver);
+      response.json({ revoked: name });
+    })
+    .delete('/people/:person', async ({ params: { person } }, response) => {
+      response.json({
+        revoked: person,
+        tokens: await team.tokens.revokePerson(person, response.locals.approver),
+      });
+    });
+}
