@@ -3,12 +3,14 @@ import { locatePostgres } from './scripts/postgres.mjs';
 
 /** The host's tests, which run once on each store. */
 const ON_BOTH_STORES = [
+  'accounts',
   'approvals',
   'audit',
   'bridge',
   'configuration',
   'crashes',
   'images',
+  'isolation',
   'remembering',
   'tasks',
   'tickets',

@@ -51,6 +51,8 @@ const { metafile } = await build({
     'pg',
     'express',
     'tuf-js',
+    'prom-client',
+    '@opentelemetry/*',
     '@tufjs/models',
   ],
   banner: {

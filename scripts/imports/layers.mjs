@@ -9,7 +9,18 @@
  */
 export const LAYERS = {
   cli: {
-    uses: ['server', 'bridge', 'host', 'sdk', 'runtimes', 'providers', 'config', 'market', 'apps'],
+    uses: [
+      'server',
+      'bridge',
+      'host',
+      'sdk',
+      'runtimes',
+      'providers',
+      'config',
+      'market',
+      'telemetry',
+      'apps',
+    ],
   },
   server: { uses: ['bridge', 'host', 'sdk'] },
   bridge: { uses: ['host', 'sdk'] },
@@ -32,6 +43,7 @@ export const LAYERS = {
   sdk: { uses: [], without: ['node:*'] },
   runtimes: { uses: ['host', 'sdk'] },
   providers: { uses: ['host', 'sdk'] },
+  telemetry: { uses: ['host', 'sdk'] },
   config: { uses: ['host', 'sdk'] },
   market: { uses: ['sdk'] },
   ui: { uses: [], typesOf: ['sdk'], without: ['*'] },

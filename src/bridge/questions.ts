@@ -16,7 +16,7 @@ const KEY = 'question';
 export type Mode = 'form' | 'url';
 
 /** What a transport knows of the request that a tool answers. */
-export interface ToolRequest extends Pick<CallOptions, 'client' | 'signal' | 'onProgress'> {
+export interface ToolRequest extends Pick<CallOptions, 'client' | 'signal' | 'onProgress' | 'traceparent'> {
   /** The kinds of question that the client says it can show. */
   modes?: readonly Mode[];
   /** Puts a question to an older client, within the request. */
@@ -79,6 +79,7 @@ class Dialogue {
     const onProgress: CallOptions['onProgress'] = (progress) => this.#request.onProgress?.(progress);
     this.#result = work({
       client: request.client,
+      traceparent: request.traceparent,
       signal: this.#gone.signal,
       onProgress,
       ask: ifShowable(request.modes, this.#ask),

@@ -1,4 +1,5 @@
 import type { Answer, Ask } from '../host/app.js';
+import { asTraceparent } from '../host/observer.js';
 import { isRecord } from '../sdk/json.js';
 import { type Notification, progressRelay } from './progress.js';
 import { modesOf, PATIENCE_MS, type ToolRequest } from './questions.js';
@@ -15,7 +16,7 @@ export interface AnyMcpServer {
 
 interface RequestContext {
   signal: AbortSignal;
-  _meta?: { progressToken?: unknown };
+  _meta?: { progressToken?: unknown; traceparent?: unknown };
   envelope?: Record<string, unknown>;
 }
 
@@ -27,6 +28,7 @@ type HandlerContext =
         requestState(): unknown;
         inputResponses?: Record<string, unknown>;
       };
+      http?: { req?: { headers: Headers } };
     }
   | (RequestContext & { sendNotification(notification: Notification): Promise<void> });
 
@@ -51,6 +53,9 @@ function pushTo(request: Extract<HandlerContext, { mcpReq: unknown }>['mcpReq'])
     ).catch(() => ({ action: 'cancel' }));
 }
 
+const headerOf = (context: HandlerContext, name: string): unknown =>
+  'mcpReq' in context && context.http?.req?.headers.get(name);
+
 export function requestOf(
   server: AnyMcpServer,
   context: HandlerContext,
@@ -68,6 +73,7 @@ export function requestOf(
       resumed: typeof state === 'string' ? { state, responses: context.mcpReq.inputResponses } : undefined,
     }),
     client: clientName(envelope?.[CLIENT_INFO_KEY] ?? server.server.getClientVersion()) ?? fallbackClient,
+    traceparent: asTraceparent(_meta?.traceparent) ?? asTraceparent(headerOf(context, 'traceparent')),
     // A client that has gone away misses only its progress.
     onProgress: progressRelay(_meta?.progressToken, (notification) =>
       notify(notification).catch(() => undefined),

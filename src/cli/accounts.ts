@@ -28,7 +28,7 @@ export class OpenAccounts {
   readonly #create: Create;
   readonly #servers: SharedServers;
   readonly #open = new Map<string, Open>();
-  #prepare?: (gateway: Gateway) => void;
+  readonly #preparations: ((gateway: Gateway) => void)[] = [];
   #closing?: Promise<void>;
 
   constructor(create: Create, servers: SharedServers) {
@@ -44,7 +44,7 @@ export class OpenAccounts {
 
   /** Does this to every account that is open, and to each that opens later. */
   prepareEach(prepare: (gateway: Gateway) => void): void {
-    this.#prepare = prepare;
+    this.#preparations.push(prepare);
     for (const gateway of this.gateways) prepare(gateway);
   }
 
@@ -103,7 +103,7 @@ export class OpenAccounts {
         retryable: true,
       });
     const gateway = this.#create(account, this, this.local.host);
-    this.#prepare?.(gateway);
+    for (const prepare of this.#preparations) prepare(gateway);
     const open = { gateway, closed: new AbortController(), holds: 0, usedAt: performance.now() };
     this.#open.set(account, open);
     return open;

@@ -27,8 +27,8 @@ export function print(text: string): void {
   writeToStdout(`${visible(text)}\n`);
 }
 
-export function printJson(value: unknown): void {
-  // JSON's own escapes keep the text inert in a terminal, and the same when parsed.
+/** JSON's own escapes keep the text inert in a terminal, and the same when parsed. */
+function inertJson(value: unknown, indent?: number): string {
   const spell = (character: string): string =>
     visible(character) === character
       ? character
@@ -36,7 +36,11 @@ export function printJson(value: unknown): void {
           .split('')
           .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
           .join('');
-  writeToStdout(`${JSON.stringify(value, null, 2).replace(/[^\0-~]/gu, spell)}\n`);
+  return `${JSON.stringify(value, null, indent).replace(/[^\0-~]/gu, spell)}\n`;
+}
+
+export function printJson(value: unknown): void {
+  writeToStdout(inertJson(value, 2));
 }
 
 export function printTable(headings: string[], rows: string[][]): void {
@@ -53,8 +57,31 @@ export function printTable(headings: string[], rows: string[][]): void {
     );
 }
 
+let writeRecord: ((record: object, done?: unknown) => boolean) | undefined;
+
+/** From now on every line of stderr is a JSON object, also what a module prints. */
+export function logAsJson(): void {
+  const write = process.stderr.write;
+  const asLine = (record: object, done?: unknown): boolean =>
+    Reflect.apply(write, process.stderr, [inertJson({ time: new Date().toISOString(), ...record }), done]);
+  writeRecord = asLine;
+  process.stderr.write = (chunk: string | Uint8Array, ...rest: unknown[]) => {
+    const message = Buffer.from(chunk).toString().trimEnd();
+    const done = rest.find((argument) => typeof argument === 'function');
+    return message
+      ? asLine({ level: 'info', event: 'output', message }, done)
+      : Reflect.apply(write, process.stderr, ['', done]);
+  };
+}
+
+/** Does nothing unless the log is JSON. */
+export function logRecord(record: object): void {
+  writeRecord?.(record);
+}
+
 export function log(message: string): void {
-  process.stderr.write(`gatehouse: ${visible(message).replaceAll('\n', '\n  ')}\n`);
+  if (writeRecord) writeRecord({ level: 'warn', event: 'notice', message });
+  else process.stderr.write(`gatehouse: ${visible(message).replaceAll('\n', '\n  ')}\n`);
 }
 
 export const isTerminal = (): boolean => Boolean(process.stdin.isTTY && stdout.isTTY);

@@ -130,6 +130,16 @@ export const configSchema = z.strictObject({
   files: filesSchema.optional(),
   oidc: oidcSchema.optional(),
   webhook: webhookSchema.optional(),
+  telemetry: z
+    .strictObject({
+      logs: z
+        .enum(['text', 'json'])
+        .default('text')
+        .describe('With "json", each line of the log is an object, and each call gets one.'),
+      metricsToken: text.optional().describe('Turns /metrics on, for whoever sends this bearer token.'),
+      otlpUrl: text.optional().describe('Where traces go, such as "http://127.0.0.1:4318/v1/traces".'),
+    })
+    .prefault({}),
   rateLimit: z
     .strictObject({
       perMinute: z.int().positive().default(1200).describe('MCP requests of each account but the local one.'),
@@ -172,6 +182,12 @@ export const configSchema = z.strictObject({
         .array(text)
         .default([])
         .describe('Host names under which the server is reached, besides its own.'),
+      lingerSeconds: z
+        .number()
+        .min(0)
+        .max(300)
+        .default(0)
+        .describe('After SIGTERM, how long to go on serving while /readyz fails, for a balancer to notice.'),
     })
     .prefault({}),
 });

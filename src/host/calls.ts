@@ -4,6 +4,7 @@ import { type AppReply, errorReply } from '../sdk/reply.js';
 import type { AppProgress } from '../sdk/tasks.js';
 import { type Ask, isPaid, type Prepared, type Target } from './app.js';
 import { Dispatcher, type ReadyCall } from './dispatcher.js';
+import { asTraceparent, outcomeOf } from './observer.js';
 import type { Services } from './services.js';
 import { assertReaches, assertSameAccount, type Session } from './session.js';
 import type { TaskRow } from './store/tables.js';
@@ -31,6 +32,8 @@ export interface CallOptions {
   ask?: Ask;
   /** How long to wait for a stored task's result before replying `processing`. */
   holdMs?: number;
+  /** The caller's W3C trace context. It goes on to the provider. */
+  traceparent?: string;
 }
 
 export interface CallRequest extends CallOptions {
@@ -44,6 +47,12 @@ export interface CallRequest extends CallOptions {
 
   tie?: Tie;
   onDispatch?(): void;
+}
+
+/** What is learnt of a call on its way. */
+interface Notes {
+  rule?: string;
+  traceparent?: string;
 }
 
 function dispositionOf(reply: AppReply): Disposition {
@@ -89,12 +98,20 @@ export class Calls {
   }
 
   async #answer(session: Session, request: CallRequest): Promise<AppReply> {
-    const { now, secrets, desk } = this.#services;
+    const { apps, now, secrets, desk, observer } = this.#services;
     const startedAt = now();
-    const trace: { rule?: string } = {};
+    const parent = asTraceparent(request.traceparent);
+    const seen = observer?.({
+      kind: 'call',
+      appId: apps.find(request.appId)?.id ?? '',
+      capabilityId: this.#asName(request.capabilityId),
+      person: session.person,
+      parent,
+    });
+    const notes: Notes = { traceparent: seen?.traceparent ?? parent };
     let reply: AppReply;
     try {
-      reply = await this.#route(session, request, trace);
+      reply = await this.#route(session, request, notes);
       assertSameAccount(session, dispositionOf(reply), reply.runId);
     } catch (error) {
       // What the dispatcher throws is coded, so any other error came before dispatch.
@@ -102,7 +119,8 @@ export class Calls {
         error instanceof AppContractError ? error : new AppContractError('PROVIDER_ERROR', messageOf(error));
       reply = secrets.redactAll(errorReply(request.appId, coded));
     }
-    this.record(session, request, reply, { startedAt, ...trace });
+    this.record(session, request, reply, { startedAt, rule: notes.rule });
+    seen?.end({ outcome: outcomeOf(reply), failed: reply.status === 'error', taskId: reply.runId });
     return reply.status === 'needs-approval' ? desk.withReviewUrl(reply) : reply;
   }
 
@@ -112,16 +130,15 @@ export class Calls {
     reply: AppReply,
     { startedAt, rule }: { startedAt: number; rule?: string },
   ): void {
-    const { apps, audit, now, secrets } = this.#services;
-    const asName = (text: string): string => secrets.redact(text).slice(0, LONGEST_NAME).toWellFormed();
+    const { apps, audit, now } = this.#services;
     audit.add({
       at: startedAt,
       scope,
       event: 'call',
-      appId: apps.find(appId) ? appId : asName(appId),
-      capabilityId: asName(capabilityId),
-      outcome: reply.status === 'error' ? reply.error.code : reply.status,
-      client: client === undefined ? null : asName(client),
+      appId: apps.find(appId) ? appId : this.#asName(appId),
+      capabilityId: this.#asName(capabilityId),
+      outcome: outcomeOf(reply),
+      client: client === undefined ? null : this.#asName(client),
       requester: person ?? null,
       taskId: reply.runId ?? null,
       rule: rule ?? null,
@@ -129,7 +146,11 @@ export class Calls {
     });
   }
 
-  async #route(session: Session, request: CallRequest, trace: { rule?: string }): Promise<AppReply> {
+  #asName(text: string): string {
+    return this.#services.secrets.redact(text).slice(0, LONGEST_NAME).toWellFormed();
+  }
+
+  async #route(session: Session, request: CallRequest, notes: Notes): Promise<AppReply> {
     const { apps, policy, rules, contextFor } = this.#services;
     const { appId, capabilityId, parameters, requestId, signal, onProgress, ask } = request;
     this.#assertAccepting();
@@ -153,7 +174,7 @@ export class Calls {
     if (named) return this.#dispatcher.follow(session, named, request);
 
     const denial = apps.find(appId) && policy.denial(appId, capabilityId);
-    trace.rule = denial?.rule;
+    notes.rule = denial?.rule;
     if (denial) throw deniedByRule(denial.rule);
     let target = await apps.resolve(appId, capabilityId, request);
     let decision = await rules.decide(session.scope, target);
@@ -162,10 +183,11 @@ export class Calls {
       target = await apps.resolve(appId, capabilityId, { internal: request.internal, fresh: true });
       decision = await rules.decide(session.scope, target);
     }
-    trace.rule = decision.remembered ? `remembered ${decision.rule}` : decision.rule;
+    notes.rule = decision.remembered ? `remembered ${decision.rule}` : decision.rule;
 
     const execution = new Execution(newTaskId());
     execution.onProgress = onProgress;
+    execution.traceparent = notes.traceparent;
     execution.tieTo(signal);
     try {
       const context = await contextFor(target.app, session, execution);

@@ -25,6 +25,9 @@ export async function createContext(
     get signal() {
       return controls.signal;
     },
+    get traceparent() {
+      return controls.traceparent;
+    },
     get images() {
       return appImages(parts, app, session);
     },

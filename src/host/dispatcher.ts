@@ -1,7 +1,7 @@
 import { AppContractError, messageOf } from '../sdk/errors.js';
 import type { JsonObject } from '../sdk/json.js';
 import type { AppReply } from '../sdk/reply.js';
-import { isPaid, type Prepared, type RunContext, type RunResult, type Target } from './app.js';
+import { isPaid, type RunResult, type Target } from './app.js';
 import type { CallRequest } from './calls.js';
 import type { Decision } from './policy.js';
 import type { Services } from './services.js';
@@ -9,7 +9,7 @@ import { assertSameAccount, type Session } from './session.js';
 import type { TaskRow } from './store/tables.js';
 import { type Admission, admit, findJoinable, insertTask } from './tasks/admission.js';
 
-import { type Execution, runCapability } from './tasks/execution.js';
+import { type Run, runCapability } from './tasks/execution.js';
 import { callKeyOf, requestKeyOf } from './tasks/keys.js';
 import type { Ledger } from './tasks/ledger.js';
 import { unfinishedReply } from './tasks/views.js';
@@ -17,15 +17,10 @@ import type { Worker } from './tasks/worker.js';
 import { within } from './within.js';
 
 /** A call that is prepared and not denied. */
-export interface ReadyCall {
-  session: Session;
+export interface ReadyCall extends Run {
   request: CallRequest;
   parameters: JsonObject;
-  target: Target;
   decision: Decision;
-  prepared: Prepared;
-  execution: Execution;
-  context: RunContext;
 }
 
 function admissionOf({
@@ -49,6 +44,7 @@ function admissionOf({
     client,
     requester,
     tie,
+    traceparent: execution.traceparent,
   };
 }
 
@@ -116,8 +112,8 @@ export class Dispatcher {
   }
 
   async #store(call: ReadyCall): Promise<AppReply> {
-    const { session, target, prepared, execution, context } = call;
-    const { apps, timing, secrets, dailyImageBudget } = this.#services;
+    const { session, target, execution } = call;
+    const { apps, timing, dailyImageBudget } = this.#services;
     execution.tieTo(undefined);
     const task = await this.#ledger.transact((tx) => {
       assertSameAccount(session);
@@ -132,7 +128,7 @@ export class Dispatcher {
     });
     if (task.id === execution.task.id && task.status === 'running') {
       call.request.onDispatch?.();
-      this.#worker.running.follow(task, execution, runCapability(target, prepared, context, secrets));
+      this.#worker.running.follow(task, execution, runCapability(call, this.#services));
     }
     this.#worker.wake();
     return this.follow(session, task, call.request);
@@ -147,11 +143,11 @@ export class Dispatcher {
   }
 
   async #runAtOnce(call: ReadyCall): Promise<AppReply> {
-    const { session, request, target, prepared, execution, context } = call;
-    const { timing, secrets, attendants } = this.#services;
+    const { session, request, target, execution } = call;
+    const { timing, attendants } = this.#services;
     assertSameAccount(session);
     request.onDispatch?.();
-    const running = runCapability(target, prepared, context, secrets);
+    const running = runCapability(call, this.#services);
     this.#unstored.set(call, running);
     const early = await attendants.attend(execution.task.id, request.ask, () =>
       within(timing.holdMs, running),

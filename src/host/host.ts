@@ -36,6 +36,7 @@ import { Delegation } from './delegation.js';
 import { Album } from './images/album.js';
 import { appImages } from './images/app-images.js';
 import type { AppImageProvider } from './images/provider.js';
+import type { Observer } from './observer.js';
 import { Installs } from './packages/installs.js';
 import type { Permission } from './policy.js';
 import { removeOld } from './retention.js';
@@ -219,6 +220,11 @@ export class ApplicationHost {
     return this.#parts.services.secrets.redactAll(value);
   }
 
+  /** @internal */
+  observe(observer: Observer): void {
+    this.#parts.services.observer = observer;
+  }
+
   registerImages(provider: AppImageProvider): void {
     this.#parts.generation.provider = provider;
   }
@@ -306,7 +312,7 @@ export class ApplicationHost {
     appId: string,
     what: LibraryRead,
     parameters: unknown,
-    { client, signal }: CallOptions,
+    { client, signal, traceparent }: CallOptions,
   ): Promise<AppReply> {
     return this.#parts.calls.call(this.#session(), {
       appId,
@@ -314,6 +320,7 @@ export class ApplicationHost {
       parameters,
       client,
       signal,
+      traceparent,
       internal: true,
     });
   }
@@ -336,7 +343,7 @@ export class ApplicationHost {
     options: CallOptions = {},
   ): Promise<AppReply> {
     try {
-      const { requestId, client, signal, onProgress, ask, holdMs } = options;
+      const { requestId, client, signal, onProgress, ask, holdMs, traceparent } = options;
       return await this.#parts.calls.call(this.#session(), {
         appId,
         capabilityId,
@@ -347,6 +354,7 @@ export class ApplicationHost {
         onProgress,
         ask,
         holdMs,
+        traceparent,
       });
     } catch (error) {
       return errorReply(appId, error);

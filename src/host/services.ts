@@ -2,6 +2,7 @@ import type { AppContext } from '../sdk/create-app.js';
 import type { HostedApp, RunContext } from './app.js';
 import type { Desk } from './approvals/desk.js';
 import type { AuditBatch } from './audit/writing.js';
+import type { Observer } from './observer.js';
 import type { Policy } from './policy.js';
 import type { Registry } from './registry.js';
 import type { Rules } from './rules/rules.js';
@@ -32,7 +33,7 @@ export const DEFAULT_TIMING: Timing = {
 };
 
 /** The part of an app's context that belongs to one call. */
-export type CallControls = Pick<AppContext, 'signal' | 'progress' | 'task'>;
+export type CallControls = Pick<AppContext, 'signal' | 'progress' | 'task' | 'traceparent'>;
 
 /** What the parts of the host share. */
 export interface Services {
@@ -43,6 +44,7 @@ export interface Services {
   desk: Desk;
   attendants: Attendants;
   audit: AuditBatch;
+  observer?: Observer;
   secrets: Secrets;
   timing: Timing;
   dailyImageBudget: number;

@@ -10,6 +10,8 @@ export interface AppContext<Configuration = JsonObject> {
   readonly signal: AbortSignal;
   progress(progress: AppProgress): void;
   readonly task: { id: string; revision: number };
+  /** The W3C trace context of the call, if it has one, to send on with your own requests. */
+  readonly traceparent?: string;
   /** The account that the call belongs to. */
   readonly scope: string;
   readonly configuration: Configuration;

@@ -14,6 +14,7 @@ import { modesOf } from '../bridge/questions.js';
 import { clientName } from '../bridge/register.js';
 import type { Surface } from '../bridge/surface.js';
 import type { Tool } from '../bridge/tools.js';
+import { asTraceparent } from '../host/observer.js';
 import { sendJson } from './responses.js';
 
 // The SDK's handler builds a web Request, a server and a stream for every call. A plain, well-formed
@@ -101,7 +102,7 @@ export async function answerCall(
   { call, tool, input, modern }: FastCall,
   surface: Surface,
   response: ServerResponse,
-  fallbackClient: string | undefined,
+  headers: IncomingHttpHeaders,
 ): Promise<void> {
   const stream = (message: object): void => {
     if (!response.headersSent)
@@ -114,7 +115,8 @@ export async function answerCall(
   const toolResult = await tool.call(input, {
     signal: gone.signal,
     modes: modesOf(meta?.[CLIENT_CAPABILITIES_META_KEY]),
-    client: clientName(meta?.[CLIENT_INFO_META_KEY]) ?? fallbackClient,
+    client: clientName(meta?.[CLIENT_INFO_META_KEY]) ?? headers['user-agent'],
+    traceparent: asTraceparent(meta?.traceparent) ?? asTraceparent(headers.traceparent),
     // A client that reads slowly misses progress, rather than having it pile up here.
     onProgress: progressRelay(
       meta?.progressToken,

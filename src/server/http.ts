@@ -1,8 +1,9 @@
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { within } from '../host/within.js';
-import { AppContractError, codeOf, messageOf } from '../sdk/errors.js';
+import { AppContractError, messageOf } from '../sdk/errors.js';
 import { authenticator, type Credentials } from './authentication.js';
 import { Endpoints } from './endpoints.js';
+import { type HealthOptions, healthRoutes } from './health.js';
 import { LazyWeb } from './lazy-web.js';
 import { listen } from './listen.js';
 
@@ -15,19 +16,24 @@ const MCP_ROUTE = /^(?:\/apps\/([^/]+))?\/mcp\/?$/;
 const KEEP_ALIVE_MS = 65_000; // longer than clients and balancers keep an idle connection, so that they close it first
 const LAST_REPLIES_MS = 1000;
 
-// Nobody is known to be asking yet, so it does not say what is wrong with the store.
-const STORE_AWAY = rpcError(
-  SERVER_ERROR,
-  "The gateway's store cannot be reached, and nothing was run. Try again.",
-  null,
-  {
-    code: 'STORE_UNAVAILABLE',
-    disposition: 'not_dispatched',
-    retryable: true,
-  },
-);
+function refusalOf(error: unknown, log: (message: string) => void): Refusal & { data?: object } {
+  if (error instanceof Refusal) return error;
+  if (!(error instanceof AppContractError && error.retryable)) {
+    log(`A request failed: ${messageOf(error)}`);
+    return new Refusal(500, "Something went wrong. The gateway's log says what.");
+  }
+  // Nobody may be known to be asking yet, so this does not say what is wrong with the store.
+  const cause =
+    error.code === 'STORE_UNAVAILABLE' ? "The gateway's store cannot be reached" : 'The gateway is stopping';
+  return Object.assign(
+    new Refusal(503, `${cause}, and nothing was run. Try again.`, { 'retry-after': '1' }),
+    {
+      data: { code: error.code, disposition: 'not_dispatched', retryable: true },
+    },
+  );
+}
 
-export interface HttpOptions extends Credentials, WebOptions {
+export interface HttpOptions extends Credentials, HealthOptions, WebOptions {
   host: string;
   port: number;
   allowedHosts: string[];
@@ -49,13 +55,15 @@ export async function startHttp(options: HttpOptions): Promise<HttpServer> {
   const authenticate = authenticator(accounts.team, options);
   const web = new LazyWeb(authenticate, options);
   const endpoints = new Endpoints();
+  const health = healthRoutes(accounts.team, options);
 
   async function route(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const [path = ''] = (request.url ?? '').split('?', 1);
     checkOrigin(request);
-    if (path === '/healthz') return sendJson(response, 200, { status: 'ok' });
+    // A client that comes again is to find another replica.
+    if (options.stopping.aborted) response.setHeader('connection', 'close');
     const mcp = MCP_ROUTE.exec(path);
-    if (!mcp) return web.answer(request, response);
+    if (!mcp) return health.has(path) ? health.get(path)?.(request, response) : web.answer(request, response);
     const { account, actor } = await authenticate(request.headers, 'mcp');
     const workspace = await accounts.enter(account, actor, response);
     const seconds = workspace.takeTurn && (await workspace.takeTurn());
@@ -67,17 +75,10 @@ export async function startHttp(options: HttpOptions): Promise<HttpServer> {
   }
 
   function refuse(response: ServerResponse, error: unknown): void {
-    if (codeOf(error) === 'STORE_UNAVAILABLE' && !response.headersSent) {
-      sendJson(response, 503, STORE_AWAY, { 'retry-after': '1' });
-      return;
-    }
-    if (!(error instanceof Refusal)) options.log(`A request failed: ${messageOf(error)}`);
-    const { status, message, headers } =
-      error instanceof Refusal
-        ? error
-        : new Refusal(500, "Something went wrong. The gateway's log says what.");
+    const { status, message, headers, data } = refusalOf(error, options.log);
+    options.metrics?.source.countRefusal(status);
     if (response.headersSent) response.destroy();
-    else sendJson(response, status, rpcError(SERVER_ERROR, message), headers);
+    else sendJson(response, status, rpcError(SERVER_ERROR, message, null, data), headers);
   }
 
   const server = web.route(createServer({ keepAliveTimeout: KEEP_ALIVE_MS }), (request, response) => {

@@ -25,7 +25,7 @@ export function mcpEndpoint(surface: Surface): McpEndpoint {
       const parsed = parseMessage(await readBody(request));
       if ('refusal' in parsed) return sendJson(response, 400, parsed.refusal);
       const fast = recognizeCall(surface, request.headers, parsed.message);
-      if (fast) return answerCall(fast, surface, response, request.headers['user-agent']);
+      if (fast) return answerCall(fast, surface, response, request.headers);
       return handleWithSdk(request, response, parsed.message);
     },
     close: () => handler.close(),

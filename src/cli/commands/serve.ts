@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { AppContractError } from '../../sdk/errors.js';
 import { startHttp } from '../../server/http.js';
 import type { Run } from '../command.js';
@@ -5,8 +6,9 @@ import { attachConsole, webOptionsOf } from '../console.js';
 import { lookAfterAccounts, repeat, takeUpDuties } from '../duties.js';
 import { type Gateway, withGateway } from '../gateway.js';
 import { aborted, stopSignal } from '../lifetime.js';
-import { print } from '../output.js';
+import { logRecord, print } from '../output.js';
 import { commandLine, launchOf } from '../self.js';
+import { startTelemetry } from '../telemetry.js';
 import { agentToken, tokensFromEnvironment } from '../tokens.js';
 
 const WATCH_MS = 150; // sooner than an author can switch windows
@@ -50,6 +52,7 @@ export const run: Run<Options> = ({ options }) =>
     const { http } = settings.config;
     const port = options.port === undefined ? http.port : readPort(options.port);
 
+    const telemetry = await startTelemetry(gateway);
     await host.open();
     if (options.watch) await gateway.watchModules();
     await gateway.load();
@@ -66,14 +69,19 @@ export const run: Run<Options> = ({ options }) =>
       agentToken: token,
       approverToken: tokensFromEnvironment.approver,
       allowAnonymous,
+      metrics: telemetry.metrics,
+      stopping: stop,
     });
 
-    printWelcome(gateway, server.url, allowAnonymous);
+    if (settings.config.telemetry.logs === 'text') printWelcome(gateway, server.url, allowAnonymous);
+    else logRecord({ level: 'info', event: 'start', url: server.url });
     takeUpDuties(gateway, consolePort, stop);
     lookAfterAccounts(gateway, stop);
     if (options.watch) repeat(gateway, WATCH_MS, stop, gateway.reloadChanged);
     await aborted(stop);
+    await sleep(http.lingerSeconds * 1000);
     consolePort.close();
     await server.close(gateway.accounts.close());
+    await telemetry.close();
     return undefined;
   });

@@ -7,12 +7,14 @@ import { takeUpDuties } from '../duties.js';
 import { withGateway } from '../gateway.js';
 import { aborted, stopSignal } from '../lifetime.js';
 import { writeOut } from '../output.js';
+import { startTelemetry } from '../telemetry.js';
 
 const LAST_REPLIES_MS = 1000;
 
 export const run: Run = ({ args: [appId], options }) =>
   withGateway(options, async (gateway) => {
     const { account, accounts, log } = gateway;
+    const telemetry = await startTelemetry(gateway);
     const host = gateway.host.as({ person: account });
 
     await gateway.load(appId);
@@ -31,6 +33,6 @@ export const run: Run = ({ args: [appId], options }) =>
     consolePort.close();
     await accounts.close();
     await within(LAST_REPLIES_MS, server.answered());
-    await server.close();
+    await Promise.all([server.close(), telemetry.close()]);
     return undefined;
   });

@@ -4,6 +4,7 @@ import type { Actor } from '../session.js';
 import type { Link } from '../store/link.js';
 import { Store } from '../store/store.js';
 import { accountNamed, enroll, LOCAL } from './account.js';
+import { type Backlog, backlogOf } from './backlog.js';
 import { Quota } from './quota.js';
 import { Tokens } from './tokens.js';
 
@@ -24,6 +25,15 @@ export class Team {
     this.#link = link;
     this.#store = new Store(link);
     this.tokens = new Tokens(this.#store);
+  }
+
+  /** Throws unless the store answers. */
+  async ping(): Promise<void> {
+    await this.#store.read((db) => db.selectFrom('accounts').select('scope').limit(1).execute());
+  }
+
+  backlog(): Promise<Backlog[]> {
+    return backlogOf(this.#store);
   }
 
   /** An account exists from its first token or sign-in. */

@@ -229,6 +229,7 @@ async function createAccounts({ schema }: Database): Promise<void> {
   await schema.alterTable('signIns').addColumn('role', 'text').execute();
   for (const table of ['tasks', 'audit'])
     await schema.alterTable(table).addColumn('requester', 'text').execute();
+  await schema.alterTable('tasks').addColumn('traceparent', 'text').execute();
   for (const name of ['needsSecond', 'seconded', 'announced'])
     await schema
       .alterTable('tasks')

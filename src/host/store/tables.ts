@@ -22,6 +22,8 @@ interface TasksTable {
   client: string | null;
   /** The person behind the caller's token. */
   requester: string | null;
+  /** So that the run continues the caller's trace, whenever and wherever it starts. */
+  traceparent: string | null;
   /** Only someone other than the requester may approve it. */
   needsSecond: Generated<number>;
   /** Its approver was known to be someone other than the requester. */

@@ -32,6 +32,7 @@ export interface Admission {
   requestId?: string;
   client?: string;
   requester?: string;
+  traceparent?: string;
   tie?: Tie;
 }
 
@@ -80,7 +81,19 @@ async function findEarlier(select: Select, callKey: string): Promise<TaskRow | u
 /** Stores a new task: waiting if it asks, and otherwise running. */
 export async function insertTask(
   tx: Transaction,
-  { id, scope, target, prepared, decision, requestKey, requestId, client, requester, tie }: Admission,
+  {
+    id,
+    scope,
+    target,
+    prepared,
+    decision,
+    requestKey,
+    requestId,
+    client,
+    requester,
+    traceparent,
+    tie,
+  }: Admission,
   { lease, approvalMs, earlier }: { lease: Lease; approvalMs: number; earlier?: TaskRow },
 ): Promise<TaskRow> {
   const asks = decision.permission === 'ask';
@@ -115,6 +128,7 @@ export async function insertTask(
       requestId,
       client,
       requester,
+      traceparent,
       needsSecond: Number(decision.needsSecond === true),
       rule: decision.rule,
       paid: Number(isPaid(target.capability.risk)),

@@ -3,8 +3,9 @@ import { MAX_MESSAGE_BYTES } from '../../sdk/json.js';
 import { errorReply } from '../../sdk/reply.js';
 import { type AppProgress, appProgressSchema } from '../../sdk/tasks.js';
 import type { Prepared, RunContext, RunResult, Target } from '../app.js';
-import type { Secrets } from '../secrets.js';
-import type { CallControls } from '../services.js';
+import { outcomeOf } from '../observer.js';
+import type { CallControls, Services } from '../services.js';
+import type { Session } from '../session.js';
 import { cancelled, outcomeUnknown } from './endings.js';
 
 /** The handle on one call while it is prepared and run. */
@@ -12,6 +13,7 @@ export class Execution implements CallControls {
   readonly task: { id: string; revision: number };
   onProgress?: (progress: AppProgress) => void;
   latestProgress?: AppProgress;
+  traceparent?: string;
   #controller?: AbortController;
   #caller?: AbortSignal;
 
@@ -59,13 +61,27 @@ function assertDeliverable(result: RunResult): void {
   }
 }
 
+export interface Run {
+  session: Session;
+  target: Target;
+  prepared: Prepared;
+  execution: Execution;
+  context: RunContext;
+}
+
 /** The only place where a provider is called. It never throws: a failure is a result too. */
 export async function runCapability(
-  { app, capability }: Target,
-  prepared: Prepared,
-  context: RunContext,
-  secrets: Secrets,
+  { session: { person }, target: { app, capability }, prepared, execution, context }: Run,
+  { secrets, observer }: Services,
 ): Promise<RunResult> {
+  const seen = observer?.({
+    kind: 'run',
+    appId: app.id,
+    capabilityId: capability.declaration.id,
+    person,
+    parent: execution.traceparent,
+  });
+  execution.traceparent = seen?.traceparent ?? execution.traceparent;
   let result: RunResult;
   try {
     result = await capability.run(prepared, context);
@@ -74,5 +90,8 @@ export async function runCapability(
     const known = error instanceof AppContractError ? error : outcomeUnknown(`${messageOf(error)}.`);
     result = errorReply(app.id, known);
   }
-  return (result.status === 'error' ? secrets : secrets.credentials).redactAll(result);
+  const failed = result.status === 'error';
+  const redacted = (failed ? secrets : secrets.credentials).redactAll(result);
+  seen?.end({ outcome: outcomeOf(redacted), failed, taskId: execution.task.id });
+  return redacted;
 }

@@ -68,26 +68,28 @@ export class Worker {
   };
 
   /** Spends a task's ticket and runs it. Resolves, once it is dispatched, with whether this caller did that. */
-  async start(session: Session, seen: TaskRow): Promise<boolean> {
-    const { apps, policy, secrets, contextFor } = this.#services;
+  async start(starter: Session, seen: TaskRow): Promise<boolean> {
+    const { apps, policy, contextFor } = this.#services;
+    const session = { ...starter, person: seen.requester ?? undefined };
     const target = await apps.resolve(seen.appId, seen.capabilityId, { internal: true, fresh: true });
     const prepared = {
       ...(await this.#ledger.prepared(seen)),
       attachments: await this.#ledger.attachments(seen),
     };
     const execution = new Execution(seen.id, seen.revision);
-    const context = await contextFor(
-      target.app,
-      { ...session, person: seen.requester ?? undefined },
-      execution,
-    );
+    execution.traceparent = seen.traceparent ?? undefined;
+    const context = await contextFor(target.app, session, execution);
     const decision = policy.decide(target.app.id, target.capability);
     const task = await this.#ledger.transact((tx) => {
       assertSameAccount(session);
       return spend(tx, { seen, target, prepared, decision, lease: this.lease(tx.now) });
     });
     if (!task) return false;
-    this.running.follow(task, execution, runCapability(target, prepared, context, secrets));
+    this.running.follow(
+      task,
+      execution,
+      runCapability({ session, target, prepared, execution, context }, this.#services),
+    );
     this.wake();
     return true;
   }

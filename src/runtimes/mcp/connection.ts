@@ -130,7 +130,12 @@ export class Connection implements Supervised {
     };
   }
 
-  async read(method: string, params: JsonObject, signal: AbortSignal): Promise<JsonObject> {
+  async read(
+    method: string,
+    parameters: JsonObject,
+    { signal, traceparent }: RunContext,
+  ): Promise<JsonObject> {
+    const params = { ...parameters, ...(traceparent && { _meta: { traceparent } }) };
     return (await this.#client.request({ method, params }, anyResult, {
       signal,
       timeout: READ_MS,
@@ -143,20 +148,23 @@ export class Connection implements Supervised {
     context: RunContext,
   ): Promise<JsonObject> {
     const asker = { ask: context.ask };
+    const { traceparent } = context;
+    const call = { name, arguments: payload, ...(traceparent && { _meta: { traceparent } }) };
     // With the definition given, the SDK neither judges the result nor ever sends the call again.
     const toolDefinition = { name, inputSchema: { ...inputSchema, type: 'object' as const } };
     const options: RequestOptions = {
       signal: context.signal,
       timeout: NO_TIMEOUT,
       allowInputRequired: true,
+      ...(traceparent && { headers: { traceparent } }),
       onprogress: ({ progress, total, message }) => context.progress({ completed: progress, total, message }),
     };
     this.#askers.add(asker);
     try {
-      if (taskOnly.safeParse(original).success) return await this.#callAsTask(name, payload, options);
+      if (taskOnly.safeParse(original).success) return await this.#callAsTask(call, options);
       let continuation = {};
       for (let round = 0; round < MAX_ROUNDS; round++) {
-        const params = { name, arguments: payload, ...continuation };
+        const params = { ...call, ...continuation };
         // The SDK's own call drops what it does not know of a result; only the newer protocol needs it, for headers.
         const sent =
           this.#client.getProtocolEra() === 'modern'
@@ -217,9 +225,9 @@ export class Connection implements Supervised {
     await this.#client.close();
   }
 
-  async #callAsTask(name: string, payload: JsonObject, options: RequestOptions): Promise<JsonObject> {
+  async #callAsTask(call: object, options: RequestOptions): Promise<JsonObject> {
     const client = this.#client;
-    const params = { name, arguments: payload, task: {} };
+    const params = { ...call, task: {} };
     const { task } = await client.request({ method: 'tools/call', params }, createdTask, options);
     try {
       return (await client.request(

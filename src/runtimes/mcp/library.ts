@@ -9,7 +9,7 @@ const METHOD_NOT_FOUND = -32601;
 /** A server's resources and prompts. Clients list them when they connect, which must not start a server that has none. */
 export function libraryOf(appId: string, upstream: Upstream): Library {
   return {
-    async read(what, parameters, { signal }) {
+    async read(what, parameters, context) {
       const part = what.startsWith('prompts') ? 'prompts' : 'resources';
       const empty = EMPTY_LISTS[what];
       if (!(await upstream.known()).listing[part]) {
@@ -24,7 +24,7 @@ export function libraryOf(appId: string, upstream: Upstream): Library {
           ttlMs: _ttl,
           cacheScope: _scope,
           ...data
-        } = await upstream.read(what, parameters, signal);
+        } = await upstream.read(what, parameters, context);
         return { status: 'success', text: '', data };
       } catch (error) {
         const rpcCode = Number(codeOf(error instanceof Error ? error.cause : undefined));

@@ -84,8 +84,8 @@ export class Upstream {
     return this.#request((connection) => this.#listOn(connection, fresh));
   }
 
-  read(method: string, parameters: JsonObject, signal: AbortSignal): Promise<JsonObject> {
-    return this.#request((connection) => connection.read(method, parameters, signal));
+  read(method: string, parameters: JsonObject, context: RunContext): Promise<JsonObject> {
+    return this.#request((connection) => connection.read(method, parameters, context));
   }
 
   #call(capability: Capability, payload: JsonObject, context: RunContext): Promise<JsonObject> {

@@ -1,0 +1,65 @@
+import { timingSafeEqual } from 'node:crypto';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Team } from '../host/accounts/team.js';
+import { sha256 } from '../host/digest.js';
+import { within } from '../host/within.js';
+import { bearerOf } from './authentication.js';
+import { Refusal, sendJson } from './responses.js';
+
+const STORE_MS = 2000;
+
+export interface MetricsRoute {
+  /** It opens `/metrics`, and nothing else. */
+  token: string;
+  source: {
+    scrape(): Promise<{ type: string; text: string }>;
+    countRefusal(status: number): void;
+  };
+}
+
+export interface HealthOptions {
+  stopping: AbortSignal;
+  metrics?: MetricsRoute;
+}
+
+type Route = (request: IncomingMessage, response: ServerResponse) => Promise<void> | void;
+
+/** What balancers and monitors ask for, by path. */
+export function healthRoutes(team: Team, { stopping, metrics }: HealthOptions): Map<string, Route> {
+  let asking: Promise<boolean> | undefined;
+  // Anybody may ask, so all who ask at once share one query.
+  function storeAnswers(): Promise<boolean> {
+    asking ??= team
+      .ping()
+      .then(
+        () => true,
+        () => false,
+      )
+      .finally(() => {
+        asking = undefined;
+      });
+    return asking;
+  }
+
+  const ready: Route = async (_request, response) => {
+    if (stopping.aborted) return sendJson(response, 503, { status: 'stopping' });
+    const isUp = await within(STORE_MS, storeAnswers());
+    sendJson(response, isUp ? 200 : 503, { status: isUp ? 'ok' : 'store-unavailable' });
+  };
+
+  const scrape: Route = async ({ headers }, response) => {
+    if (!metrics) throw new Refusal(404, 'Metrics are off. Set telemetry.metricsToken in the config.');
+    if (!timingSafeEqual(Buffer.from(sha256(bearerOf(headers))), Buffer.from(sha256(metrics.token))))
+      throw new Refusal(401, 'Send telemetry.metricsToken as "Authorization: Bearer <token>".', {
+        'www-authenticate': 'Bearer realm="metrics"',
+      });
+    const { type, text } = await metrics.source.scrape();
+    response.writeHead(200, { 'content-type': type }).end(text);
+  };
+
+  return new Map([
+    ['/healthz', (_request, response) => sendJson(response, 200, { status: 'ok' })],
+    ['/readyz', ready],
+    ['/metrics', scrape],
+  ]);
+}
