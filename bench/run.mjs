@@ -1,8 +1,9 @@
 import { cpus } from 'node:os';
 import audit from './audit.mjs';
 import hub from './hub.mjs';
+import team from './team.mjs';
 
-const BENCHMARKS = { hub, audit };
+const BENCHMARKS = { hub, audit, team };
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 
 console.log(

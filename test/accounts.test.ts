@@ -56,6 +56,7 @@ test('a named token opens its own door and its own apps, until it expires or is 
   const kept =
     contentsOf(box.home) + JSON.stringify(box.query('select * from tokens')) + server.output.stderr;
   for (const secret of [agent, admin, ada.tokens.approver]) expect(kept).not.toContain(secret);
+  expect((await box.json('audit', '--account', 'ada', '--event', 'token')).rows).toHaveLength(7);
   await fails(box.run('tasks', '--account', 'adda'), /no account "adda"/);
 });
 

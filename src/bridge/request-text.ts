@@ -1,3 +1,4 @@
+import { LOCAL } from '../host/accounts/account.js';
 import type { ApprovalRequest, ApprovalSummary } from '../host/approvals/approvals.js';
 import type { DefinitionChange } from '../host/rules/snapshots.js';
 import { isJsonObject, type JsonValue } from '../sdk/json.js';
@@ -5,6 +6,7 @@ import { visibleLine } from '../sdk/visible.js';
 import { shortLine } from './discovery.js';
 
 const ONE_LINE = 160;
+const SECOND_NOTE = 'Only someone other than the requester, signed in under their own name, can approve it.';
 
 export const RUNNER_NOTES: Record<ApprovalSummary['runner'], string | undefined> = {
   original: undefined,
@@ -48,6 +50,7 @@ export function describeRequest(request: ApprovalRequest): string {
     ...(request.changes ?? []).map(describeChange),
     ['Because', request.rule.startsWith('mode ') ? undefined : request.rule],
     ['From', client ?? 'an unnamed client'],
+    ['For', request.requester === LOCAL ? undefined : (request.requester ?? undefined)],
     ['Request', `${id}, ${timeLeft(expiresAt)} left`],
     ['Acts on', subject && `task ${subject.taskId} at revision ${subject.revision}`],
     ['Digest', digest],
@@ -56,6 +59,7 @@ export function describeRequest(request: ApprovalRequest): string {
       earlier &&
         `the same call was made before (${earlier.taskId}): ${earlier.outcome} at ${earlier.updatedAt}`,
     ],
+    ['Note', request.second === 'another' ? SECOND_NOTE : undefined],
     ['Note', RUNNER_NOTES[runner]],
   ];
   const lines = facts.flatMap(([label, fact]) => (fact ? [`${label?.padEnd(8)} ${visibleLine(fact)}`] : []));

@@ -31,8 +31,8 @@ function cellsOf({
   ];
 }
 
-export const run: Run<Options> = ({ options: { json, config, limit = '100', ...filter } }) =>
-  withGateway({ config }, async ({ host }) => {
+export const run: Run<Options> = ({ options: { json, config, account, limit = '100', ...filter } }) =>
+  withGateway({ config, account }, async ({ host }) => {
     if (!/^[1-9]\d*$/.test(limit))
       throw new AppContractError('INVALID_PARAMETERS', '--limit takes a whole number from 1.');
     const rows: AuditRecord[] = [];
