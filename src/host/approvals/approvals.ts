@@ -135,7 +135,8 @@ export class Approvals {
       if (remember) await storeRule(tx, task, remember, approver);
       return approve(tx, task, approver, null, this.#isSecond(task));
     });
-    if (decision === 'approve') this.#worker.adoptOrphans(id);
+    if (decided.owner === this.#worker.id) this.#worker.wake();
+    else if (decision === 'approve') this.#worker.adoptOrphans(id);
     return this.#summarize(decided);
   }
 

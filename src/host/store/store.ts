@@ -13,6 +13,11 @@ export class Store {
     this.#account = account;
   }
 
+  /** Set where it serves one account only. */
+  get scope(): string | undefined {
+    return this.#account?.scope;
+  }
+
   now(): number {
     return this.#link.now();
   }

@@ -3,6 +3,7 @@ import { AppContractError, messageOf } from '../../sdk/errors.js';
 import type { Services } from '../services.js';
 import { assertSameAccount, type Session } from '../session.js';
 import type { TaskRow } from '../store/tables.js';
+import { takeCensus } from './census.js';
 import { Execution, runCapability } from './execution.js';
 import { type Ledger, lockTask, unfinished } from './ledger.js';
 import { RunningTasks } from './running.js';
@@ -42,8 +43,8 @@ export class Worker {
 
   /** Takes over this task, or any, when its owner is gone and this process has the same app. */
   adoptOrphans(taskId?: string): void {
-    if (taskId) this.#wanted.add(taskId);
-    else this.#adoptsAll = true;
+    if (!taskId) this.#adoptsAll = true;
+    else if (!this.#adoptsAll) this.#wanted.add(taskId);
     this.wake();
   }
 
@@ -126,25 +127,21 @@ export class Worker {
 
   async #inspect(): Promise<void> {
     const { store, now, timing, currentScope, closing } = this.#services;
-    const owned = await store.read((db) =>
-      db
-        .selectFrom('tasks')
-        .select('id')
-        .where('endedAt', 'is', null)
-        .where('owner', '=', this.id)
-        .limit(1)
-        .execute(),
-    );
-    if (owned.length > 0 && Math.abs(now() - this.#renewedAt) >= timing.leaseMs / RENEWALS_PER_LEASE) {
+    const { owned, approved, lapsed } = await store.read((db) => takeCensus(db, this.id, now(), store.scope));
+    if (owned > 0 && Math.abs(now() - this.#renewedAt) >= timing.leaseMs / RENEWALS_PER_LEASE) {
       this.#renewedAt = now();
       await this.#setLeases(this.lease(now()).leaseUntil);
     }
-    this.#watchStore(owned.length > 0 || this.running.size > 0);
+    this.#watchStore(owned > 0 || this.running.size > 0);
     await this.running.abortCancelled();
     if (closing.aborted || !currentScope()) return;
     const session = this.#services.session();
-    await this.#adoptLapsed(session);
-    if (owned.length === 0) return this.#restIfIdle();
+    if (this.#adoptsAll ? lapsed > 0 : this.#wanted.size > 0) await this.#adoptLapsed(session);
+    if (owned === 0) return this.#restIfIdle();
+    if (approved > 0) await this.#startApproved(session);
+  }
+
+  async #startApproved(session: Session): Promise<void> {
     const approved = await this.#ledger.select(session.scope, (tasks) =>
       unfinished(tasks)
         .where('owner', '=', this.id)
@@ -193,7 +190,6 @@ export class Worker {
   }
 
   async #adoptLapsed({ scope }: Session): Promise<void> {
-    if (!this.#adoptsAll && this.#wanted.size === 0) return;
     const wanted = [...this.#wanted];
     const found = await this.#ledger.select(scope, (tasks) =>
       this.#adoptsAll
