@@ -1,16 +1,29 @@
 import { cpus } from 'node:os';
-import audit from './audit.mjs';
-import hub from './hub.mjs';
-import team from './team.mjs';
 
-const BENCHMARKS = { hub, audit, team };
-const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+const TABLES = [
+  {
+    headings: ['Measure', 'Target', 'Result', ''],
+    folder: './speed',
+    names: ['against-peer', 'start-up', 'approval', 'heap', 'scale'],
+  },
+  { headings: ['Measure', 'Result'], folder: '.', names: ['hub', 'audit', 'team'] },
+];
+const known = TABLES.flatMap(({ names }) => names);
+const wanted = process.argv.length > 2 ? process.argv.slice(2) : known;
+const unknown = wanted.find((name) => !known.includes(name));
+if (unknown) throw new Error(`There is no benchmark "${unknown}". Choose from ${known.join(', ')}.`);
 
-console.log(
-  `Node ${process.version}, ${cpus().length} × ${cpus()[0].model}\n\n| Measure | Result |\n|---|---|`,
-);
-for (const name of wanted) {
-  if (!BENCHMARKS[name])
-    throw new Error(`There is no benchmark "${name}". Choose from ${Object.keys(BENCHMARKS).join(', ')}.`);
-  for (const row of await BENCHMARKS[name]()) console.log(`| ${row.join(' | ')} |`);
+const printRow = (cells) => console.log(`| ${cells.join(' | ')} |`);
+
+console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}`);
+for (const { headings, folder, names } of TABLES) {
+  const chosen = names.filter((name) => wanted.includes(name));
+  if (chosen.length === 0) continue;
+  console.log();
+  printRow(headings);
+  printRow(headings.map(() => '---'));
+  for (const name of chosen) {
+    const { default: measure } = await import(`${folder}/${name}.mjs`);
+    for await (const row of await measure()) printRow(row);
+  }
 }

@@ -1,0 +1,53 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { freePort } from '../../scripts/postgres.mjs';
+import { AGENT_TOKEN, ECHO_SERVER, gateway, startNode } from './gateway.mjs';
+import { scratch } from './scratch.mjs';
+
+/** A home with that many echo servers, each allowed by a rule of its own. The first is `echo-0`. */
+export function homeWith(servers, config = { apps: [] }) {
+  const ids = Array.from({ length: servers }, (_, n) => `echo-${n}`);
+  return scratch({
+    ...config,
+    mcpServers: Object.fromEntries(ids.map((id) => [id, ECHO_SERVER])),
+    rules: Object.fromEntries(ids.map((id) => [`${id}/echo`, 'allow'])),
+  });
+}
+
+/** The hub, with its token, validation, policy and audit. */
+export async function gatehouse(home = homeWith(1), options = {}) {
+  const running = await gateway(home, options);
+  return {
+    ...running,
+    port: new URL(running.url).port,
+    path: '/mcp',
+    headers: `authorization: Bearer ${AGENT_TOKEN}\r\n`,
+    tool: 'invoke_capability',
+    input: (text) => ({ app: 'echo-0', id: 'echo', parameters: { text } }),
+  };
+}
+
+/** `mcp-proxy` with its defaults, which check nothing. */
+export async function peer() {
+  const port = await freePort();
+  const program = 'node_modules/mcp-proxy/dist/bin/mcp-proxy.mjs';
+  const running = startNode(
+    [program, '--host', '127.0.0.1', '--port', port, '--', ECHO_SERVER.command, ...ECHO_SERVER.args],
+    {
+      stdio: 'ignore',
+      env: scratch({}).env,
+    },
+  );
+  for (let attempt = 0; ; attempt++) {
+    const socket = connect(port, '127.0.0.1');
+    const failure = await once(socket, 'connect').then(
+      () => void socket.destroy(),
+      (error) => error,
+    );
+    if (!failure) break;
+    if (attempt > 300) throw failure;
+    await sleep(100);
+  }
+  return { ...running, port, path: '/mcp', headers: '', tool: 'echo', input: (text) => ({ text }) };
+}
