@@ -1,3 +1,4 @@
+import { oidcOf } from '../config/oidc.js';
 import { LOCAL } from '../host/accounts/account.js';
 import { ConsolePort } from '../server/console-port.js';
 import type { WebOptions } from '../server/web.js';
@@ -8,16 +9,20 @@ import { workspacesOf } from './workspaces.js';
 
 export const reviewPage = (taskId: string): string => `/review/${taskId}`;
 
-export function webOptionsOf({ accounts, publicUrl }: Gateway): WebOptions {
+function loopbackOptionsOf({ accounts }: Gateway): WebOptions {
   const { host, log } = accounts.local;
   return {
     pages: packageFile('dist/console'),
     clientFile: packageFile('dist/ui.js'),
     accounts: workspacesOf(accounts),
-    publicUrl,
     redact: (value) => host.redact(value),
     log,
   };
+}
+
+export function webOptionsOf(gateway: Gateway): WebOptions {
+  const { settings, publicUrl } = gateway;
+  return { ...loopbackOptionsOf(gateway), publicUrl, oidc: oidcOf(settings, publicUrl) };
 }
 
 const consoleUrl = async ({ publicUrl }: Gateway, port: ConsolePort): Promise<string> =>
@@ -28,8 +33,7 @@ export function attachConsole(gateway: Gateway): ConsolePort {
   const { accounts, settings } = gateway;
   const { agent: agentToken, approver: approverToken } = tokensFromEnvironment;
   const port = new ConsolePort(accounts.local.host.storage(''), {
-    ...webOptionsOf(gateway),
-    publicUrl: undefined,
+    ...loopbackOptionsOf(gateway),
     port: settings.config.console.port,
     agentToken,
     approverToken,
@@ -38,7 +42,7 @@ export function attachConsole(gateway: Gateway): ConsolePort {
     const isLocal = account === LOCAL;
     desk.canSummon = (isLocal && approverToken !== undefined) || settings.config.webhook !== undefined;
     // An admin's console needs to be told in which account to look.
-    const query = isLocal ? '' : `?account=${encodeURIComponent(account)}`;
+    const query = isLocal && !gateway.publicUrl ? '' : `?account=${encodeURIComponent(account)}`;
     desk.locate = async (taskId) => `${await consoleUrl(gateway, port)}/#${reviewPage(taskId)}${query}`;
   });
   return port;

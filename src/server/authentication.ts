@@ -6,6 +6,8 @@ import { TOKEN_PREFIX } from '../host/accounts/tokens.js';
 import { sha256 } from '../host/digest.js';
 import type { Actor } from '../host/session.js';
 import { AppContractError } from '../sdk/errors.js';
+import type { AccessTokens } from './oidc/access-tokens.js';
+import type { OidcSettings } from './oidc/settings.js';
 import { Refusal } from './responses.js';
 
 /** No credential opens both, so an agent can never approve. */
@@ -26,12 +28,21 @@ export interface Identity {
   name: string;
 }
 
-export type Authenticate = (headers: IncomingHttpHeaders, door: Door) => Promise<Identity>;
+/** `appId` is that of the MCP endpoint, and absent for the hub. */
+export type Authenticate = (headers: IncomingHttpHeaders, door: Door, appId?: string) => Promise<Identity>;
+
+interface Options extends Credentials {
+  oidc?: OidcSettings;
+  log(message: string): void;
+}
+
+const JWT = /^[\w-]+\.[\w-]+\.[\w-]*$/;
 
 const MISSING: Record<Door, string> = {
   mcp: 'Send an agent token as "Authorization: Bearer <token>". If you did, it is unknown, expired or revoked.',
   api: 'Sign in with "gatehouse console", or send an approver token as "Authorization: Bearer <token>".',
 };
+const UNKNOWN = 'This token is unknown, expired or revoked.';
 const WRONG_DOOR: Record<Door, string> = {
   mcp: 'An approver token does not open MCP. Use the agent token.',
   api: 'An agent token cannot read or decide approvals.',
@@ -67,7 +78,7 @@ async function lookUp(team: Team, token: string): Promise<Identity | undefined> 
 /** The one check of who is calling, for MCP and for the approver API. */
 export function authenticator(
   team: Team,
-  { agentToken, approverToken, allowAnonymous }: Credentials,
+  { agentToken, approverToken, allowAnonymous, oidc, log }: Options,
 ): Authenticate {
   if (agentToken && agentToken === approverToken) {
     throw new AppContractError(
@@ -79,13 +90,39 @@ export function authenticator(
   if (agentToken) known.push([hashed(agentToken), OWN_AGENT]);
   if (approverToken) known.push([hashed(approverToken), OWN_APPROVER]);
 
-  return async (headers, door) => {
+  let accessTokens: Promise<AccessTokens> | undefined;
+
+  async function ofIssuer(settings: OidcSettings, token: string, appId?: string): Promise<Identity> {
+    accessTokens ??= import('./oidc/access-tokens.js').then(
+      ({ AccessTokens }) => new AccessTokens(settings, team.tokens, log),
+    );
+    return (await accessTokens).identify(token, appId);
+  }
+
+  async function stranger(door: Door, token: string, appId?: string): Promise<Refusal> {
+    if (door === 'api' || !oidc) {
+      const message =
+        door === 'api' && token ? `${UNKNOWN} Ask for a new one, or sign in again.` : MISSING[door];
+      return new Refusal(401, message, { 'www-authenticate': 'Bearer realm="gatehouse"' });
+    }
+    const { challenge } = await import('./oidc/challenge.js');
+    const advice = `Send a JWT access token from ${oidc.issuer}, or an agent token, as "Authorization: Bearer <token>".`;
+    return token
+      ? challenge(oidc, appId, `${UNKNOWN} ${advice}`, 'invalid_token')
+      : challenge(oidc, appId, advice);
+  }
+
+  return async (headers, door, appId) => {
     const token = bearerOf(headers);
     if (door === 'mcp' && allowAnonymous && !token.startsWith(TOKEN_PREFIX)) return OWN_AGENT;
     const given = hashed(token);
-    const identity =
-      known.find(([hash]) => timingSafeEqual(hash, given))?.[1] ?? (token && (await lookUp(team, token)));
-    if (!identity) throw new Refusal(401, MISSING[door], { 'www-authenticate': 'Bearer realm="gatehouse"' });
+    const own = known.find(([hash]) => timingSafeEqual(hash, given))?.[1];
+    if (!own && oidc && JWT.test(token)) {
+      if (door === 'api') throw new Refusal(403, WRONG_DOOR.api);
+      return ofIssuer(oidc, token, appId);
+    }
+    const identity = own ?? (token && (await lookUp(team, token)));
+    if (!identity) throw await stranger(door, token, appId);
     if (identity.opens !== door) throw new Refusal(403, WRONG_DOOR[door]);
     return identity;
   };

@@ -6,9 +6,10 @@ import { eventRoutes } from './api/events.js';
 import { frameRoutes } from './api/frames.js';
 import { historyRoutes } from './api/history.js';
 import { marketRoutes } from './api/market.js';
-import { sessionRoutes, signInRoute } from './api/sessions.js';
+import { sessionRoutes, signInOptionsRoute, signInRoute } from './api/sessions.js';
 import { ACCOUNT_HEADER, accountOf, teamRoutes } from './api/team.js';
 import type { Authenticate } from './authentication.js';
+import type { OidcSettings } from './oidc/settings.js';
 import { Refusal, sendJson } from './responses.js';
 import type { Accounts, Workspace } from './workspace.js';
 
@@ -61,6 +62,7 @@ export interface WebOptions {
   accounts: Accounts;
   /** The origin at which people reach this server, where a proxy is in between. */
   publicUrl?: string;
+  oidc?: OidcSettings;
   /** Takes the config's secrets out. */
   redact<T extends object>(value: T): T;
   log(message: string): void;
@@ -79,7 +81,9 @@ function accountRoutes({ host, directory, shop }: Workspace, authenticate: Authe
 }
 
 /** The console and the approver API. */
-export function createWeb(authenticate: Authenticate, { pages, accounts, redact, log }: WebOptions): Express {
+export async function createWeb(authenticate: Authenticate, options: WebOptions): Promise<Express> {
+  const { pages, accounts, oidc, redact, log } = options;
+  const ofIssuer = oidc ? [(await import('./oidc/routes.js')).oidcRoutes(oidc, options)] : [];
   const routers = new WeakMap<Workspace, Router>();
 
   function refuse(error: unknown, _request: Request, response: Response, _next: NextFunction): void {
@@ -114,6 +118,7 @@ export function createWeb(authenticate: Authenticate, { pages, accounts, redact,
       response.set(HEADERS);
       next();
     })
+    .use(signInOptionsRoute(oidc), ...ofIssuer)
     .use('/api', signInRoute(accounts))
     .use('/api', async (request, response, next) => {
       const identity = await authenticate(request.headers, 'api');

@@ -4,6 +4,7 @@ import { Badge, type Tone } from '../parts/badge.js';
 import { CallName } from '../parts/call-name.js';
 import { Facts } from '../parts/facts.js';
 import { duration } from '../parts/quantities.js';
+import { requesterOf } from '../parts/requester.js';
 import { Text } from '../parts/text.js';
 import { exactTime, shortTime } from '../parts/time.js';
 import { path } from '../state/api.js';
@@ -17,6 +18,15 @@ function toneOf(outcome: string): Tone {
 export function AuditRow({ row }: { row: AuditRecord }): VNode {
   const { at, event, appId, capabilityId, outcome, client, approver, durationMs, taskId } = row;
   const took = durationMs === null ? null : duration(durationMs);
+  // A token's row has its name in place of a capability, and "*" for all that a person holds.
+  const isToken = event === 'token';
+  const subject = isToken ? (
+    <span class="call-name">
+      <Text>{capabilityId === '*' ? `All of ${row.requester}` : capabilityId}</Text>
+    </span>
+  ) : (
+    <CallName appId={appId} capabilityId={capabilityId} />
+  );
   return (
     <li>
       <details>
@@ -25,9 +35,9 @@ export function AuditRow({ row }: { row: AuditRecord }): VNode {
             {shortTime(at)}
           </time>
           <span class="audit-event">{EVENTS[event]}</span>
-          <CallName appId={appId} capabilityId={capabilityId} />
+          {subject}
           <span class="audit-who muted fine">
-            <Text>{approver ?? client ?? ''}</Text>
+            <Text>{approver ?? requesterOf(row) ?? client ?? ''}</Text>
           </span>
           <span class="audit-outcome">{outcome && <Badge text={outcome} tone={toneOf(outcome)} />}</span>
           <span class="audit-took muted fine">{took}</span>
@@ -36,8 +46,9 @@ export function AuditRow({ row }: { row: AuditRecord }): VNode {
           <Facts
             of={{
               Time: exactTime(at),
-              Call: <CallName appId={appId} capabilityId={capabilityId} />,
+              [isToken ? 'Token' : 'Call']: subject,
               Outcome: outcome,
+              [isToken ? 'Holder' : 'Requester']: requesterOf(row),
               Client: client,
               Approver: approver,
               Rule: row.rule,

@@ -12,7 +12,7 @@ import { useTask } from '../tasks/use-task.js';
 import { type Folds, useFolds } from '../values/folds.js';
 import { ApproveButton } from './approve-button.js';
 import type { Entry } from './entries.js';
-import { isForGood } from './reasons.js';
+import { isForGood, mayApprove } from './reasons.js';
 import { RequestView } from './request-view.js';
 import { decide, fetchRequest } from './requests.js';
 
@@ -60,9 +60,11 @@ export function Batch({ chosen, entries, onClose }: Props): VNode {
   const { busy, run } = useAction();
   const folds = useFolds();
   const current = new Map(entries.map((entry) => [entry.id, entry]));
-  const open = (requests.data ?? []).filter(
+  const unchanged = (requests.data ?? []).filter(
     ({ id, digest }) => current.get(id)?.waits && current.get(id)?.digest === digest,
   );
+  const open = unchanged.filter((request) => mayApprove(current.get(request.id) ?? request));
+  const forOthers = unchanged.length - open.length;
   const paid = open.filter((request) => request.paid).length;
   const lasting = open.filter(isForGood).length;
   const refused = Object.keys(errors).length;
@@ -81,9 +83,11 @@ export function Batch({ chosen, entries, onClose }: Props): VNode {
     <div class="bar">
       <span class="bar-start muted fine" role="status">
         {refused > 0 && `${counted(refused, 'approval')} did not go through. `}
-        {open.length > 0 ? 'Each runs once, exactly as shown.' : 'None of these waits any more.'}
+        {open.length > 0 && 'Each runs once, exactly as shown.'}
+        {unchanged.length === 0 && 'None of these waits any more.'}
         {paid > 0 && ` ${counted(paid, 'paid call')} among them.`}
         {lasting > 0 && ` ${counted(lasting, 'lasting permission')} among them.`}
+        {forOthers > 0 && ` Left out: ${counted(forOthers, 'request')} that someone else must approve.`}
       </span>
       {open.length > 0 && (
         <ApproveButton

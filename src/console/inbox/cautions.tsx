@@ -23,17 +23,23 @@ const EARLIER = new Map([
   ['OUTCOME_UNKNOWN', 'Its outcome is unknown: it may have had its effect.'],
 ]);
 
-/** `runner` comes from the stream, as it changes while the digest stays. */
+/** `entry` comes from the stream, as these parts of it change while the digest stays. */
 export function Cautions({
   request,
-  runner,
+  entry: { runner, second },
 }: {
   request: ApprovalRequest;
-  runner: ApprovalSummary['runner'];
+  entry: ApprovalSummary;
 }): VNode {
   const { changes, earlier, revision } = request;
   return (
     <>
+      {second === 'another' && (
+        <Notice>
+          <strong>Someone else must approve this.</strong> A rule wants a person other than the requester,
+          signed in under their own name. You can still deny it.
+        </Notice>
+      )}
       {isForGood(request) && (
         <Notice>
           <strong>This asks for a lasting permission.</strong> The capability below would run without asking,

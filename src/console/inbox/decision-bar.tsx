@@ -18,13 +18,25 @@ const REMEMBER: Record<Remember, string> = {
   always: 'Always allow this capability',
 };
 
-export function DecisionBar({ request, folds }: { request: ApprovalRequest; folds: Folds }): VNode {
+interface Props {
+  request: ApprovalRequest;
+  folds: Folds;
+  denyOnly: boolean;
+}
+
+function noteOn({ request, denyOnly }: Props): string {
+  if (denyOnly) return 'It waits for someone else.';
+  return isForGood(request) ? 'It lasts until you revoke it.' : 'It runs once, exactly as shown.';
+}
+
+export function DecisionBar(props: Props): VNode {
+  const { request, folds, denyOnly } = props;
   const [remember, setRemember] = useState<Remember>();
   const [denying, setDenying] = useState(false);
   const [sent, setSent] = useState(false);
   const { busy, error, run } = useAction();
   const armed = useArmed(request.digest);
-  const choices = request.remember;
+  const choices = denyOnly ? [] : request.remember;
   const submit = (verdict: Verdict): Promise<void> =>
     run(() => decide(request, verdict).then(() => setSent(true)));
   useShortcuts({
@@ -59,20 +71,20 @@ export function DecisionBar({ request, folds }: { request: ApprovalRequest; fold
               ))}
             </select>
           ) : (
-            <span class="bar-start muted fine">
-              {isForGood(request) ? 'It lasts until you revoke it.' : 'It runs once, exactly as shown.'}
-            </span>
+            <span class="bar-start muted fine">{noteOn(props)}</span>
           )}
           <button type="button" aria-keyshortcuts="d" onClick={() => setDenying(true)}>
             Deny…
           </button>
-          <ApproveButton
-            subject={request.digest}
-            label="Approve"
-            folds={folds}
-            disabled={busy || sent}
-            onApprove={() => submit({ decision: 'approve', remember })}
-          />
+          {!denyOnly && (
+            <ApproveButton
+              subject={request.digest}
+              label="Approve"
+              folds={folds}
+              disabled={busy || sent}
+              onApprove={() => submit({ decision: 'approve', remember })}
+            />
+          )}
         </div>
       )}
     </>

@@ -14,5 +14,7 @@ const REASONS = new Map([
 /** Approving it stores a rule, where any other approval runs one call. */
 export const isForGood = ({ capabilityId }: ApprovalSummary): boolean => capabilityId === ASKS_AHEAD;
 
+export const mayApprove = ({ second }: ApprovalSummary): boolean => second !== 'another';
+
 export const whyItAsks = ({ rule }: ApprovalSummary): string =>
   REASONS.get(rule) ?? `The rule ${rule} says to ask`;

@@ -3,6 +3,7 @@ import { useLayoutEffect, useMemo } from 'preact/hooks';
 import { visibleLine } from '../../sdk/visible.js';
 import { Badge } from '../parts/badge.js';
 import { CallName } from '../parts/call-name.js';
+import { whoAsked } from '../parts/requester.js';
 import { Text } from '../parts/text.js';
 import { TimeLeft } from '../parts/time.js';
 import { path } from '../state/api.js';
@@ -22,7 +23,7 @@ interface Props {
 }
 
 export function RequestRow({ entry, focused, selected, selectable, onToggle }: Props): VNode {
-  const { id, appId, capabilityId, client, paid, waits, expiresAt } = entry;
+  const { id, appId, capabilityId, paid, waits, expiresAt } = entry;
   const [row, seen] = useInView<HTMLLIElement>();
   const request = useRequest(seen ? entry : undefined).data;
   const task = useTask(seen && !waits ? id : undefined, request?.payload).data;
@@ -51,7 +52,7 @@ export function RequestRow({ entry, focused, selected, selectable, onToggle }: P
           <Text>{preview}</Text>
         </span>
         <span class="spread muted fine">
-          <Text>{client ?? 'An unnamed client'}</Text>
+          <Text>{whoAsked(entry)}</Text>
           {waits && <TimeLeft until={expiresAt} />}
         </span>
       </a>

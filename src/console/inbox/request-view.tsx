@@ -6,6 +6,7 @@ import { Badge } from '../parts/badge.js';
 import { CallName } from '../parts/call-name.js';
 import { Facts } from '../parts/facts.js';
 import { Section } from '../parts/page.js';
+import { requesterOf } from '../parts/requester.js';
 import { Ago, TimeLeft } from '../parts/time.js';
 import { Outcome } from '../tasks/outcome.js';
 import { labelOf } from '../tasks/status.js';
@@ -47,6 +48,7 @@ export function RequestView({ entry, request, task, folds }: Props): VNode | nul
       </header>
       <Facts
         of={{
+          Requester: requesterOf(call),
           From: call.client ?? 'An unnamed client',
           Asked: <Ago at={call.requestedAt} />,
           Expires: entry?.waits && <TimeLeft until={entry.expiresAt} />,
@@ -55,7 +57,7 @@ export function RequestView({ entry, request, task, folds }: Props): VNode | nul
           'Acts on': request?.subject && `${request.subject.taskId} at revision ${request.subject.revision}`,
         }}
       />
-      {entry?.waits && request && <Cautions request={request} runner={entry.runner} />}
+      {entry?.waits && request && <Cautions request={request} entry={entry} />}
       {task && <Outcome task={task} />}
       {payload && (
         <Section title="Payload">

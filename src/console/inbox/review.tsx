@@ -11,6 +11,7 @@ import { useTask } from '../tasks/use-task.js';
 import { useFolds } from '../values/folds.js';
 import { DecisionBar } from './decision-bar.js';
 import type { Entry } from './entries.js';
+import { mayApprove } from './reasons.js';
 import { RequestView } from './request-view.js';
 import { useRequest } from './requests.js';
 
@@ -43,8 +44,13 @@ export function Review({ id, entry, nextId }: Props): VNode {
         {!request.data && !task && error === undefined && <Loading />}
       </Scroller>
       <footer>
-        {waits && request.data && (
-          <DecisionBar key={request.data.digest} request={request.data} folds={folds} />
+        {entry?.waits && request.data && (
+          <DecisionBar
+            key={request.data.digest}
+            request={request.data}
+            folds={folds}
+            denyOnly={!mayApprove(entry)}
+          />
         )}
         <div class="bar" role="status" hidden={!task}>
           {task && (

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { codeOf } from '../../sdk/errors.js';
 import type { MarketEntry, MarketView } from '../../server/api/market.js';
 import { Empty } from '../parts/empty.js';
 import { Icon } from '../parts/icon.js';
@@ -51,6 +52,15 @@ export function MarketPage(): VNode {
   // Not on every event: each read asks the market's server.
   const market = useResource<MarketView>('/market', READ_ONCE);
   const [proposal, setProposal] = useState<Proposal>();
+  if (codeOf(market.error) === 'FORBIDDEN') {
+    return (
+      <Page title="Market">
+        <Empty icon="market" title="Your token is kept to some apps">
+          Installing and removing apps takes a token for all of them. An admin can make one.
+        </Empty>
+      </Page>
+    );
+  }
   const url = market.data?.url;
   const refresh = (
     <button type="button" onClick={market.reload}>

@@ -6,10 +6,12 @@ import { Problem } from '../parts/notice.js';
 import { Page } from '../parts/page.js';
 import { useCell } from '../state/cell.js';
 import { live } from '../state/live.js';
+import { member } from '../state/member.js';
 import { go, type Route, route } from '../state/route.js';
 import { token } from '../state/session.js';
 import { useShortcuts } from '../state/shortcuts.js';
 import { signIn } from '../state/sign-in.js';
+import { Barred } from './barred.js';
 import { Help } from './help.js';
 import { PAGES, type PageEntry } from './pages.js';
 import { Sidebar } from './sidebar.js';
@@ -83,7 +85,10 @@ function SignedIn(): VNode {
 
 export function Shell(): VNode {
   const attempt = useCell(signIn);
-  if (useCell(token)) return <SignedIn />;
+  const bearer = useCell(token);
+  const who = useCell(member);
+  // The key drops all that was read for the person before.
+  if (bearer) return who.state === 'barred' ? <Barred reason={who.reason} /> : <SignedIn key={bearer} />;
   if (attempt.state === 'pending') return <Loading />;
   return <SignedOut reason={attempt.state === 'refused' ? attempt.reason : undefined} />;
 }

@@ -6,6 +6,7 @@ import { useCell } from '../state/cell.js';
 import { type Live, live } from '../state/live.js';
 import { signOut } from '../state/sign-in.js';
 import { Brand } from './brand.js';
+import { Membership } from './membership.js';
 import { PAGES, type PageEntry } from './pages.js';
 
 const CONNECTIONS: Record<Live['connection'], string> = {
@@ -45,6 +46,7 @@ export function Sidebar({ current, onHelp }: { current?: PageEntry; onHelp(): vo
           </a>
         ))}
       </nav>
+      <Membership />
       <aside class="tools" aria-label="Console">
         {mayAsk && <Tool icon="bell" label="Notify me" onClick={askToNotify} />}
         <Tool icon="keyboard" label="Shortcuts" onClick={onHelp} />

@@ -1,5 +1,6 @@
 import { AppContractError } from '../../sdk/errors.js';
 import type { ApiError } from '../../server/web.js';
+import { namedAccount } from './account.js';
 import { dropToken, token } from './session.js';
 
 export type Query = Record<string, string | undefined>;
@@ -15,10 +16,12 @@ export function withQuery(address: string, query: Query): string {
   return given.length > 0 ? `${address}?${new URLSearchParams(given)}` : address;
 }
 
+const CODE_BY_STATUS: Record<number, string> = { 403: 'FORBIDDEN', 404: 'NOT_FOUND' };
+
 async function refusalOf(response: Response): Promise<AppContractError> {
   const body: Partial<ApiError> = await response.json().catch(() => ({}));
   const { code = 'REFUSED', message = `The gateway answered ${response.status}.` } = body.error ?? {};
-  return new AppContractError(code, message);
+  return new AppContractError((code === 'REFUSED' && CODE_BY_STATUS[response.status]) || code, message);
 }
 
 export async function request(
@@ -26,9 +29,12 @@ export async function request(
   init: RequestInit = {},
   bearer = token.value,
 ): Promise<Response> {
+  // A token that is being tried, or signed out, acts in its own account.
+  const account = bearer === token.value && namedAccount.value;
   const headers = {
     'content-type': 'application/json',
     ...(bearer && { authorization: `Bearer ${bearer}` }),
+    ...(account && { 'gatehouse-account': account }),
   };
   const response = await fetch(`/api${address}`, { ...init, headers, credentials: 'omit' }).catch((cause) => {
     throw new AppContractError('OFFLINE', 'The gateway did not answer. Check that it is running.', { cause });

@@ -1,4 +1,5 @@
 import type { ApprovalSummary } from '../../host/approvals/approvals.js';
+import { namedAccount } from './account.js';
 import { Cell } from './cell.js';
 import { pause } from './clock.js';
 import { readEvents } from './event-stream.js';
@@ -30,7 +31,9 @@ async function keepReading(stop: AbortSignal, publish: (state: Live) => void): P
 
 /** A browser allows six connections to an origin, so one tab reads the stream and tells the others. */
 function shareReading(stop: AbortSignal): void {
-  const channel = new BroadcastChannel(NAME);
+  // Only among tabs that would be sent the same.
+  const name = `${NAME} ${token.value} ${namedAccount.value ?? ''}`;
+  const channel = new BroadcastChannel(name);
   let isReader = false;
   channel.onmessage = ({ data }: MessageEvent<Live | 'hello'>) => {
     if (data !== 'hello') live.set(data);
@@ -46,18 +49,21 @@ function shareReading(stop: AbortSignal): void {
     });
   };
   navigator.locks
-    .request(NAME, { signal: stop }, read)
+    .request(name, { signal: stop }, read)
     .catch(() => keepReading(stop, (state) => live.set(state)));
 }
 
+let reading: AbortController | undefined;
+
+export function stopEvents(): void {
+  reading?.abort();
+  live.set({ connection: 'connecting' });
+}
+
 export function followEvents(): void {
-  let reading: AbortController | undefined;
   const restart = (): void => {
-    reading?.abort();
-    if (!token.value) {
-      live.set({ connection: 'connecting' });
-      return;
-    }
+    stopEvents();
+    if (!token.value) return;
     reading = new AbortController();
     if ('locks' in navigator && 'BroadcastChannel' in window) shareReading(reading.signal);
     else keepReading(reading.signal, (state) => live.set(state));

@@ -1,3 +1,4 @@
+import { accountInAddress, addressOfAccount, namedAccount } from './account.js';
 import { type Query, withQuery } from './api.js';
 import { Cell } from './cell.js';
 
@@ -18,19 +19,42 @@ function decoded(segment: string): string {
   }
 }
 
-export function followAddress(onSignInLink: (code: string) => void): void {
+interface Arrivals {
+  onSignInLink(code: string): void;
+  /** Gives the address that the person had asked for. */
+  onIssuerAnswer(answer: string): string;
+}
+
+/** Reads the route, and takes out of it what is meant to be read once. */
+function takeAddress(arrivals: Arrivals): Route {
+  const [, address = '', search] = /^#?([^?]*)\??(.*)$/.exec(location.hash) ?? [];
+  const { signin, issued, account, ...query } = Object.fromEntries(new URLSearchParams(search));
+  if (issued !== undefined) {
+    history.replaceState(null, '', arrivals.onIssuerAnswer(issued));
+    return takeAddress(arrivals);
+  }
+  if (signin !== undefined || account)
+    history.replaceState(
+      null,
+      '',
+      `${account ? addressOfAccount(account) : ''}#${withQuery(address, query)}`,
+    );
+  if (signin !== undefined) arrivals.onSignInLink(signin);
+  const [, section = '', id] = address.split('/');
+  return { section, id: id ? decoded(id) : undefined, query };
+}
+
+export function followAddress(arrivals: Arrivals): void {
   const read = (): void => {
-    const [, address = '', search] = /^#?([^?]*)\??(.*)$/.exec(location.hash) ?? [];
-    const { signin, ...query } = Object.fromEntries(new URLSearchParams(search));
-    if (signin !== undefined) {
-      history.replaceState(null, '', `#${withQuery(address, query)}`);
-      onSignInLink(signin);
-    }
-    const [, section = '', id] = address.split('/');
-    route.set({ section, id: id ? decoded(id) : undefined, query });
+    const next = takeAddress(arrivals);
+    if (accountInAddress() === namedAccount.value) route.set(next);
+    else location.reload();
   };
+  route.set(takeAddress(arrivals));
+  namedAccount.set(accountInAddress());
   addEventListener('hashchange', read);
-  read();
+  // Between two accounts' entries of the history, there is no "hashchange".
+  addEventListener('popstate', () => accountInAddress() !== namedAccount.value && location.reload());
 }
 
 /** The route changes before this returns, so that the next key press already meets the new page. */

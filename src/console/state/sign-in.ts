@@ -1,5 +1,6 @@
 import { messageOf } from '../../sdk/errors.js';
-import { send } from './api.js';
+import type { BegunSignIn } from '../../server/oidc/code-flow.js';
+import { request, send } from './api.js';
 import { Cell } from './cell.js';
 import { dropToken, keepToken, token } from './session.js';
 
@@ -7,15 +8,49 @@ export type SignIn = { state: 'idle' } | { state: 'pending' } | { state: 'refuse
 
 export const signIn = new Cell<SignIn>({ state: 'idle' });
 
-export async function takeSignInLink(code: string): Promise<void> {
+// In the tab's own storage: no other browser can finish this sign-in, and no link can choose where it leads.
+const BEGUN = 'gatehouse.sign-in';
+
+async function trade(address: string, proof: object): Promise<void> {
   signIn.set({ state: 'pending' });
   try {
-    keepToken((await send<{ token: string }>('POST', '/session', { code }, null)).token);
+    keepToken((await send<{ token: string }>('POST', address, proof, null)).token);
     signIn.set({ state: 'idle' });
   } catch (error) {
     // A browser that is signed in has no need of the link.
     signIn.set(token.value ? { state: 'idle' } : { state: 'refused', reason: messageOf(error) });
   }
+}
+
+export function takeSignInLink(code: string): Promise<void> {
+  return trade('/session', { code });
+}
+
+export async function goToIssuer(): Promise<void> {
+  const { url, verifier } = await send<BegunSignIn>('POST', '/issuer/begin', undefined, null);
+  sessionStorage.setItem(BEGUN, JSON.stringify({ verifier, page: `/${location.search}${location.hash}` }));
+  location.assign(url);
+}
+
+/** Gives the address at which the sign-in began. */
+export function takeIssuerAnswer(answer: string): string {
+  const begun: { verifier: string; page: string } | null = JSON.parse(
+    sessionStorage.getItem(BEGUN) ?? 'null',
+  );
+  sessionStorage.removeItem(BEGUN);
+  if (begun) trade('/issuer/finish', { answer, verifier: begun.verifier });
+  else if (!token.value)
+    signIn.set({ state: 'refused', reason: 'This sign-in was not begun in this tab. Sign in again.' });
+  return begun?.page ?? '/';
+}
+
+/** The token itself is kept, so that its apps, its expiry and its revocation all hold for the browser. */
+export async function signInWith(given: string): Promise<void> {
+  if (!/^[!-~]+$/.test(given))
+    throw new Error('That is not a token. Paste it whole, with nothing around it.');
+  await request('/session', {}, given);
+  signIn.set({ state: 'idle' });
+  keepToken(given);
 }
 
 /** The browser forgets its token even when the gateway cannot be told. */

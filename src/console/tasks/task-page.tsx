@@ -4,6 +4,7 @@ import { CallName } from '../parts/call-name.js';
 import { Facts } from '../parts/facts.js';
 import { Loaded } from '../parts/loaded.js';
 import { Page, Section } from '../parts/page.js';
+import { requesterOf } from '../parts/requester.js';
 import { Ago } from '../parts/time.js';
 import { path, withQuery } from '../state/api.js';
 import { Value } from '../values/value.js';
@@ -37,6 +38,7 @@ export function TaskPage({ id }: { id: string }): VNode {
             <Facts
               of={{
                 Status: <Badge {...labelOf(task)} />,
+                Requester: requesterOf(task),
                 From: task.client,
                 'Decided by': task.approver,
                 Asked: <Ago at={task.createdAt} />,

@@ -8,6 +8,7 @@ import { AppFilter } from '../parts/filters.js';
 import { Loaded } from '../parts/loaded.js';
 import { Page } from '../parts/page.js';
 import { Pager, usePaging } from '../parts/pager.js';
+import { whoAsked } from '../parts/requester.js';
 import { Text } from '../parts/text.js';
 import { Ago } from '../parts/time.js';
 import { path, withQuery } from '../state/api.js';
@@ -24,7 +25,7 @@ function TaskRow({ task }: { task: TaskOverview }): VNode {
         <div class="grow">
           <CallName appId={task.appId} capabilityId={task.title} />
           <p class="muted fine">
-            <Text>{task.client ?? 'An unnamed client'}</Text> · <Ago at={task.createdAt} />
+            <Text>{whoAsked(task)}</Text> · <Ago at={task.createdAt} />
           </p>
           {task.progress && <Progress of={task.progress} />}
         </div>

@@ -3,11 +3,23 @@ import * as z from 'zod';
 import type { ApplicationHost } from '../../host/host.js';
 import type { Role } from '../../host/session.js';
 import { bearerOf, type Identity } from '../authentication.js';
+import type { OidcSettings } from '../oidc/settings.js';
 import { Refusal } from '../responses.js';
 import type { Accounts } from '../workspace.js';
 import { readJson } from './requests.js';
 
-/** The only part of the API that is open: it trades a one-time code for the browser's token. */
+export interface SignInOptions {
+  /** The host of the issuer, if the console can sign in through one. */
+  issuer?: string;
+}
+
+export function signInOptionsRoute(oidc: OidcSettings | undefined): Router {
+  return Router().get('/sign-in-options', (_request, response) => {
+    response.json({ issuer: oidc?.clientId && new URL(oidc.issuer).host } satisfies SignInOptions);
+  });
+}
+
+/** It needs no token: it trades a one-time code for the browser's token. */
 export function signInRoute(accounts: Accounts): Router {
   return Router().post('/session', async (request, response) => {
     const { code } = await readJson(request, z.strictObject({ code: z.string().max(200) }));

@@ -1,0 +1,33 @@
+import type { VNode } from 'preact';
+import { Problem } from '../parts/notice.js';
+import { Text } from '../parts/text.js';
+import { namedAccount } from '../state/account.js';
+import { signOut } from '../state/sign-in.js';
+import { Brand } from './brand.js';
+
+export function Barred({ reason }: { reason: string }): VNode {
+  return (
+    <main class="signed-out">
+      <div class="card stack">
+        <Brand />
+        <h1>This link is for another account</h1>
+        <p class="muted">
+          It leads to{' '}
+          <strong>
+            <Text>{namedAccount.value ?? ''}</Text>
+          </strong>
+          , and you are signed in to a different one.
+        </p>
+        <Problem error={reason} />
+        <div class="cluster">
+          <a class="button primary" href="/">
+            Go to your inbox
+          </a>
+          <button type="button" onClick={signOut}>
+            Sign out
+          </button>
+        </div>
+      </div>
+    </main>
+  );
+}

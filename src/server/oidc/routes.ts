@@ -1,0 +1,45 @@
+import { Router } from 'express';
+import * as z from 'zod';
+import { readJson } from '../api/requests.js';
+import { Refusal } from '../responses.js';
+import type { WebOptions } from '../web.js';
+import { hasAll, memberOf } from './claims.js';
+import { CALLBACK_PATH, CodeFlow } from './code-flow.js';
+import { metadataRoutes } from './metadata.js';
+import type { OidcSettings } from './settings.js';
+
+const LINK_MS = 60_000; // it is used at once, and never leaves this process
+
+const finishShape = z.strictObject({ answer: z.string().max(16_000), verifier: z.string().min(43).max(128) });
+
+function signInRoutes(settings: OidcSettings, flow: CodeFlow, { accounts }: WebOptions): Router {
+  return Router()
+    .post('/api/issuer/begin', async (_request, response) => {
+      response.json(await flow.begin());
+    })
+    .get(CALLBACK_PATH, ({ url }, response) => {
+      // Only the tab that began the sign-in can finish it, so the answer is passed on to the page.
+      const issued = new URL(url, settings.publicUrl).search.slice(1);
+      response.redirect(303, `/#/?${new URLSearchParams({ issued })}`);
+    })
+    .post('/api/issuer/finish', async (request, response) => {
+      const { answer, verifier } = await readJson(request, finishShape);
+      const claims = await flow.finish(answer, verifier);
+      const { account, person } = memberOf(claims, settings, (reason) => new Refusal(403, reason));
+      if (!hasAll(claims, settings.approvers))
+        throw new Refusal(
+          403,
+          `The issuer knows you as ${person}, but without the claims that oidc.approvers asks for. Ask whoever runs this gateway for access.`,
+        );
+      const role = hasAll(claims, settings.admins) ? 'admin' : 'approver';
+      const { desk } = (await accounts.enter(account, {}, response)).host;
+      response.json({ token: await desk.signIn(await desk.createMemberLink(LINK_MS, { person, role })) });
+    });
+}
+
+/** All that an issuer adds to the web server. None of it needs a token. */
+export function oidcRoutes(settings: OidcSettings, options: WebOptions): Router {
+  const routes = metadataRoutes(settings);
+  if (!settings.clientId) return routes;
+  return routes.use(signInRoutes(settings, new CodeFlow(settings, settings.clientId, options.log), options));
+}
