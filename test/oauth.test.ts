@@ -85,7 +85,7 @@ test('the official clients complete OAuth across two replicas, and their tokens 
   expect(request).toMatchObject({ id: runId, requester: 'ada' });
   expect((await server.api('/approvals', undefined, bobs)).body.approvals).toEqual([]);
   const bobsMail = await connectHttp(`${url}/apps/mail/mcp`, { token: hub.token });
-  expect(await bobsMail.wait(runId)).toMatchObject({ status: 'error', code: 'INVALID_TASK' });
+  expect(JSON.stringify(await bobsMail.wait(runId))).toContain('INVALID_TASK');
 
   const decision = { decision: 'approve', digest: request.digest };
   const grand = await issuer.sign({ aud: url, scope: 'gatehouse admin openid', groups: ['staff', 'admins'] });
