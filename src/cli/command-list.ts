@@ -176,9 +176,18 @@ export const COMMANDS: (CommandSpec | CommandGroup)[] = [
       {
         usage: 'copy',
         summary: "Move this home's SQLite store into the config's PostgreSQL, and retire it",
+        options: { '--skip-missing': 'go on though some images or packages are lost' },
         examples: ['store copy'],
         withoutAccount: true,
         load: () => import('./commands/store-copy.js'),
+      },
+      {
+        usage: 'relocate',
+        summary: 'Move images and packages to where the config\'s "files" says',
+        options: { '--skip-missing': 'go on though some are lost' },
+        examples: ['store relocate'],
+        withoutAccount: true,
+        load: () => import('./commands/store-relocate.js'),
       },
     ],
   },

@@ -2,6 +2,7 @@ import { loadSettings, type Settings } from '../config/load.js';
 import { publicUrlOf } from '../config/public-url.js';
 import { storeUrlOf } from '../config/store.js';
 import { accountNamed, LOCAL } from '../host/accounts/account.js';
+import type { Placement } from '../host/files/placement.js';
 import { ApplicationHost } from '../host/host.js';
 import { Secrets } from '../host/secrets.js';
 import { SharedServers } from '../runtimes/mcp/shared-servers.js';
@@ -10,6 +11,7 @@ import { OpenAccounts } from './accounts.js';
 import { imageProviderOf, originOf } from './image-provider.js';
 import { AppLoader } from './load-apps.js';
 import { log, redactStderr } from './output.js';
+import { placementOf } from './placement.js';
 import { tokensFromEnvironment } from './tokens.js';
 
 export interface GlobalOptions {
@@ -42,6 +44,7 @@ interface Common {
   settings: Settings;
   accounts: OpenAccounts;
   servers: SharedServers;
+  placement: Placement;
 }
 
 function createGateway(account: string, common: Common, beside?: ApplicationHost): Gateway {
@@ -53,6 +56,7 @@ function createGateway(account: string, common: Common, beside?: ApplicationHost
     home,
     {
       store: storeUrlOf(settings),
+      placement: common.placement,
       rules: config.rules,
       mode: config.approvals.mode,
       inClient: config.approvals.inClient,
@@ -92,9 +96,10 @@ export async function withGateway<T>(
 ): Promise<T> {
   const settings = await loadSettings(config);
   for (const token of Object.values(tokensFromEnvironment)) settings.secrets.addCredential(token);
+  const placement = await placementOf(settings);
   const servers = new SharedServers((appId) => accounts.local.host.storage(appId));
   const accounts: OpenAccounts = new OpenAccounts(
-    (name, all, beside) => createGateway(name, { settings, accounts: all, servers }, beside),
+    (name, all, beside) => createGateway(name, { settings, accounts: all, servers, placement }, beside),
     servers,
   );
   const { local } = accounts;

@@ -3,6 +3,7 @@ import { parse } from 'node:path';
 import { agentRoster } from '../config/agents.js';
 import type { Settings } from '../config/load.js';
 import { resolveServer, serverNames } from '../config/servers.js';
+import { wouldSplit } from '../host/files/one-machine.js';
 import type { ApplicationHost } from '../host/host.js';
 import { resolvePath } from '../host/paths.js';
 import { mountServer } from '../runtimes/mcp/mount.js';
@@ -164,7 +165,13 @@ export class AppLoader {
   }
 
   async #mountMiniApp(manifest: Manifest, values: JsonObject | undefined): Promise<void> {
-    const { secrets } = this.#settings;
+    const { secrets, config } = this.#settings;
+    if (config.files?.separateHomes) {
+      throw wouldSplit(
+        'A Mini App keeps its dataDir and its runs in the home',
+        'Serve it from a gateway of its own',
+      );
+    }
     const { mountMiniApp } = await import('../runtimes/miniapp/mount.js');
     mountMiniApp(this.#host, manifest, {
       values,

@@ -10,9 +10,12 @@ import { Configurations } from './configuration/configurations.js';
 import { createContext } from './context.js';
 import { Keys } from './credentials/keys.js';
 import { Vault } from './credentials/vault.js';
+import { Files } from './files/files.js';
+import type { Placement } from './files/placement.js';
 import type { ImageServices } from './images/app-images.js';
 import { Gallery } from './images/gallery.js';
 import { Generation } from './images/generation.js';
+import { ImageLedger } from './images/image-ledger.js';
 import { type ApprovalMode, Policy, type RuleValue } from './policy.js';
 import { Registry } from './registry.js';
 import { ASK_AHEAD_ID, askingAhead } from './rules/asking-ahead.js';
@@ -39,6 +42,8 @@ export interface HostOptions {
   dailyImageBudget?: number;
   /** The address of a PostgreSQL database. Default: a SQLite file in the host's folder. */
   store?: string;
+  /** @internal Where images and packages are kept. Default: in the host's folder. */
+  placement?: Placement;
   timing?: Partial<Timing>;
   secrets?: Secrets;
   /** Encrypts credentials. Default: `GATEHOUSE_SECRET_KEY`, or else a key in the OS keyring. */
@@ -58,6 +63,7 @@ export interface HostParts extends ImageServices {
   tickets: Tickets;
   claims: Claims;
   vault: Vault;
+  files: Files;
   home: string;
   configurations: Configurations;
   closing: AbortController;
@@ -78,12 +84,17 @@ export function assemble(
   options: HostOptions,
   tenancy?: Tenancy,
 ): HostParts {
-  const link = tenancy?.link ?? new Link({ home, url: options.store, afterRestore: distrustRestored });
+  const { placement = {} } = options;
+  const link =
+    tenancy?.link ?? new Link({ home, url: options.store, placement, afterRestore: distrustRestored });
   const store = new Store(link, tenancy?.account);
   const { rules = {}, mode = 'manual', secrets = new Secrets(), now = () => store.now() } = options;
   const log = (message: string): void => (options.log ?? console.error)(secrets.redact(message));
 
-  const gallery = new Gallery(home, store, now);
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal); // every waiting caller listens
+  const files = new Files(home, placement, store, closing.signal, log);
+  const gallery = new Gallery(files, store, now);
   const timing = { ...DEFAULT_TIMING, ...options.timing };
   const generation = new Generation(gallery, timing.deadlineMs);
   const apps = new Registry((appId) => catalog.has(appId), {
@@ -95,8 +106,6 @@ export function assemble(
   const policy = new Policy(rules, mode);
   const attendants = new Attendants();
   const claims = new Claims(store, now);
-  const closing = new AbortController();
-  setMaxListeners(0, closing.signal); // every waiting caller listens
   const services: Services = {
     store,
     apps,
@@ -120,7 +129,7 @@ export function assemble(
     new Keys(options.secretKey ?? process.env.GATEHOUSE_SECRET_KEY, claims),
     secrets,
   );
-  const ledger = new Ledger(services);
+  const ledger = placement.bucket ? new ImageLedger(services, gallery) : new Ledger(services);
   const worker = new Worker(services, ledger);
   const tasks = new Tasks(services, ledger);
   const parts: HostParts = {
@@ -134,6 +143,7 @@ export function assemble(
     closing,
     claims,
     vault,
+    files,
     home,
     configurations: new Configurations(services, vault),
     calls: new Calls(services, ledger, tasks, worker),

@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { HostedApp, RunContext } from './app.js';
 import type { HostParts } from './assemble.js';
+import { assertNoLocalPaths, wouldSplit } from './files/one-machine.js';
 import { appImages } from './images/app-images.js';
 import type { CallControls } from './services.js';
 import type { Session } from './session.js';
@@ -13,12 +14,14 @@ export async function createContext(
   session: Session,
   controls: CallControls,
 ): Promise<RunContext> {
-  const { home, configurations, services } = parts;
+  const { home, configurations, services, files } = parts;
+  const configuration = await configurations.effective(session, app);
+  assertNoLocalPaths(files.placement, app, configuration);
   return {
     home,
     scope: session.scope,
     task: controls.task,
-    configuration: await configurations.effective(session, app),
+    configuration,
     credential: (slot) => configurations.credential(session, app, slot),
     progress: (progress) => controls.progress(services.secrets.credentials.redactAll(progress)),
     ask: (question) => services.attendants.ask(controls.task.id, question),
@@ -32,6 +35,11 @@ export async function createContext(
       return appImages(parts, app, session);
     },
     get dataDir() {
+      if (files.placement.separateHomes)
+        throw wouldSplit(
+          `${app.id} uses its dataDir, a folder in the home`,
+          'Have it keep its data elsewhere',
+        );
       const folder = join(home, session.scope, app.id, 'data');
       mkdirSync(folder, { recursive: true, mode: 0o700 });
       return folder;

@@ -5,7 +5,7 @@ import type { AppDefinition } from '../sdk/create-app.js';
 import { AppContractError } from '../sdk/errors.js';
 import type { AppImages } from '../sdk/images.js';
 import type { InputSchema } from '../sdk/input.js';
-import type { JsonObject, JsonValue } from '../sdk/json.js';
+import { isJsonObject, type JsonObject, type JsonValue } from '../sdk/json.js';
 import { type AppCommandReply, type AppReply, errorReply, throwIfError } from '../sdk/reply.js';
 import type { AppTask } from '../sdk/tasks.js';
 import { type Account, LOCAL } from './accounts/account.js';
@@ -33,6 +33,7 @@ import type { CallOptions } from './calls.js';
 import type { AppConfigState } from './configuration/configurations.js';
 import { checkedValues } from './configuration/values.js';
 import { Delegation } from './delegation.js';
+import { assertNoLocalPaths } from './files/one-machine.js';
 import { Album } from './images/album.js';
 import { appImages } from './images/app-images.js';
 import type { AppImageProvider } from './images/provider.js';
@@ -114,7 +115,7 @@ export class ApplicationHost {
     this.tasks = new Oversight(services, ledger);
     this.album = new Album(services, gallery, ledger);
     this.audit = new AuditTrail(services);
-    this.installs = new Installs(this.root, services, ledger);
+    this.installs = new Installs(this.#parts.files, services, ledger);
     this.delegation = new Delegation(this.#parts);
   }
 
@@ -179,7 +180,8 @@ export class ApplicationHost {
   /** Throws unless the app's defaults and fixed values suit its schema. */
   async checkConfiguration(appId: string): Promise<void> {
     const { apps } = this.#parts.services;
-    await checkedValues(apps.get(appId), apps.fixedValues(appId));
+    const app = apps.get(appId);
+    assertNoLocalPaths(this.#parts.files.placement, app, await checkedValues(app, apps.fixedValues(appId)));
   }
 
   declaredConfiguration(appId: string): AppConfiguration | undefined {
@@ -198,6 +200,7 @@ export class ApplicationHost {
     credentials: Record<string, string> = {},
     approver = 'host',
   ): Promise<AppConfigState> {
+    if (isJsonObject(values)) assertNoLocalPaths(this.#parts.files.placement, this.#app(appId), values);
     return this.#parts.configurations.save(this.#session(), this.#app(appId), {
       revision,
       values,
@@ -411,6 +414,7 @@ export class ApplicationHost {
   /** From now on, takes over the waiting tasks of processes that are gone, or that one, where it has the same app. */
   adoptOrphans(taskId?: string): void {
     this.#parts.worker.adoptOrphans(taskId);
+    if (taskId === undefined) this.#parts.files.keepSending();
   }
 
   /** Removes the audit rows and ended tasks of that age. Waiting requests and images stay. */
@@ -418,8 +422,9 @@ export class ApplicationHost {
     await removeOld(this.#parts.services, this.#session().scope, ms);
   }
 
-  /** Opens the store now, to learn at once if it cannot be used. Otherwise it opens when first needed. */
+  /** Tries the bucket and opens the store now, to learn at once if they cannot be used. Otherwise each opens when first needed. */
   async open(): Promise<void> {
+    await this.#parts.files.open(); // first, so that a new store is not bound to a mistyped bucket
     await this.#parts.store.read(async () => undefined);
   }
 

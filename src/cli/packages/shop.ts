@@ -10,6 +10,7 @@ import { invalidPackage } from '../../sdk/package.js';
 import type { MarketEntry, MarketOrder, MarketView, Shop } from '../../server/api/market.js';
 import type { Gateway } from '../gateway.js';
 import { BUNDLED_IDS } from '../load-apps.js';
+import { withSharedCache } from './market-cache.js';
 
 type Action = 'install' | 'update';
 
@@ -195,7 +196,7 @@ export class LocalShop implements Shop {
   }
 
   async #market(): Promise<Market> {
-    const { host, settings } = this.#gateway;
+    const { accounts, settings } = this.#gateway;
     const { config, variables, baseDir, home } = settings;
     if (!config.market)
       throw new AppContractError(
@@ -203,12 +204,11 @@ export class LocalShop implements Shop {
         'No market is configured. Add "market": { "url": …, "trustedRoot": … } to the config.',
       );
     const { url, trustedRoot } = variables.fill(config.market, ['market']);
-    return host.storage('').exclusively('market', () =>
-      openMarket({
-        url,
-        trustedRoot: resolvePath(baseDir, trustedRoot),
-        cache: join(home, 'cache', 'market'),
-      }),
+    const cache = join(home, 'cache', 'market');
+    const open = () => openMarket({ url, trustedRoot: resolvePath(baseDir, trustedRoot), cache });
+    const storage = accounts.local.host.storage(''); // all accounts use one cache
+    return storage.exclusively('market', () =>
+      config.store ? withSharedCache(storage, cache, open) : open(),
     );
   }
 }

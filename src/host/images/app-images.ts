@@ -77,6 +77,8 @@ export function appImages(
   async function getTask(id: string): Promise<SitooImageTask> {
     const [task] = await imageTasks((tasks) => tasks.where('id', '=', id));
     if (!task) throw noSuchTask();
+    if (gallery.hasBucket)
+      for (const image of task.artifacts) image.path = await gallery.fetchPath(owner, image.id);
     // The app has its answer, so the same request again is for a new image.
     if (task.error || task.status === 'completed') await ledger.collect(await ledger.get(session.scope, id));
     return task;

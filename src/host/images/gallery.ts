@@ -1,12 +1,11 @@
-import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { AppContractError, messageOf } from '../../sdk/errors.js';
 import type { ImagePage, ImageResult, StoredImage } from '../../sdk/images.js';
 import { sha256 } from '../digest.js';
+import type { Files } from '../files/files.js';
+import { imageFile } from '../files/names.js';
 import type { Owner } from '../store/entries.js';
 import type { Store } from '../store/store.js';
 import type { Database, ImageRow } from '../store/tables.js';
-import { writeAtomically } from '../write-atomically.js';
 
 /** Without an app, all of the account's. */
 export interface ImageOwner {
@@ -19,6 +18,8 @@ export interface ImageOwner {
 const DAY_MS = 86_400_000;
 const DAILY_BYTES = 512 * 1024 * 1024;
 const SHOWN = 'The whole PNG is at data.path, and is the MCP resource data.uri. A preview follows.';
+const UNSENT =
+  'It is kept in the store, and goes to the bucket by itself as soon as it can, so do not generate it again.';
 
 // sharp is loaded only when there is an image to look at.
 const pixels = () => import('./pixels.js');
@@ -33,16 +34,26 @@ function imagesOf(db: Database, { scope, appId, apps }: ImageOwner) {
 
 /** The stored PNGs. An image that was generated has the id of its task. */
 export class Gallery {
-  readonly #root: string;
+  readonly #files: Files;
   readonly #store: Store;
   readonly #now: () => number;
 
-  constructor(root: string, store: Store, now: () => number) {
-    this.#root = root;
+  constructor(files: Files, store: Store, now: () => number) {
+    this.#files = files;
     this.#store = store;
     this.#now = now;
   }
 
+  get hasBucket(): boolean {
+    return this.#files.placement.bucket !== undefined;
+  }
+
+  /** Throws unless an image could be stored now. */
+  check(): Promise<void> {
+    return this.#files.check();
+  }
+
+  /** An image with a prompt was paid for, and is kept even if the bucket does not take it. */
   async save(owner: Owner, id: string, encoded: Uint8Array, prompt: string | null): Promise<ImageResult> {
     const { previewOf, toPng } = await pixels();
     const {
@@ -64,8 +75,10 @@ export class Gallery {
       sha256: sha256(png),
       createdAt: this.#now(),
     };
-    const image = this.#describe(row);
-    await writeAtomically(image.path, png);
+    const { key } = imageFile(row);
+    const delay = await (prompt === null
+      ? this.#files.write(key, png)
+      : this.#files.writeIrreplaceable(key, png));
     await this.#store.write((db) =>
       db
         .insertInto('images')
@@ -73,7 +86,10 @@ export class Gallery {
         .onConflict((conflict) => conflict.doNothing())
         .execute(),
     );
-    return { text: SHOWN, data: image, content: [await previewOf({ bytes: png, width, height })] };
+    const text = delay
+      ? `The image is not in the bucket yet. ${UNSENT} For the operator: ${delay} ${SHOWN}`
+      : SHOWN;
+    return { text, data: this.#describe(row), content: [await previewOf({ bytes: png, width, height })] };
   }
 
   /** Saves an image that an app made itself. Nobody approves those, so there is a limit, and none is stored twice. */
@@ -99,8 +115,9 @@ export class Gallery {
   }
 
   async show(owner: ImageOwner, id: string): Promise<ImageResult> {
+    const bytes = await this.read(owner, id); // first, since it brings the file to this machine
     const image = await this.get(owner, id);
-    const preview = await (await pixels()).previewOf({ ...image, bytes: await this.read(owner, id) });
+    const preview = await (await pixels()).previewOf({ ...image, bytes });
     return { text: SHOWN, data: image, content: [preview] };
   }
 
@@ -121,12 +138,20 @@ export class Gallery {
   }
 
   async read(owner: ImageOwner, id: string): Promise<Buffer> {
-    const { path, sha256: hash } = await this.get(owner, id);
-    const png = await readFile(path).catch(() => undefined);
-    if (png && sha256(png) === hash) return png;
+    const file = imageFile({ ...(await this.get(owner, id)), scope: owner.scope });
+    const png = await this.#files.read(file);
+    if (png) return png;
     throw new AppContractError(
       'INVALID_TASK',
-      `The file of this image is missing or was changed: ${path}. Restore it from a backup.`,
+      `The file of this image is missing or was changed: ${this.#files.origin(file.key)}. Restore it from a backup.`,
+    );
+  }
+
+  /** Brings an image from the bucket to this machine, and gives its path. Empty if that cannot be done now. */
+  fetchPath(owner: ImageOwner, id: string): Promise<string> {
+    return this.read(owner, id).then(
+      async () => (await this.get(owner, id)).path,
+      () => '',
     );
   }
 
@@ -149,7 +174,7 @@ export class Gallery {
 
   #describe({ scope, createdAt, ...row }: ImageRow): StoredImage {
     const { id, appId } = row;
-    const path = join(this.#root, scope, appId, 'images', `${id}.png`);
+    const path = this.#files.pathIfHere(imageFile({ scope, ...row }).key);
     return {
       ...row,
       path,

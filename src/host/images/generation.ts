@@ -104,6 +104,7 @@ export class Generation {
     const roots = z.array(z.string()).catch([]).parse(configuration.roots);
     const sources = { gallery: this.#gallery, owner: { scope, appId }, roots, home, appId };
     const { references, attachments } = given.length > 0 ? await freezeReferences(given, sources) : {};
+    await this.#gallery.check(); // nothing is bought that has nowhere to go
     const size = await provider.plan({ ...request, references });
     const job: ImageJob = {
       ...request,
@@ -149,7 +150,8 @@ export class Generation {
       sha256: hash,
       bytes,
     };
-    return { status: 'success', ...result, artifacts: [artifact] };
+    // Every replica lists a task's artifacts, and a path in a cache may hold on none of them.
+    return { status: 'success', ...result, artifacts: this.#gallery.hasBucket ? [] : [artifact] };
   }
 
   #required(): AppImageProvider {

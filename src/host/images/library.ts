@@ -27,9 +27,10 @@ export function imageLibrary(gallery: Gallery, appId: string): Library {
       if (empty) return { status: 'success', text: '', data: empty };
       const image = await gallery.get(owner, String(uri).replace(`gatehouse://${appId}/images/`, ''));
       if (image.bytes > MAX_BYTES) {
+        const path = gallery.hasBucket ? await gallery.fetchPath(owner, image.id) : image.path;
         throw new AppContractError(
           'LIMIT_EXCEEDED',
-          `This image is too large for a message of 8 MiB. It is at ${image.path}, and in the console.`,
+          `This image is too large for a message of 8 MiB. It is ${path && `at ${path}, and `}in the console.`,
         );
       }
       const blob = (await gallery.read(owner, image.id)).toString('base64');

@@ -2,6 +2,7 @@ import { constants } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { AppContractError, codeOf, messageOf } from '../../sdk/errors.js';
 import { sha256 } from '../digest.js';
+import { imageFolder } from '../files/names.js';
 import { confinePath, type PathBounds } from '../roots.js';
 import type { Gallery, ImageOwner } from './gallery.js';
 import type { ReferenceFacts } from './provider.js';
@@ -49,9 +50,12 @@ async function read(
   sources: Sources,
   room: number,
 ): Promise<[source: string, content: Buffer]> {
-  // A reply names an image by its id, its URI and its path in the home, and any of them will do.
+  // A reply names an image by its id, its URI and its path in any replica's home, and any of them will do.
   const [, place, id] = IMAGE_ID.exec(given.slice(0, 4096)) ?? [];
-  if (id && (!place || place.startsWith('gatehouse://') || place.startsWith(sources.home)))
+  const inAHome =
+    place?.startsWith(sources.home) ||
+    place?.replaceAll('\\', '/').endsWith(imageFolder({ ...sources.owner, appId: sources.appId }));
+  if (id && (!place || place.startsWith('gatehouse://') || inAHome))
     return [id, await sources.gallery.read(sources.owner, id)];
   const prefix = /^data:[^,]{0,100};base64,/i.exec(given)?.[0];
   if (prefix) return ['a data URL', Buffer.from(given.slice(prefix.length), 'base64')];

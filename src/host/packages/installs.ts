@@ -1,15 +1,14 @@
 import { existsSync } from 'node:fs';
-import { readdir, readFile, rm } from 'node:fs/promises';
-import { join } from 'node:path';
 import { AppContractError } from '../../sdk/errors.js';
 import type { AppPackage } from '../../sdk/package.js';
 import { writeAudit } from '../audit/writing.js';
 import { sha256 } from '../digest.js';
+import type { Files } from '../files/files.js';
+import { archiveFile, archiveFolder, type StoredFile } from '../files/names.js';
 import type { Services } from '../services.js';
 import type { Database } from '../store/tables.js';
 import { type Ledger, tasksOf, unfinished } from '../tasks/ledger.js';
 import { settle } from '../tasks/transitions.js';
-import { writeAtomically } from '../write-atomically.js';
 
 /** One version of an installed app. */
 export interface Release {
@@ -37,18 +36,18 @@ export interface InstallChange {
 
 /** The installed apps. An archive is written first and named by its hash; one transaction then activates it. */
 export class Installs {
-  readonly #home: string;
+  readonly #files: Files;
   readonly #services: Services;
   readonly #ledger: Ledger;
 
-  constructor(home: string, services: Services, ledger: Ledger) {
-    this.#home = home;
+  constructor(files: Files, services: Services, ledger: Ledger) {
+    this.#files = files;
     this.#services = services;
     this.#ledger = ledger;
   }
 
   mayExist(): boolean {
-    return existsSync(join(this.#home, 'packages'));
+    return this.#files.placement.bucket !== undefined || existsSync(this.#files.path('packages'));
   }
 
   /** The hash of each installed app's active package. It is cheap enough to ask before every call. */
@@ -69,15 +68,15 @@ export class Installs {
   }
 
   async saveArchive(appId: string, archive: Buffer): Promise<void> {
-    await writeAtomically(this.#path(appId, sha256(archive)), archive);
+    await this.#files.write(this.#file(appId, sha256(archive)).key, archive);
   }
 
   async archive(appId: string, hash: string): Promise<Buffer> {
-    const archive = await readFile(this.#path(appId, hash)).catch(() => undefined);
-    if (archive && sha256(archive) === hash) return archive;
+    const archive = await this.#files.read(this.#file(appId, hash));
+    if (archive) return archive;
     throw new AppContractError(
       'APP_UNAVAILABLE',
-      `The package of ${appId} is missing or was changed on disk. Uninstall it and install it again; its data stays.`,
+      `The package of ${appId} is missing or was changed ${this.#files.placement.bucket ? 'in the bucket' : 'on disk'}. Uninstall it and install it again; its data stays.`,
     );
   }
 
@@ -121,13 +120,10 @@ export class Installs {
   /** Removes the archives that no kept version uses, also those of a change that was refused or killed. */
   async sweep(appId: string): Promise<void> {
     const install = await this.get(appId);
-    const kept = [install?.current, install?.previous].map((one) => one && this.#path(appId, one.sha256));
-    const folder = this.#folder(appId);
-    for (const name of await readdir(folder).catch(() => [])) {
-      const file = join(folder, name);
-      // What cannot be removed now does no harm, and is tried again at the next change.
-      if (!kept.includes(file)) await rm(file, { force: true }).catch(() => undefined);
-    }
+    const kept = [install?.current, install?.previous].flatMap((one) =>
+      one ? this.#file(appId, one.sha256).key : [],
+    );
+    await this.#files.sweep(archiveFolder({ scope: this.#scope(), appId }), kept);
   }
 
   async #read(db: Database, appId: string): Promise<Install | undefined> {
@@ -140,12 +136,8 @@ export class Installs {
     return row && { appId, ...JSON.parse(row.releases) };
   }
 
-  #folder(appId: string): string {
-    return join(this.#home, 'packages', this.#scope(), appId);
-  }
-
-  #path(appId: string, hash: string): string {
-    return join(this.#folder(appId), `${hash}.spkg`);
+  #file(appId: string, hash: string): StoredFile {
+    return archiveFile({ scope: this.#scope(), appId }, hash);
   }
 
   #scope(): string {

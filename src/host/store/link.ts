@@ -1,11 +1,14 @@
 import { join } from 'node:path';
 import type { Account } from '../accounts/account.js';
+import { admitToSqlite, type Placement } from '../files/placement.js';
 import { SQLITE_FILE, type StorePlace, storeProblem } from './problem.js';
 import type { Database } from './tables.js';
 
 export type Work<T> = (db: Database) => Promise<T>;
 
 export interface StoreOptions extends StorePlace {
+  /** The store opens only if that is where it keeps its files, or for the one who is changing that. */
+  placement: Placement | 'changing';
   /** Runs before anything else is written to a store that came back from a backup. */
   afterRestore(db: Database, now: number): Promise<void>;
 }
@@ -92,10 +95,14 @@ export class Link {
 
   async #open(): Promise<Backend> {
     try {
-      const { home, url } = this.#options;
+      const { home, url, placement } = this.#options;
       this.#opened = url
         ? await (await import('./postgres/backend.js')).openPostgres(url, this.#options)
-        : await (await import('./sqlite.js')).openSqlite(join(home, SQLITE_FILE));
+        : await (await import('./sqlite.js')).openSqlite(join(home, SQLITE_FILE), {
+            admit: async (db) => {
+              if (placement !== 'changing') await admitToSqlite(db, placement);
+            },
+          });
       this.#adjustWatching();
       return this.#opened;
     } catch (error) {

@@ -237,6 +237,14 @@ async function createAccounts({ schema }: Database): Promise<void> {
       .execute();
 }
 
+async function createUnsentFiles({ schema }: Database): Promise<void> {
+  await schema
+    .createTable('unsentFiles')
+    .addColumn('key', 'text', key)
+    .addColumn('content', 'bytea', required)
+    .execute();
+}
+
 /** A migration's number is its place here, from 1. A released one is never edited. */
 const MIGRATIONS = [
   createTasks,
@@ -247,6 +255,7 @@ const MIGRATIONS = [
   createConsole,
   createPackages,
   createAccounts,
+  createUnsentFiles,
 ];
 
 /** Runs inside a write transaction, so that processes which start together migrate once. */

@@ -12,7 +12,7 @@ import {
   SqliteDriver,
 } from 'kysely';
 import { messageOf } from '../../sdk/errors.js';
-import type { Backend } from './link.js';
+import type { Backend, Work } from './link.js';
 import { migrate } from './migrations.js';
 import { RETIRED, retiredFor } from './retirement.js';
 import type { Database, Tables } from './tables.js';
@@ -83,7 +83,13 @@ function pollForChanges(sqlite: DatabaseSyncInstance, onChange: () => void): () 
   return () => clearInterval(timer);
 }
 
-export async function openSqlite(file: string, { evenIfRetired = false } = {}): Promise<Backend> {
+interface Opening {
+  evenIfRetired?: boolean;
+  /** Throws to refuse the store. */
+  admit?: Work<void>;
+}
+
+export async function openSqlite(file: string, { evenIfRetired, admit }: Opening = {}): Promise<Backend> {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   // SQLite would make it readable to all. Only a new file is opened: closing one drops the process's locks on it.
   if (!existsSync(file)) closeSync(openSync(file, 'a', 0o600));
@@ -111,6 +117,7 @@ export async function openSqlite(file: string, { evenIfRetired = false } = {}): 
     await backend.write(async (tx) => {
       if (!evenIfRetired && (await retiredFor(tx))) throw new Error(RETIRED);
       await migrate(tx, { serial: 'integer', sortedText: 'text' });
+      await admit?.(tx);
     });
   } catch (error) {
     sqlite.close();

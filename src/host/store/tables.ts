@@ -240,6 +240,8 @@ export interface Tables {
   attachments: AttachmentsTable;
   audit: AuditTable;
   images: ImagesTable;
+  /** Files that wait for the bucket. */
+  unsentFiles: { key: string; content: Uint8Array };
 }
 
 export type Database = Kysely<Tables>;

@@ -2,6 +2,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Kysely, sql } from 'kysely';
 import { AppContractError } from '../../../sdk/errors.js';
+import { recordPlacement } from '../../files/placement.js';
+import { assertNoneAdded, type Moved, moveFiles, type Relocation } from '../../files/relocation.js';
 import { homeId } from '../home-id.js';
 import { SQLITE_FILE } from '../problem.js';
 import { retire, retiredFor } from '../retirement.js';
@@ -31,6 +33,7 @@ const ROWS_AT_ONCE: Record<keyof Tables, number> = {
   tokens: 500,
   revocations: 500,
   quotas: 500,
+  unsentFiles: 2,
 };
 
 type AnyTables = Kysely<Record<string, Record<string, unknown>>>;
@@ -52,31 +55,45 @@ async function copyTable(source: Database, target: Database, table: string, size
 const refusal = (message: string): AppContractError =>
   new AppContractError('INVALID_CONFIGURATION', `${message} Nothing was copied.`);
 
+async function assertUnused(target: Database): Promise<void> {
+  if ((await takeTurn(target)).home !== null)
+    throw refusal('The PostgreSQL store is in use already. Name an empty database.');
+}
+
 /**
- * Gives the number of rows of each table. The source is retired before the copy is committed, so a request is
+ * Gives the number of rows of each table. The files go first. The source is retired before the copy is committed, so a request is
  * never live in both; if the command is cut off between the two, running it again finishes the move.
  */
-export async function copyToPostgres(home: string, url: string): Promise<Record<string, number>> {
+export async function copyToPostgres(
+  relocation: Relocation,
+  url: string,
+): Promise<{ counts: Record<string, number>; moved: Moved }> {
+  const { home, placement } = relocation;
   const file = join(home, SQLITE_FILE);
   if (!existsSync(file)) throw refusal(`${file} does not exist. A new home needs no copy.`);
   const sqlite = await openSqlite(file, { evenIfRetired: true });
   const postgres = connect(url);
   try {
-    await transact(postgres, setUp);
+    await transact(postgres, async (target) => {
+      await setUp(target);
+      await assertUnused(target);
+    });
+    const moved = await moveFiles(sqlite, relocation);
     return await transact(postgres, async (target) => {
-      if ((await takeTurn(target)).home !== null)
-        throw refusal('The PostgreSQL store is in use already. Name an empty database.');
+      await assertUnused(target);
       const successor = await bindHome(target, await homeId(home));
       return sqlite.write(async (source) => {
         const earlier = await retiredFor(source);
         if (earlier !== undefined && earlier !== successor)
           throw refusal(`${file} was copied to another database. Move that one with pg_dump.`);
+        if (placement.bucket) await assertNoneAdded(source, moved);
         const counts: Record<string, number> = {};
         for (const [table, size] of Object.entries(ROWS_AT_ONCE))
           counts[table] = await copyTable(source, target, table, size);
         await sql`select setval(pg_get_serial_sequence('audit', 'id'), max(id)) from audit`.execute(target);
+        await recordPlacement(target, placement);
         if (earlier === undefined) await retire(source, Object.keys(ROWS_AT_ONCE), successor);
-        return counts;
+        return { counts, moved };
       });
     });
   } finally {
