@@ -49,7 +49,10 @@ export async function startSeaweed(weed) {
   writeFileSync(join(data, 's3.json'), JSON.stringify({ identities }));
   const ports = await freePorts(SERVICES.length * 2);
   const flags = [
-    ...SERVICES.flatMap((name, at) => [`${name}.port=${ports[at * 2]}`, `${name}.port.grpc=${ports[at * 2 + 1]}`]),
+    ...SERVICES.flatMap((name, at) => [
+      `${name}.port=${ports[at * 2]}`,
+      `${name}.port.grpc=${ports[at * 2 + 1]}`,
+    ]),
     ...['ip', 'ip.bind', 's3.ip.bind'].map((name) => `${name}=127.0.0.1`),
     ...['filer', 's3'].map((name) => `${name}.localSocket=${join(data, `${name}.sock`)}`),
     ...['master.telemetry=false', 'master.peers=none', 'master.volumeSizeLimitMB=64', 'volume.max=32'],
@@ -80,8 +83,14 @@ export async function startSeaweed(weed) {
   const url = `http://127.0.0.1:${port}/files`;
   const admin = new AwsClient({ ...ADMIN, service: 's3', region: 'us-east-1', retries: 0 });
   const put = (path, body) =>
-    admin.fetch(url + path, { method: 'PUT', body, signal: AbortSignal.timeout(10_000) }).catch(() => undefined);
-  for (const deadline = Date.now() + START_MS; Date.now() < deadline && child.exitCode === null; await sleep(200)) {
+    admin
+      .fetch(url + path, { method: 'PUT', body, signal: AbortSignal.timeout(10_000) })
+      .catch(() => undefined);
+  for (
+    const deadline = Date.now() + START_MS;
+    Date.now() < deadline && child.exitCode === null;
+    await sleep(200)
+  ) {
     await put('');
     if ((await put('/ready', 'ready'))?.ok) return { port, url, keys: USER, admin, remove };
   }
