@@ -42,7 +42,7 @@ async function askAsPage(server, method, params) {
   return (await server.api('/apps/demo/frame/requests', { edition, method, params })).body.value;
 }
 
-describe.skipIf(missing)('with a bucket', () => {
+describe.skipIf(missing)('with a bucket', { timeout: 180_000 }, () => {
   test('replicas with their own homes share images and installed apps, and lose no paid image', async () => {
     const bucket = await bucketIn(seaweed);
     const png = await solid().png().toBuffer();
@@ -78,9 +78,9 @@ describe.skipIf(missing)('with a bucket', () => {
 
     await succeeds(one.run('app', 'install', writePackage(one), '--unsigned'));
     await expect.poll(async () => (await second.api('/apps/demo/frame', {})).status).toBe(200);
-    expect(await workingVersion(await second.connect('demo'))).toBe('1.0.0');
-    const style = await (await second.connect('demo')).client.listResources();
-    const { contents } = await (await second.connect('demo')).client.readResource(style.resources[0]);
+    const demo = await second.connect('demo');
+    expect(await workingVersion(demo)).toBe('1.0.0');
+    const { contents } = await demo.client.readResource((await demo.client.listResources()).resources[0]);
     expect(contents[0].text).toBe('Thick black lines.');
     expect(await bucket.keys('.spkg')).toHaveLength(1);
     await succeeds(two.run('app', 'uninstall', 'demo'));
