@@ -118,7 +118,7 @@ test('behind a proxy, links name the public address, and SIGTERM fails /readyz b
   const send = toolCall({ id: 'send', parameters: { ...MAIL, holdUntil: box.path('go') } });
   const { runId, reviewUrl } = (await post(`${server.url}/apps/mail/mcp`, send, proxied)).body.result
     .structuredContent;
-  expect(reviewUrl).toBe(`${publicUrl}/#/review/${runId}`);
+  expect(reviewUrl).toBe(`${publicUrl}/#/review/${runId}?account=local`);
   await server.approve(runId);
   await expect.poll(box.outbox).toEqual([MAIL]);
 

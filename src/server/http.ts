@@ -64,7 +64,7 @@ export async function startHttp(options: HttpOptions): Promise<HttpServer> {
     if (options.stopping.aborted) response.setHeader('connection', 'close');
     const mcp = MCP_ROUTE.exec(path);
     if (!mcp) return health.has(path) ? health.get(path)?.(request, response) : web.answer(request, response);
-    const { account, actor } = await authenticate(request.headers, 'mcp');
+    const { account, actor } = await authenticate(request.headers, 'mcp', mcp[1]);
     const workspace = await accounts.enter(account, actor, response);
     const seconds = workspace.takeTurn && (await workspace.takeTurn());
     if (seconds) {

@@ -28,7 +28,10 @@ function readPort(text: string): number {
 /** The token itself is not printed, since this output often ends up in a log. */
 function printWelcome({ host, settings, publicUrl }: Gateway, listening: string, anonymous: boolean): void {
   const url = publicUrl ?? listening;
-  const header = anonymous ? '' : ` --header "Authorization: Bearer $(${commandLine(settings, 'token')})"`;
+  const header =
+    anonymous || settings.config.oidc
+      ? ''
+      : ` --header "Authorization: Bearer $(${commandLine(settings, 'token')})"`;
   print(
     [
       `Gatehouse is serving on ${listening}`,

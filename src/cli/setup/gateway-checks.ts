@@ -56,14 +56,20 @@ async function checkRules({ host, settings }: Gateway): Promise<Finding[]> {
       ];
 }
 
+function describeStore({ settings: { config, home } }: Gateway): string {
+  if (!config.store && !config.files) return home;
+  return `${config.store ? 'PostgreSQL' : home}, with files in ${config.files ? 'a bucket' : home}`;
+}
+
 export async function checkGateway(gateway: Gateway): Promise<Finding[]> {
   const { host, settings } = gateway;
   try {
     await host.open();
   } catch (error) {
-    const mend = settings.config.store
-      ? 'Keys and apps are checked once it opens.'
-      : `Make ${settings.home} a folder that you can write to, or set GATEHOUSE_HOME to one. If the store in it is damaged, move it away. Keys and apps are checked once it opens.`;
+    const mend =
+      settings.config.store || settings.config.files
+        ? 'Keys and apps are checked once it opens.'
+        : `Make ${settings.home} a folder that you can write to, or set GATEHOUSE_HOME to one. If the store in it is damaged, move it away. Keys and apps are checked once it opens.`;
     return [failed('store', settings.secrets.redact(messageOf(error)), mend)];
   }
   await gateway.load();
@@ -72,7 +78,7 @@ export async function checkGateway(gateway: Gateway): Promise<Finding[]> {
     host.apps().map(({ id }) => id),
   );
   return [
-    ok('store', settings.config.store ? `PostgreSQL, with files in ${settings.home}` : settings.home),
+    ok('store', describeStore(gateway)),
     await checkCredentialKey(gateway, trials),
     ...checkImageKey(gateway),
     ...(await checkRules(gateway)),

@@ -105,7 +105,11 @@ export class AuditTrail {
     const rows = found.slice(0, filter.limit);
     const last = found.length > rows.length && rows.at(-1);
     return {
-      rows: rows.map(({ scope, ...row }) => ({ ...row, at: new Date(row.at).toISOString(), account: scope })),
+      rows: rows.map(({ scope, ...row }) => ({
+        ...row,
+        at: new Date(row.at).toISOString(),
+        account: this.#services.store.account?.name ?? scope,
+      })),
       ...(last && { nextCursor: `${last.at}-${last.id}` }),
     };
   }

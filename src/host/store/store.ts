@@ -3,19 +3,15 @@ import type { Backend, Link, Work } from './link.js';
 
 /** The database that all processes share, as one host uses it: for one account, or for whichever is signed in. */
 export class Store {
+  /** Set where it serves one account only. */
+  readonly account?: Account;
   readonly #link: Link;
-  readonly #account?: Account;
   #lastWrite: Promise<unknown> = Promise.resolve();
   #closed = false;
 
   constructor(link: Link, account?: Account) {
     this.#link = link;
-    this.#account = account;
-  }
-
-  /** Set where it serves one account only. */
-  get scope(): string | undefined {
-    return this.#account?.scope;
+    this.account = account;
   }
 
   now(): number {
@@ -28,7 +24,7 @@ export class Store {
 
   /** Writes happen in the order in which they were asked for. A `quiet` one wakes no watcher. */
   async write<T>(work: Work<T>, { quiet = false } = {}): Promise<T> {
-    const account = this.#account;
+    const account = this.account;
     const earlier = this.#lastWrite;
     const written = earlier.then(() => this.#use((backend) => backend.write(work, { account, quiet })));
     this.#lastWrite = written.catch(() => undefined);
@@ -39,7 +35,7 @@ export class Store {
 
   /** Calls back whenever any process has changed something of the account's. Returns the way to stop. */
   watch(onChange: () => void): () => void {
-    return this.#link.watch({ scope: this.#account?.scope, onChange });
+    return this.#link.watch({ scope: this.account?.scope, onChange });
   }
 
   /** Leaves the link open, since other accounts may share it. */

@@ -127,7 +127,9 @@ export class Worker {
 
   async #inspect(): Promise<void> {
     const { store, now, timing, currentScope, closing } = this.#services;
-    const { owned, approved, lapsed } = await store.read((db) => takeCensus(db, this.id, now(), store.scope));
+    const { owned, approved, lapsed } = await store.read((db) =>
+      takeCensus(db, this.id, now(), store.account?.scope),
+    );
     if (owned > 0 && Math.abs(now() - this.#renewedAt) >= timing.leaseMs / RENEWALS_PER_LEASE) {
       this.#renewedAt = now();
       await this.#setLeases(this.lease(now()).leaseUntil);
