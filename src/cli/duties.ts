@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { webhookOf } from '../config/webhook.js';
 import { LOCAL } from '../host/accounts/account.js';
 import { messageOf } from '../sdk/errors.js';
 import type { ConsolePort } from '../server/console-port.js';
@@ -6,6 +7,7 @@ import { reviewPage, signInLink } from './console.js';
 import { hasDesktop, openInBrowser } from './desktop.js';
 import type { Gateway } from './gateway.js';
 import { commandLine } from './self.js';
+import type { Herald } from './webhook/herald.js';
 
 const CHECK_MS = 500;
 const SWEEP_MS = 1000;
@@ -63,9 +65,28 @@ function announcer(gateway: Gateway, port: ConsolePort): () => Promise<void> {
   };
 }
 
+/** Tells the webhook, if there is one, of the waiting requests of every account. */
+function serveWebhook({ accounts }: Gateway, stop: AbortSignal): void {
+  const { local } = accounts;
+  const webhook = webhookOf(local.settings);
+  if (!webhook) return;
+  let herald: Herald | undefined;
+  repeat(local, SWEEP_MS, stop, async () => {
+    herald ??= new (await import('./webhook/herald.js')).Herald(
+      local,
+      webhook,
+      await local.host.team.unannounced(),
+      stop,
+    );
+    await herald.round();
+    await accounts.closeIdle(); // announcing opens accounts, also in a process that serves only one
+  });
+}
+
 /** What a long-lived process does beside serving its clients. */
 export function takeUpDuties(gateway: Gateway, port: ConsolePort, stop: AbortSignal): void {
   const { host, settings } = gateway;
+  serveWebhook(gateway, stop);
   host.adoptOrphans();
   host.desk.canSummon ||= opensByItself(gateway);
   repeat(gateway, CHECK_MS, stop, announcer(gateway, port));

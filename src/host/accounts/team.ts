@@ -7,6 +7,7 @@ import { accountNamed, enroll, LOCAL } from './account.js';
 import { type Backlog, backlogOf } from './backlog.js';
 import { Quota } from './quota.js';
 import { Tokens } from './tokens.js';
+import type { Unannounced } from './unannounced.js';
 
 export interface SignIn {
   account: string;
@@ -58,6 +59,10 @@ export class Team {
   quota(name: string, perMinute: number): Quota {
     const account = accountNamed(name);
     return new Quota(new Store(this.#link, account), account.scope, perMinute);
+  }
+
+  async unannounced(): Promise<Unannounced> {
+    return new (await import('./unannounced.js')).Unannounced(this.#link);
   }
 
   /** Tidies an account without opening it. */

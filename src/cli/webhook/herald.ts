@@ -1,0 +1,91 @@
+import type { Webhook } from '../../config/webhook.js';
+import type { Unannounced } from '../../host/accounts/unannounced.js';
+import { codeOf, messageOf } from '../../sdk/errors.js';
+import type { Gateway } from '../gateway.js';
+import type { Failure } from './deliver.js';
+import { announcementOf } from './message.js';
+
+const ACCOUNTS_A_ROUND = 5;
+const FIRST_PAUSE_MS = 1000;
+const LONGEST_PAUSE_MS = 30_000; // a request waits only an hour
+const LONGEST_RETRY_AFTER_MS = 5 * 60_000;
+
+/** Tells the webhook of waiting requests. The accounts take turns, with one request each. */
+export class Herald {
+  readonly #gateway: Gateway;
+  readonly #webhook: Webhook;
+  readonly #unannounced: Unannounced;
+  readonly #stop: AbortSignal;
+  /** By account. These go last, so that one which the receiver always refuses holds up no other. */
+  readonly #failed = new Map<string, string[]>();
+  #lastAccount = '';
+  #trouble?: { reason: string; pauseMs: number; until: number };
+
+  constructor(gateway: Gateway, webhook: Webhook, unannounced: Unannounced, stop: AbortSignal) {
+    this.#gateway = gateway;
+    this.#webhook = webhook;
+    this.#unannounced = unannounced;
+    this.#stop = stop;
+    stop.addEventListener('abort', () => unannounced.giveUpTurn().catch(() => undefined)); // it lapses by itself
+  }
+
+  async round(): Promise<void> {
+    const accounts = await this.#unannounced.accounts();
+    for (const account of this.#failed.keys()) if (!accounts.includes(account)) this.#failed.delete(account);
+    const next = Math.max(
+      0,
+      accounts.findIndex((name) => name > this.#lastAccount),
+    );
+    for (const account of [...accounts.slice(next), ...accounts.slice(0, next)].slice(0, ACCOUNTS_A_ROUND)) {
+      // The turn is kept through a pause, or else the other processes would try in our place.
+      if (this.#stop.aborted || !(await this.#unannounced.takeTurn())) return;
+      if (this.#trouble && performance.now() < this.#trouble.until) return;
+      this.#lastAccount = account;
+      await this.#announceNext(account);
+    }
+  }
+
+  async #announceNext(account: string): Promise<void> {
+    const failed = this.#failed.get(account) ?? [];
+    const taskId = (await this.#unannounced.oldest(account, failed)) ?? failed.shift();
+    if (!taskId) return;
+    const failure = await this.#announce(account, taskId).catch((error): Failure | undefined =>
+      // It was decided meanwhile.
+      codeOf(error) === 'STALE_PLAN' || codeOf(error) === 'INVALID_TASK'
+        ? undefined
+        : { reason: messageOf(error).replace(/\.$/, '') },
+    );
+    if (!failure) return;
+    this.#failed.set(account, [...failed, taskId]);
+    this.#pause(failure);
+  }
+
+  async #announce(account: string, taskId: string): Promise<Failure | undefined> {
+    const { deliver } = await import('./deliver.js');
+    const { gateway, release } = this.#gateway.accounts.hold(account);
+    try {
+      const { desk, approvals } = gateway.host;
+      const reviewUrl = await desk.locate?.(taskId);
+      if (!reviewUrl) return { reason: 'this process has no console to point to' };
+      const request = await approvals.get(taskId);
+      const failure = await deliver(this.#webhook, announcementOf(account, request, reviewUrl));
+      if (failure) return failure;
+      await this.#unannounced.markAnnounced(account, taskId, request.revision);
+      if (this.#trouble) this.#gateway.log('The webhook works again.');
+      this.#trouble = undefined;
+      return undefined;
+    } finally {
+      release();
+    }
+  }
+
+  #pause({ reason, retryAfterMs = 0 }: Failure): void {
+    if (reason !== this.#trouble?.reason && !this.#stop.aborted)
+      this.#gateway.log(
+        `The webhook was not told of a request: ${reason}. It is tried again while the request waits. If this lasts, check "webhook.url".`,
+      );
+    const pauseMs = this.#trouble ? Math.min(this.#trouble.pauseMs * 2, LONGEST_PAUSE_MS) : FIRST_PAUSE_MS;
+    const until = performance.now() + Math.max(pauseMs, Math.min(retryAfterMs, LONGEST_RETRY_AFTER_MS));
+    this.#trouble = { reason, pauseMs, until };
+  }
+}
