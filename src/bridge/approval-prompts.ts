@@ -104,7 +104,7 @@ export async function holdForDecision(
   const { ask } = caller;
   const asked = await question(host, reply, id, {
     ...caller,
-    ask: ask && ((shown) => ask(shown, withdrawn.signal)),
+    ask: ask && ((shown) => ask(shown, withdrawn.signal, id)),
   });
   if (!asked) return reply;
   const answer = await prompt(host, id, caller, asked.answered);

@@ -1,9 +1,8 @@
-import type { Ask } from '../host/app.js';
 import type { ApplicationHost, OfferedCapability } from '../host/host.js';
 import { RESERVED_PREFIX } from '../sdk/catalog.js';
 import type { AppReply } from '../sdk/reply.js';
 import { holdForDecision } from './approval-prompts.js';
-import type { Caller } from './questions.js';
+import type { AskAbout, Caller } from './questions.js';
 
 /** One app, as the two tools need it. */
 export interface AppEndpoint {
@@ -14,12 +13,16 @@ export interface AppEndpoint {
 }
 
 /** So that a person never takes an app's question for one of ours. */
-function labelled(appId: string, ask: Ask): Ask {
-  return (question) =>
-    ask({
-      ...question,
-      message: `The app "${appId}" asks (this is not a Gatehouse approval):\n${question.message}`,
-    });
+function labelled(appId: string, ask: AskAbout): AskAbout {
+  return (question, withdrawn, taskId) =>
+    ask(
+      {
+        ...question,
+        message: `The app "${appId}" asks (this is not a Gatehouse approval):\n${question.message}`,
+      },
+      withdrawn,
+      taskId,
+    );
 }
 
 export function hostEndpoint(host: ApplicationHost, appId: string): AppEndpoint {

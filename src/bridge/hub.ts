@@ -5,7 +5,7 @@ import { within } from '../host/within.js';
 import { messageOf } from '../sdk/errors.js';
 import { discover, type Listed, shortLine } from './discovery.js';
 import { type AppEndpoint, hostEndpoint } from './endpoint.js';
-import { Questions } from './questions.js';
+import { type OpenHandover, Questions } from './questions.js';
 import { jsonResult } from './results.js';
 import { CapabilitySearch } from './search.js';
 import {
@@ -57,8 +57,8 @@ function throughHub(app: AppEndpoint): AppEndpoint {
 }
 
 /** The same two tools, over all apps. */
-export function hubTools(host: ApplicationHost): Tool[] {
-  const questions = new Questions();
+export function hubTools(host: ApplicationHost, openHandover?: OpenHandover): Tool[] {
+  const questions = new Questions(openHandover);
   const searches = new Map<string | undefined, CapabilitySearch>();
   const overdue = new Set<string>();
 

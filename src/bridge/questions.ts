@@ -2,13 +2,15 @@ import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import type { Answer, Ask, Question } from '../host/app.js';
 import type { CallOptions } from '../host/calls.js';
+import type { Handover } from '../host/handover.js';
 import { AppContractError } from '../sdk/errors.js';
 import { isRecord } from '../sdk/json.js';
+import type { AppEndpoint } from './endpoint.js';
+import type { Relay, Resume } from './relay.js';
 import type { ToolResult } from './results.js';
 
 // In 2026-07-28 a server asks by ending the request with `input_required`, and the client sends the request again
-// with the answer. The call itself must not start again, so it is
-// parked here in between.
+// with the answer. The call itself must not start again, so it is parked here in between.
 
 export const PATIENCE_MS = 10 * 60_000;
 const KEY = 'question';
@@ -31,7 +33,16 @@ export type InputRequired = {
   requestState: string;
 };
 
+export type Step = ToolResult | InputRequired;
+
+/** Given where other processes serve the same clients. It is not called before the first question or answer. */
+export type OpenHandover = () => Promise<Handover>;
+
+/** `taskId` names the call that the question is about, whether or not that is stored. */
+export type AskAbout = (question: Question, withdrawn?: AbortSignal, taskId?: string) => Promise<Answer>;
+
 export interface Caller extends CallOptions {
+  ask?: AskAbout;
   modes?: readonly Mode[];
   /** A question ends the client's request, and the answer comes with a new one. */
   parks?: boolean;
@@ -51,17 +62,22 @@ export function modesOf(clientCapabilities: unknown): Mode[] {
   return declared.url ? (declared.form ? ['form', 'url'] : ['url']) : ['form'];
 }
 
-function ifShowable(modes: readonly Mode[] | undefined, ask: Ask): Ask {
-  return async (question, withdrawn) => {
+function ifShowable(modes: readonly Mode[] | undefined, ask: AskAbout): AskAbout {
+  return async (question, withdrawn, taskId) => {
     const mode = question.mode === 'url' ? 'url' : 'form';
     if (!modes?.includes(mode)) return { action: 'decline' };
     // Codex wants an id on a URL question, whichever protocol it speaks.
-    return ask({ ...(mode === 'url' && { elicitationId: randomUUID() }), ...question, mode }, withdrawn);
+    return ask(
+      { ...(mode === 'url' && { elicitationId: randomUUID() }), ...question, mode },
+      withdrawn,
+      taskId,
+    );
   };
 }
 
 interface Asked {
   question: Question;
+  taskId?: string;
   answer(answer: Answer): void;
 }
 
@@ -115,10 +131,10 @@ class Dialogue {
     for (const { answer } of this.#asked.splice(0)) answer({ action: 'decline' });
   }
 
-  readonly #ask: Ask = (question) =>
+  readonly #ask: AskAbout = (question, _withdrawn, taskId) =>
     new Promise((answer) => {
       if (this.#over) return answer({ action: 'decline' });
-      this.#asked.push({ question, answer });
+      this.#asked.push({ question, taskId, answer });
       this.#onAsked?.(undefined);
     });
 }
@@ -126,24 +142,39 @@ class Dialogue {
 /** The calls of one MCP server that wait for their client's answer. */
 export class Questions {
   readonly #parked = new Map<string, { dialogue: Dialogue; asked: Asked; timer: NodeJS.Timeout }>();
+  readonly #openHandover?: OpenHandover;
+  #relay?: Relay;
 
-  async during(request: ToolRequest, work: Work): Promise<ToolResult | InputRequired> {
+  constructor(openHandover?: OpenHandover) {
+    this.#openHandover = openHandover;
+  }
+
+  async during(app: AppEndpoint, request: ToolRequest, work: Work): Promise<Step> {
     const { modes, resumed, push, ...caller } = request;
     if (!resumed && !modes?.length) return work(caller);
     if (push) return work({ ...caller, modes, ask: ifShowable(modes, push) });
-    const dialogue = resumed ? this.#resume(resumed) : new Dialogue(work, request);
+    if (!resumed) return this.#proceed(new Dialogue(work, request), request);
+    const { state, responses } = resumed;
+    const answer = answerShape.safeParse(responses?.[KEY]).data ?? { action: 'cancel' };
+    const step = await (this.#resume(state, answer, request) ??
+      (await this.#openRelay())?.forward(state, answer, app, request));
+    if (step) return step;
+    const message =
+      'The question that this answers is no longer open. The call was not started again; find it with gatehouse.tasks.';
+    throw new AppContractError('EXPIRED', message, { disposition: 'unknown_after_dispatch' });
+  }
+
+  async #proceed(dialogue: Dialogue, request: ToolRequest): Promise<Step> {
     const step = await dialogue.proceed(request);
     return 'question' in step ? this.#park(dialogue, step) : step;
   }
 
-  #park(dialogue: Dialogue, asked: Asked): InputRequired {
-    const requestState = randomUUID();
-    const giveUp = (): void => {
-      this.#parked.delete(requestState);
-      asked.answer({ action: 'cancel' });
-      dialogue.abandon();
-    };
+  async #park(dialogue: Dialogue, asked: Asked): Promise<InputRequired> {
+    const relay = await this.#openRelay();
+    const requestState = relay?.newState(asked.taskId) ?? randomUUID();
+    const giveUp = (): void => this.#unpark(requestState, { action: 'cancel' })?.abandon();
     this.#parked.set(requestState, { dialogue, asked, timer: setTimeout(giveUp, PATIENCE_MS).unref() });
+    relay?.listen(true);
     return {
       resultType: 'input_required',
       inputRequests: { [KEY]: { method: 'elicitation/create', params: asked.question } },
@@ -152,16 +183,25 @@ export class Questions {
   }
 
   /** A state is good once, and continues only the call that it came from, whatever arguments come with it. */
-  #resume({ state, responses }: NonNullable<ToolRequest['resumed']>): Dialogue {
+  readonly #resume: Resume = (state, answer, request) => {
+    const dialogue = this.#unpark(state, answer);
+    return dialogue && this.#proceed(dialogue, request);
+  };
+
+  #unpark(state: string, answer: Answer): Dialogue | undefined {
     const parked = this.#parked.get(state);
-    if (!parked) {
-      const message =
-        'The question that this answers is no longer open. The call was not started again; find it with gatehouse.tasks.';
-      throw new AppContractError('EXPIRED', message, { disposition: 'unknown_after_dispatch' });
-    }
+    if (!parked) return undefined;
     this.#parked.delete(state);
+    this.#relay?.listen(this.#parked.size > 0);
     clearTimeout(parked.timer);
-    parked.asked.answer(answerShape.safeParse(responses?.[KEY]).data ?? { action: 'cancel' });
+    parked.asked.answer(answer);
     return parked.dialogue;
+  }
+
+  async #openRelay(): Promise<Relay | undefined> {
+    if (this.#relay || !this.#openHandover) return this.#relay;
+    const [{ Relay }, handover] = await Promise.all([import('./relay.js'), this.#openHandover()]);
+    this.#relay ??= new Relay(handover, this.#resume);
+    return this.#relay;
   }
 }

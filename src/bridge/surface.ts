@@ -7,6 +7,7 @@ import { VERSION } from '../sdk/version.js';
 import { hostEndpoint } from './endpoint.js';
 import { hubTools } from './hub.js';
 import { type LibraryEndpoint, registerLibrary } from './library.js';
+import type { OpenHandover } from './questions.js';
 import { registerTools } from './register.js';
 import { appTools, type Tool } from './tools.js';
 
@@ -17,19 +18,19 @@ export interface Surface {
   library?: LibraryEndpoint;
 }
 
-export function appSurface(host: ApplicationHost, appId: string): Surface {
+export function appSurface(host: ApplicationHost, appId: string, openHandover?: OpenHandover): Surface {
   const library: LibraryEndpoint = {
     read: (what, parameters, options) => host.read(appId, what, parameters, options),
     watch: (onChange) => host.watchLibrary(appId, onChange),
   };
   return {
     info: { name: `gatehouse-${appId}`, version: VERSION },
-    tools: appTools(hostEndpoint(host, appId)),
+    tools: appTools(hostEndpoint(host, appId), openHandover),
     ...(host.hasLibrary(appId) && { library }),
   };
 }
 
-export function hubSurface(host: ApplicationHost): Surface {
+export function hubSurface(host: ApplicationHost, openHandover?: OpenHandover): Surface {
   // The hub lists no resources, but a reply may name one of ours, such as a whole image.
   const library: LibraryEndpoint = {
     async read(what, parameters, options) {
@@ -44,7 +45,7 @@ export function hubSurface(host: ApplicationHost): Surface {
     },
     watch: () => () => undefined,
   };
-  return { info: { name: 'gatehouse', version: VERSION }, tools: hubTools(host), library };
+  return { info: { name: 'gatehouse', version: VERSION }, tools: hubTools(host, openHandover), library };
 }
 
 export function createServer({ info, tools, library }: Surface, fallbackClient?: string): McpServer {

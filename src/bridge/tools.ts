@@ -4,11 +4,11 @@ import { AppContractError } from '../sdk/errors.js';
 import { errorReply } from '../sdk/reply.js';
 import { discover, shortLine } from './discovery.js';
 import type { AppEndpoint } from './endpoint.js';
-import { type InputRequired, Questions, type ToolRequest } from './questions.js';
-import { jsonResult, replyResult, type ToolResult } from './results.js';
+import { type OpenHandover, Questions, type Step, type ToolRequest } from './questions.js';
+import { jsonResult, replyResult } from './results.js';
 import { CapabilitySearch } from './search.js';
 
-type Outcome = Promise<ToolResult | InputRequired>;
+type Outcome = Promise<Step>;
 
 export interface Tool<Shape extends z.ZodObject = z.ZodObject> {
   name: string;
@@ -97,16 +97,16 @@ export function invoke(
   request: ToolRequest,
   questions: Questions,
 ): Outcome {
-  return questions.during(request, async (caller) => {
+  return questions.during(app, request, async (caller) => {
     const options = { ...caller, requestId: input.requestId || undefined };
     return replyResult(await app.call(input.id, readParameters(input.parameters), options));
   });
 }
 
 /** The two tools of one app. */
-export function appTools(app: AppEndpoint): Tool[] {
+export function appTools(app: AppEndpoint, openHandover?: OpenHandover): Tool[] {
   const search = new CapabilitySearch();
-  const questions = new Questions();
+  const questions = new Questions(openHandover);
   return [
     discoveryTool(
       `List or search what "${app.id}" can do. ${shortLine(app.description, 1000)}`,

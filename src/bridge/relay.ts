@@ -1,0 +1,109 @@
+import { randomUUID } from 'node:crypto';
+import type { Answer } from '../host/app.js';
+import { digestOf } from '../host/digest.js';
+import type { Handover, Waiter } from '../host/handover.js';
+import { MAX_WAIT_SECONDS } from '../host/tasks/views.js';
+import { AppContractError, messageOf } from '../sdk/errors.js';
+import { errorReply } from '../sdk/reply.js';
+import type { AppEndpoint } from './endpoint.js';
+import { PATIENCE_MS, type Step, type ToolRequest } from './questions.js';
+import { replyResult } from './results.js';
+
+// The mailbox of the process that has the call, a random id, the state's end, the call's task, and a digest of
+// those and of who asked. The digest needs no key: a changed state opens no parked call, and anyone who
+// reaches an app may follow its tasks.
+const STATE = /^(([\da-f-]{36})\.([\da-f-]{36})\.(\d{1,15})\.(\w{0,64}))\.([^.]+)$/;
+
+interface Forwarded {
+  appId: string;
+  state: string;
+  answer: Answer;
+}
+
+/** Gives nothing unless that state's call is parked in this process. */
+export type Resume = (state: string, answer: Answer, waiter: Waiter) => Promise<Step> | undefined;
+
+/** Takes an answer to the replica that has its call, and brings back the next step. */
+export class Relay {
+  readonly #handover: Handover;
+  readonly #resume: Resume;
+  #lastStateEnds = 0;
+
+  constructor(handover: Handover, resume: Resume) {
+    this.#handover = handover;
+    this.#resume = resume;
+  }
+
+  /** A state that says where its call is, so that parking writes nothing. */
+  newState(taskId = ''): string {
+    this.#lastStateEnds = this.#handover.now() + PATIENCE_MS;
+    const facts = [this.#handover.mailbox, randomUUID(), this.#lastStateEnds, taskId].join('.');
+    return `${facts}.${this.#seal(facts)}`;
+  }
+
+  /** It listens on while a used state could come again, since silence would mean that this process has died. */
+  listen(anyParked: boolean): void {
+    this.#handover.listen(this.#respond, this.#lastStateEnds, anyParked);
+  }
+
+  /** Gives nothing if the state is not good. */
+  async forward(
+    state: string,
+    answer: Answer,
+    app: AppEndpoint,
+    request: ToolRequest,
+  ): Promise<Step | undefined> {
+    const [, facts = '', mailbox = '', id = '', ends, taskId, seal] = STATE.exec(state) ?? [];
+    const startedAt = this.#handover.now();
+    const expiresAt = Math.min(Number(ends), startedAt + PATIENCE_MS);
+    if (seal !== this.#seal(facts) || expiresAt <= startedAt || mailbox === this.#handover.mailbox)
+      return undefined;
+    const letter = {
+      mailbox,
+      id,
+      expiresAt,
+      message: JSON.stringify({ appId: app.id, state, answer } satisfies Forwarded),
+    };
+    const delivery = await this.#handover.send(letter, request).catch((cause) => {
+      throw cutOff('STORE_UNAVAILABLE', messageOf(cause));
+    });
+    if (delivery.state === 'answered') return JSON.parse(delivery.answer) ?? undefined;
+    if (delivery.state === 'given up') throw cutOff('APP_UNAVAILABLE', 'The gateway is stopping.');
+    if (delivery.state === 'repeated' || !taskId) return undefined;
+    const secondsLeft = Math.max(0, MAX_WAIT_SECONDS - (this.#handover.now() - startedAt) / 1000);
+    return followTask(app, taskId, answer, secondsLeft, request);
+  }
+
+  #seal(facts: string): string {
+    return digestOf([this.#handover.party, facts]);
+  }
+
+  readonly #respond = async (message: string, waiter: Waiter): Promise<string> => {
+    const { appId, state, answer }: Forwarded = JSON.parse(message);
+    const step = await this.#resume(state, answer, waiter)?.catch((error) =>
+      replyResult(errorReply(appId, error)),
+    );
+    return JSON.stringify(step ?? null);
+  };
+}
+
+function cutOff(code: 'STORE_UNAVAILABLE' | 'APP_UNAVAILABLE', cause: string): AppContractError {
+  const message = `${cause} The answer may have reached the call, which was not started again; find it with gatehouse.tasks.`;
+  return new AppContractError(code, message, { disposition: 'unknown_after_dispatch' });
+}
+
+/** The call's process is gone, and the answer is lost with it. Gives nothing if the call was never stored. */
+async function followTask(
+  app: AppEndpoint,
+  task: string,
+  answer: Answer,
+  seconds: number,
+  { modes: _modes, resumed: _resumed, push: _push, ...caller }: ToolRequest,
+): Promise<Step | undefined> {
+  const read = (wait: number) => app.call('gatehouse.task', { task, wait }, caller);
+  const reply = await read(0);
+  if (reply.status === 'error' && reply.error.code === 'INVALID_TASK') return undefined;
+  // Only someone who has opened the review page may be about to decide.
+  const isReviewed = reply.status === 'needs-approval' && answer.action === 'accept' && !answer.content;
+  return replyResult(isReviewed || reply.status === 'processing' ? await read(seconds) : reply);
+}
