@@ -27,7 +27,7 @@ async function replicas(config = {}) {
   const balancer = await listening((request, response) => {
     const { method, headers, url } = request;
     const onward = forward(`${[one, two][turn++ % 2].url}${url}`, { method, headers }, (answer) =>
-      answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
+      answer.pipe(response.writeHead(answer.statusCode, { ...answer.headers, connection: 'close' })),
     );
     request.pipe(onward).on('error', () => response.destroy());
   });

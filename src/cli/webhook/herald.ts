@@ -47,16 +47,16 @@ export class Herald {
 
   async #announceNext(account: string): Promise<void> {
     const failed = this.#failed.get(account) ?? [];
-    const taskId = (await this.#unannounced.oldest(account, failed)) ?? failed.shift();
+    const untried = await this.#unannounced.oldest(account, failed);
+    const taskId = untried ?? (await this.#unannounced.oldest(account, []));
+    if (!untried) this.#failed.delete(account);
     if (!taskId) return;
+    // A stale request was decided meanwhile.
     const failure = await this.#announce(account, taskId).catch((error): Failure | undefined =>
-      // It was decided meanwhile.
-      codeOf(error) === 'STALE_PLAN' || codeOf(error) === 'INVALID_TASK'
-        ? undefined
-        : { reason: messageOf(error).replace(/\.$/, '') },
+      codeOf(error) === 'STALE_PLAN' ? undefined : { reason: messageOf(error).replace(/\.$/, '') },
     );
     if (!failure) return;
-    this.#failed.set(account, [...failed, taskId]);
+    this.#failed.set(account, untried ? [...failed, taskId] : [taskId]);
     this.#pause(failure);
   }
 
