@@ -29,7 +29,7 @@ export type RunResult = (Omit<AppCommandReply, 'appId'> | Omit<AppErrorReply, 'a
 /** A question of an app's own for the person at the client, in the shape of an MCP elicitation. */
 export type Question = JsonObject & { message: string };
 export type Answer = { action: 'accept' | 'decline' | 'cancel'; content?: JsonObject };
-export type Ask = (question: Question, withdrawn?: AbortSignal) => Promise<Answer>;
+export type Ask = (question: Question, withdrawn?: AbortSignal, taskId?: string) => Promise<Answer>;
 
 export interface RunContext extends AppContext {
   /** Declined unless a client that can show it is waiting for this call. */

@@ -34,6 +34,7 @@ import type { AppConfigState } from './configuration/configurations.js';
 import { checkedValues } from './configuration/values.js';
 import { Delegation } from './delegation.js';
 import { assertNoLocalPaths } from './files/one-machine.js';
+import type { Handover } from './handover.js';
 import { Album } from './images/album.js';
 import { appImages } from './images/app-images.js';
 import type { AppImageProvider } from './images/provider.js';
@@ -141,6 +142,11 @@ export class ApplicationHost {
     const seen = new ApplicationHost(this.catalog, this.root, seenBy(this.#parts, actor), undefined, actor);
     seen.refreshApps = () => this.refreshApps();
     return seen;
+  }
+
+  /** @internal A way to the account's other processes, for this actor. */
+  async handover(): Promise<Handover> {
+    return new (await import('./handover.js')).Handover(this.#parts);
   }
 
   /** @internal It has no call in hand, and no task. */

@@ -21,7 +21,9 @@ export class Endpoints {
       const stamp = app ? `${app.version} ${app.description}` : host.edition;
       const known = endpoints.get(appId);
       if (known?.stamp === stamp) return known;
-      const endpoint = { ...mcpEndpoint(appId ? appSurface(host, appId) : hubSurface(host)), stamp };
+      const handover = () => host.handover();
+      const surface = appId ? appSurface(host, appId, handover) : hubSurface(host, handover);
+      const endpoint = { ...mcpEndpoint(surface), stamp };
       endpoints.set(appId, endpoint);
       return endpoint;
     } catch (error) {

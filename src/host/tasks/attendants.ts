@@ -15,6 +15,6 @@ export class Attendants {
   }
 
   async ask(taskId: string, question: Question): Promise<Answer> {
-    return this.#byTask.get(taskId)?.[0]?.(question) ?? { action: 'decline' };
+    return this.#byTask.get(taskId)?.[0]?.(question, undefined, taskId) ?? { action: 'decline' };
   }
 }
