@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { MAIL, mailApp, mailSandbox } from './support/mail.js';
+import { writeMiniApp } from './support/miniapp.js';
 import { fails, succeeds } from './support/packages.js';
 import { post, toolCall } from './support/raw.js';
 import { contentsOf, fixture } from './support/sandbox.js';
@@ -57,6 +58,9 @@ test('a named token opens its own door and its own apps, until it expires or is 
     contentsOf(box.home) + JSON.stringify(box.query('select * from tokens')) + server.output.stderr;
   for (const secret of [agent, admin, ada.tokens.approver]) expect(kept).not.toContain(secret);
   expect((await box.json('audit', '--account', 'ada', '--event', 'token')).rows).toHaveLength(7);
+  await fails(box.run('tokens', 'revoke', '--person', 'adda'), /Check the name/);
+  const ghost = await server.connect(undefined, { token: await token('bob', { apps: ['maul'] }) });
+  expect((await ghost.invoke('send', MAIL, { app: 'maul' })).text).toBe('There is no app "maul".');
   await fails(box.run('tasks', '--account', 'adda'), /no account "adda"/);
 });
 
@@ -186,4 +190,82 @@ test("a replica runs an account's approved call though its owner is gone, and th
   await ada.approve(runId);
   expect((await (await ada.connect('mail')).wait(runId)).data.pid).toBe(server.child.pid);
   expect(box.outbox()).toEqual([MAIL]);
+});
+
+test('a second person sees the settings, and the requester cannot change them afterwards', async () => {
+  const box = mailSandbox({ apps: [fixture('vault-app.ts')], rules: { 'careless/show': 'ask-another' } });
+  const { member } = await servedTeam(box);
+  const [ada, bob] = [await member('ada'), await member('ada', { person: 'bob' })];
+  const save = (revision, region) =>
+    ada.api('/apps/careless/configuration', { revision, values: { region } }, 'PUT');
+  await save(0, 'staging');
+  const agent = await ada.connect('careless');
+  const { runId } = await agent.invoke('show', {});
+  expect((await bob.api(`/approvals/${runId}`)).body.settings).toEqual({ region: 'staging' });
+  await save(1, 'production');
+  await bob.approve(runId);
+  expect((await agent.wait(runId)).error).toMatchObject({
+    code: 'STALE_PLAN',
+    disposition: 'not_dispatched',
+  });
+  const again = (await agent.invoke('show', {})).runId;
+  await bob.approve(again);
+  expect((await agent.wait(again)).data.region).toBe('production');
+});
+
+test("a member neither opens the server to an app, nor reads the file's values, nor blots out the log", async () => {
+  const box = mailSandbox(
+    {
+      apps: [{ use: './wide.mjs', values: { key: 'typed-in-clear' } }, './probe'],
+      approvals: { waitMinutes: 0.01 },
+    },
+    { GATEHOUSE_SECRET_KEY: 'a key for the tests' },
+  );
+  writeMiniApp(box, { agentAccess: ['session.run'] });
+  const path = { type: 'string', format: 'path' };
+  const properties = {
+    key: { type: 'string' },
+    name: { type: 'string' },
+    maybe: { anyOf: [path, { type: 'null' }] },
+    byName: { type: 'object', additionalProperties: path },
+    roots: { type: 'array', items: { type: 'string' } },
+  };
+  const configuration = {
+    version: 1,
+    schema: { type: 'object', properties },
+    defaults: {},
+    credentialSlots: [{ id: 'word', label: 'Word' }],
+  };
+  box.write(
+    'wide.mjs',
+    `export default { id: 'wide', name: 'Wide', version: '1.0.0', description: 'Has paths.', configuration: ${JSON.stringify(configuration)},
+      capabilities: { go: { description: 'Go.', requiresConfirmation: true, run: () => ({}) } } }`,
+  );
+  const { server, member } = await servedTeam(box);
+  const ada = await member('ada');
+  const save = (app, values, credentials) =>
+    ada.api(`/apps/${app}/configuration`, { revision: 0, values, credentials }, 'PUT');
+  for (const [app, values] of [
+    ['wide', { maybe: '/etc' }],
+    ['wide', { byName: { a: '/etc' } }],
+    ['wide', { roots: ['/etc'] }],
+    ['probe', { 'agent:session.run': true }],
+  ])
+    expect([values, (await save(app, values)).body.error?.code]).toEqual([values, 'PERMISSION_REQUIRED']);
+  const saved = await save(
+    'wide',
+    { name: 'Ada', maybe: null, roots: [] },
+    { word: 'waits for your approval' },
+  );
+  expect(saved.body.values).toEqual({ key: '[redacted]', name: 'Ada', maybe: null, roots: [] });
+
+  // Nobody reads this request again, and it still ends.
+  const { runId } = await (await ada.connect('wide')).invoke('go', {});
+  await expect
+    .poll(() => box.query('select outcome from tasks where id = ?', runId))
+    .toEqual([{ outcome: 'EXPIRED' }]);
+  const local = await server.connect('wide');
+  await expect
+    .poll(() => local.invoke('go', {}).then(() => server.output.stderr))
+    .toContain('wide/go waits for your approval');
 });

@@ -4,7 +4,7 @@ import type { SharedServers } from '../runtimes/mcp/shared-servers.js';
 import { AppContractError } from '../sdk/errors.js';
 import type { Gateway } from './gateway.js';
 
-const IDLE_MS = 30 * 60_000; // then its servers and Mini Apps stop, and start again at their next use
+const IDLE_MS = 30 * 60_000; // then its servers stop, and start again at their next use
 
 type Create = (account: string, accounts: OpenAccounts, beside?: ApplicationHost) => Gateway;
 
@@ -21,6 +21,10 @@ export interface Held {
   closed: AbortSignal;
   release(): void;
 }
+
+/** A Mini App may be at work by itself, or for another replica. */
+const isAtRest = ({ host }: Gateway): boolean =>
+  host.isAtRest && !host.apps().some(({ hasPage, state }) => hasPage && state === 'ready');
 
 /** The accounts that this process serves now. Each has a host of its own, so they share no app, process or login. */
 export class OpenAccounts {
@@ -70,14 +74,14 @@ export class OpenAccounts {
     }
   }
 
-  /** For the log, which all accounts share. */
+  /** For text that could come from any account. */
   redact(text: string): string {
     return this.gateways.reduce((rest, { settings }) => settings.secrets.credentials.redact(rest), text);
   }
 
   async closeIdle(): Promise<void> {
     for (const [account, { gateway, closed, holds, usedAt }] of this.#open) {
-      if (holds > 0 || performance.now() - usedAt < IDLE_MS || !gateway.host.isAtRest) continue;
+      if (holds > 0 || performance.now() - usedAt < IDLE_MS || !isAtRest(gateway)) continue;
       this.#open.delete(account);
       closed.abort();
       await gateway.host.close();

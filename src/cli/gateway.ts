@@ -10,7 +10,7 @@ import { AppContractError, messageOf } from '../sdk/errors.js';
 import { OpenAccounts } from './accounts.js';
 import { imageProviderOf, originOf } from './image-provider.js';
 import { AppLoader } from './load-apps.js';
-import { log, redactStderr } from './output.js';
+import { guardStderr, log } from './log.js';
 import { placementOf } from './placement.js';
 import { tokensFromEnvironment } from './tokens.js';
 
@@ -103,10 +103,13 @@ export async function withGateway<T>(
     servers,
   );
   const { local } = accounts;
-  redactStderr((text) => accounts.redact(text));
+  guardStderr({
+    own: (text) => local.settings.secrets.credentials.redact(text),
+    all: (text) => accounts.redact(text),
+  });
   // A module's stray error must not take the other apps down; all that matters is in the store.
   process.on('uncaughtException', (error) =>
-    local.log(`An error was not handled: ${error?.stack ?? messageOf(error)}`),
+    local.log(accounts.redact(`An error was not handled: ${error?.stack ?? messageOf(error)}`)),
   );
 
   try {

@@ -18,8 +18,8 @@ import { AppContractError, messageOf } from '../sdk/errors.js';
 import type { JsonObject } from '../sdk/json.js';
 import { idleRuleWarnings } from './idle-rules.js';
 import { reportLoadFailure } from './load-failure.js';
+import { log } from './log.js';
 import { ModuleApp } from './module-app.js';
-import { log } from './output.js';
 import { packageFile } from './self.js';
 
 const BUNDLED = new Map<string, () => Promise<{ default: unknown }>>([

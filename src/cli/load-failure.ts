@@ -1,7 +1,7 @@
 import type { Settings } from '../config/load.js';
 import { unavailableApp } from '../host/apps/unavailable-app.js';
 import type { ApplicationHost } from '../host/host.js';
-import { log } from './output.js';
+import { log } from './log.js';
 
 interface LoadFailure {
   message: string;

@@ -4,7 +4,8 @@ import { messageOf } from '../sdk/errors.js';
 import { VERSION } from '../sdk/version.js';
 import { type CommandGroup, type CommandSpec, EXIT_FAILED } from './command.js';
 import { COMMANDS } from './command-list.js';
-import { flushOutput, log, reserveStdout, writeOut } from './output.js';
+import { log } from './log.js';
+import { flushOutput, reserveStdout, writeOut } from './output.js';
 
 function addCommand(parent: Command, spec: CommandSpec | CommandGroup): void {
   const command = parent.command(spec.usage).description(spec.summary);

@@ -8,7 +8,7 @@ import { describeThrow, locate } from '../runtimes/module/throw-site.js';
 import { APP_ID } from '../sdk/catalog.js';
 import type { JsonObject } from '../sdk/json.js';
 import { reportLoadFailure } from './load-failure.js';
-import { log } from './output.js';
+import { log } from './log.js';
 
 interface ModuleEntry {
   file: string;

@@ -11,13 +11,6 @@ export function reserveStdout(): void {
   for (const stream of [stdout, process.stderr]) stream.on('error', () => undefined);
 }
 
-/** A module may log a credential that it was given. */
-export function redactStderr(redact: (text: string) => string): void {
-  const write = process.stderr.write;
-  process.stderr.write = (chunk: unknown, ...rest: unknown[]) =>
-    Reflect.apply(write, process.stderr, [typeof chunk === 'string' ? redact(chunk) : chunk, ...rest]);
-}
-
 export function writeOut(text: string): Promise<void> {
   return new Promise((resolve) => writeToStdout(text, () => resolve()));
 }
@@ -28,7 +21,7 @@ export function print(text: string): void {
 }
 
 /** JSON's own escapes keep the text inert in a terminal, and the same when parsed. */
-function inertJson(value: unknown, indent?: number): string {
+export function inertJson(value: unknown, indent?: number): string {
   const spell = (character: string): string =>
     visible(character) === character
       ? character
@@ -55,33 +48,6 @@ export function printTable(headings: string[], rows: string[][]): void {
         .join('  ')
         .trimEnd(),
     );
-}
-
-let writeRecord: ((record: object, done?: unknown) => boolean) | undefined;
-
-/** From now on every line of stderr is a JSON object, also what a module prints. */
-export function logAsJson(): void {
-  const write = process.stderr.write;
-  const asLine = (record: object, done?: unknown): boolean =>
-    Reflect.apply(write, process.stderr, [inertJson({ time: new Date().toISOString(), ...record }), done]);
-  writeRecord = asLine;
-  process.stderr.write = (chunk: string | Uint8Array, ...rest: unknown[]) => {
-    const message = Buffer.from(chunk).toString().trimEnd();
-    const done = rest.find((argument) => typeof argument === 'function');
-    return message
-      ? asLine({ level: 'info', event: 'output', message }, done)
-      : Reflect.apply(write, process.stderr, ['', done]);
-  };
-}
-
-/** Does nothing unless the log is JSON. */
-export function logRecord(record: object): void {
-  writeRecord?.(record);
-}
-
-export function log(message: string): void {
-  if (writeRecord) writeRecord({ level: 'warn', event: 'notice', message });
-  else process.stderr.write(`gatehouse: ${visible(message).replaceAll('\n', '\n  ')}\n`);
 }
 
 export const isTerminal = (): boolean => Boolean(process.stdin.isTTY && stdout.isTTY);

@@ -1,6 +1,7 @@
 import type { AppReply } from '../sdk/reply.js';
 import { EXIT_FAILED, EXIT_UNFINISHED } from './command.js';
-import { log, print, printJson } from './output.js';
+import { log } from './log.js';
+import { print, printJson } from './output.js';
 
 export function printReply({ status, text, data, content = [], ...reply }: AppReply): void {
   const blocks = content.map((block) => (block.type === 'text' ? String(block.text) : `[${block.type}]`));

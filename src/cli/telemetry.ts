@@ -1,7 +1,7 @@
 import type { Observer } from '../host/observer.js';
 import type { MetricsRoute } from '../server/health.js';
 import type { Gateway } from './gateway.js';
-import { logAsJson, logRecord } from './output.js';
+import { logAsJson, logEvent } from './log.js';
 
 const SHORTEST_TOKEN = 16;
 
@@ -53,8 +53,7 @@ export async function startTelemetry(gateway: Gateway): Promise<Telemetry> {
           const { outcome, taskId } = ending;
           const durationMs = Math.round(performance.now() - startedAt);
           const traceId = (span?.traceparent ?? parent)?.split('-')[1];
-          logRecord({
-            level: 'info',
+          logEvent({
             event,
             account,
             person,

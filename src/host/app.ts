@@ -103,6 +103,8 @@ export interface HostedApp {
   readonly help?: string;
   readonly permissions?: readonly string[];
   readonly configuration?: AppConfiguration;
+  /** Settings that only an admin may turn on. */
+  readonly adminSwitches?: readonly string[];
   /** Throws unless these values suit the configuration's schema. */
   checkValues?(values: JsonObject): Promise<JsonObject>;
   capabilities(): Promise<ReadonlyMap<string, Capability>>;

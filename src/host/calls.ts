@@ -6,7 +6,7 @@ import { type Ask, isPaid, type Prepared, type Target } from './app.js';
 import { Dispatcher, type ReadyCall } from './dispatcher.js';
 import { asTraceparent, outcomeOf } from './observer.js';
 import type { Services } from './services.js';
-import { assertReaches, assertSameAccount, type Session } from './session.js';
+import { assertSameAccount, type Session } from './session.js';
 import type { TaskRow } from './store/tables.js';
 import { assertSameRequest, isJoinable, latestWith, type Tie, withRequestId } from './tasks/admission.js';
 import { BUILTINS } from './tasks/builtins.js';
@@ -154,7 +154,7 @@ export class Calls {
     const { apps, policy, rules, contextFor } = this.#services;
     const { appId, capabilityId, parameters, requestId, signal, onProgress, ask } = request;
     this.#assertAccepting();
-    assertReaches(session, appId);
+    apps.assertWithinReach(session, appId);
     assertJsonObject(parameters, 'The parameters');
     const builtin = BUILTINS.get(capabilityId);
     if (builtin) {

@@ -43,7 +43,7 @@ import { Installs } from './packages/installs.js';
 import type { Permission } from './policy.js';
 import { removeOld } from './retention.js';
 import { StoredRules } from './rules/stored-rules.js';
-import { type Actor, assertReaches, reaches, type ScopeSource, type Session } from './session.js';
+import { type Actor, reaches, type ScopeSource, type Session } from './session.js';
 import { drain, shutDown } from './shut-down.js';
 import { noSuchTask } from './tasks/ledger.js';
 import { Oversight } from './tasks/oversight.js';
@@ -451,7 +451,7 @@ export class ApplicationHost {
   }
 
   #app(appId: string): HostedApp {
-    assertReaches(this.#actor, appId);
+    this.#parts.services.apps.assertWithinReach(this.#actor, appId);
     return this.#parts.services.apps.get(appId);
   }
 

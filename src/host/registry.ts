@@ -5,6 +5,7 @@ import type { Capability, HostedApp, Library, MountOptions, Target } from './app
 import { libraryCapability, withImages } from './apps/library.js';
 import { resolvePaths } from './configuration/values.js';
 import { digestOf } from './digest.js';
+import { type Actor, reaches } from './session.js';
 
 interface Mounted {
   app: HostedApp;
@@ -71,6 +72,15 @@ export class Registry {
 
   get(appId: string): HostedApp {
     return this.#entry(appId).app;
+  }
+
+  /** To an actor, an app beyond its reach is one that does not exist. */
+  assertWithinReach(actor: Actor, appId: string): void {
+    if (actor.apps && !(reaches(actor, appId) && this.#mounted.has(appId)))
+      throw unknownApp(
+        appId,
+        actor.apps.filter((id) => this.#mounted.has(id)),
+      );
   }
 
   /** The values that are fixed for every account. */

@@ -1,5 +1,4 @@
 import { AppContractError, type Disposition } from '../sdk/errors.js';
-import { unknownApp } from '../sdk/nearest.js';
 
 export const ROLES = ['agent', 'approver', 'admin'] as const;
 export type Role = (typeof ROLES)[number];
@@ -46,7 +45,5 @@ export function assertSameAccount(
 
 export const reaches = ({ apps }: Actor, appId: string): boolean => apps?.includes(appId) ?? true;
 
-/** To an actor, an app beyond its reach is one that does not exist. */
-export function assertReaches(actor: Actor, appId: string): void {
-  if (!reaches(actor, appId)) throw unknownApp(appId, actor.apps ?? []);
-}
+/** Someone of a team who does not run the gateway. */
+export const isMember = ({ role }: Actor): boolean => role !== undefined && role !== 'admin';

@@ -7,7 +7,8 @@ import { type Change, save } from '../clients/save.js';
 import { howToSupply, lackedBy, variablesIn } from '../clients/shell-variables.js';
 import type { Run } from '../command.js';
 import { type Gateway, withGateway } from '../gateway.js';
-import { log, print } from '../output.js';
+import { log } from '../log.js';
+import { print } from '../output.js';
 import { commandLine } from '../self.js';
 import { agentToken } from '../tokens.js';
 

@@ -42,7 +42,8 @@ async function openConsole(gateway: Gateway): Promise<undefined> {
 export const run: Run<{ signOut?: boolean }> = ({ options }) =>
   withGateway(options, async (gateway) => {
     if (!options.signOut) return openConsole(gateway);
-    await gateway.host.desk.signOut();
-    print('Every browser is signed out.');
+    const { desk, team } = gateway.host;
+    await (options.account ? desk.signOut() : team.signEverybodyOut());
+    print(`Every browser is signed out${options.account ? ` of ${options.account}` : ''}.`);
     return undefined;
   });

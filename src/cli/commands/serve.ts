@@ -6,7 +6,8 @@ import { attachConsole, webOptionsOf } from '../console.js';
 import { lookAfterAccounts, repeat, takeUpDuties } from '../duties.js';
 import { type Gateway, withGateway } from '../gateway.js';
 import { aborted, stopSignal } from '../lifetime.js';
-import { logRecord, print } from '../output.js';
+import { logEvent } from '../log.js';
+import { print } from '../output.js';
 import { commandLine, launchOf } from '../self.js';
 import { startTelemetry } from '../telemetry.js';
 import { agentToken, tokensFromEnvironment } from '../tokens.js';
@@ -77,7 +78,7 @@ export const run: Run<Options> = ({ options }) =>
     });
 
     if (settings.config.telemetry.logs === 'text') printWelcome(gateway, server.url, allowAnonymous);
-    else logRecord({ level: 'info', event: 'start', url: server.url });
+    else logEvent({ event: 'start', url: server.url });
     takeUpDuties(gateway, consolePort, stop);
     lookAfterAccounts(gateway, stop);
     if (options.watch) repeat(gateway, WATCH_MS, stop, gateway.reloadChanged);

@@ -4,7 +4,7 @@ import { AppContractError, messageOf } from '../../sdk/errors.js';
 import { CLIENT_IDS, CLIENTS, type Client } from '../clients/clients.js';
 import { ConfigFile } from '../clients/config-file.js';
 import { type ClientEntry, entriesIn } from '../clients/entries.js';
-import { log } from '../output.js';
+import { log } from '../log.js';
 
 export interface Found {
   entries: ClientEntry[];

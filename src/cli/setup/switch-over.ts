@@ -9,7 +9,8 @@ import { entryPath, existingEntry, stdioEntry } from '../clients/gateway-entry.j
 import { isServedHere } from '../clients/recognize.js';
 import { type Saving, save } from '../clients/save.js';
 import { howToSupply, lackedBy } from '../clients/shell-variables.js';
-import { log, print } from '../output.js';
+import { log } from '../log.js';
+import { print } from '../output.js';
 import type { Imported } from './bring-in.js';
 import type { Offer } from './offers.js';
 

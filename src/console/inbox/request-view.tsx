@@ -59,6 +59,13 @@ export function RequestView({ entry, request, task, folds }: Props): VNode | nul
       />
       {entry?.waits && request && <Cautions request={request} entry={entry} />}
       {task && <Outcome task={task} />}
+      {request?.settings && (
+        <Section title="The account's settings for this app">
+          <PayloadFolds.Provider value={folds}>
+            <Value of={request.settings} label="Settings" />
+          </PayloadFolds.Provider>
+        </Section>
+      )}
       {payload && (
         <Section title="Payload">
           <PayloadFolds.Provider value={folds}>

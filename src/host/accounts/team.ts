@@ -72,6 +72,27 @@ export class Team {
     return removeOld({ store, now: () => store.now(), closing }, account.scope, ms);
   }
 
+  async signEverybodyOut(): Promise<void> {
+    await this.#store.write((db) => db.deleteFrom('signIns').execute());
+  }
+
+  /** Whether a token, a sign-in or a call has ever had this person's name. */
+  hasSeen(person: string): Promise<boolean> {
+    return this.#store.read(async (db) => {
+      const held = (table: 'tokens' | 'signIns') =>
+        db.selectFrom(table).select('person').where('person', '=', person).limit(1);
+      const asked = db
+        .selectFrom('audit')
+        .select('id')
+        .where('requester', '=', person)
+        .where('event', '=', 'call')
+        .limit(1);
+      for (const query of [held('tokens'), held('signIns'), asked])
+        if (await query.executeTakeFirst()) return true;
+      return false;
+    });
+  }
+
   /** Whose link, browser token or page token this is. */
   async signInOf(secret: string): Promise<SignIn | undefined> {
     const found = await this.#store.read((db) =>

@@ -2,6 +2,7 @@ import { AppContractError } from '../../sdk/errors.js';
 import type { JsonObject } from '../../sdk/json.js';
 import type { AppReply } from '../../sdk/reply.js';
 import type { Prepared } from '../app.js';
+import { savedRow } from '../configuration/saved.js';
 import { type Remember, type RuleFacts, ruleFactsOf, storeRule } from '../rules/remember.js';
 import type { Services } from '../services.js';
 import type { TaskRow, TaskStatus } from '../store/tables.js';
@@ -38,6 +39,8 @@ export interface ApprovalSummary {
 
 export interface ApprovalRequest extends ApprovalSummary, RuleFacts {
   payload: JsonObject;
+  /** For a second person: what the account has saved of the app's configuration. */
+  settings?: JsonObject;
   subject?: Prepared['subject'];
   /** The last time that this same call was asked for. */
   earlier?: { taskId: string; outcome: string; updatedAt: string };
@@ -244,7 +247,15 @@ export class Approvals {
     const facts = await this.#services.store.read((db) =>
       ruleFactsOf({ db, now: this.#services.now() }, task),
     );
-    return { ...this.#summarize(task), ...facts, ...(await this.#ledger.prepared(task)), earlier };
+    const summary = this.#summarize(task);
+    const saved = summary.second && (await this.#services.store.read((db) => savedRow(db, task)))?.values;
+    return {
+      ...summary,
+      ...facts,
+      ...(await this.#ledger.prepared(task)),
+      earlier,
+      ...(saved && { settings: JSON.parse(saved) }),
+    };
   }
 }
 

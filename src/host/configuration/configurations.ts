@@ -7,10 +7,12 @@ import type { HostedApp } from '../app.js';
 import { writeAudit } from '../audit/writing.js';
 import type { Vault } from '../credentials/vault.js';
 import type { Services } from '../services.js';
-import { assertSameAccount, type Session } from '../session.js';
+import { assertSameAccount, isMember, type Session } from '../session.js';
 import { type Owner, writeEntry } from '../store/entries.js';
 import type { ConfigurationRow, Database } from '../store/tables.js';
-import { assertMayChoosePaths, checkedValues, resolvePaths } from './values.js';
+import { assertMaySave, withoutText } from './members.js';
+import { savedRow } from './saved.js';
+import { checkedValues, resolvePaths } from './values.js';
 
 export interface AppConfigState {
   appId: string;
@@ -49,15 +51,6 @@ function assertSlot(app: HostedApp, slot: string): void {
 
 const keptAsItIs = (appId: string): string =>
   `What was saved is kept as it is. To start afresh, run "gatehouse config ${appId} --reset".`;
-
-function savedRow(db: Database, { scope, appId }: Owner): Promise<ConfigurationRow | undefined> {
-  return db
-    .selectFrom('configurations')
-    .selectAll()
-    .where('scope', '=', scope)
-    .where('appId', '=', appId)
-    .executeTakeFirst();
-}
 
 /** What was saved, brought to the app's version if it knows how. The store changes only at the next save. */
 async function savedValues(app: HostedApp, row: ConfigurationRow | undefined): Promise<JsonObject> {
@@ -104,7 +97,9 @@ export class Configurations {
     const saved = await savedValues(app, row);
     await this.#check(app, saved, keptAsItIs(app.id));
     const filled = await this.#vault.filledSlots(owner);
-    const fixed = secrets.redactAll(apps.fixedValues(app.id));
+    const fixed = isMember(session)
+      ? withoutText(apps.fixedValues(app.id))
+      : secrets.redactAll(apps.fixedValues(app.id));
     assertSameAccount(session);
     return {
       appId: app.id,
@@ -136,7 +131,7 @@ export class Configurations {
       );
     const own = Object.fromEntries(Object.entries(values).filter(([key]) => !current.fixed.includes(key)));
     await this.#check(app, own);
-    assertMayChoosePaths(session, app, current.values, own);
+    assertMaySave(session, app, current.values, own);
     const sealed = new Map<string, string | undefined>();
     for (const [slot, secret] of Object.entries(credentials).filter(([, given]) => given !== undefined)) {
       assertSlot(app, slot);

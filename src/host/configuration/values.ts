@@ -2,7 +2,10 @@ import { AppContractError, messageOf } from '../../sdk/errors.js';
 import { isJsonObject, type JsonObject, type JsonValue } from '../../sdk/json.js';
 import type { HostedApp } from '../app.js';
 import { resolvePath } from '../paths.js';
-import type { Actor } from '../session.js';
+
+/** Also one that may be null. */
+const isPath = ({ format, anyOf }: JsonObject): boolean =>
+  format === 'path' || (Array.isArray(anyOf) && anyOf.some((one) => isJsonObject(one) && isPath(one)));
 
 function mapPaths(
   schema: JsonValue | undefined,
@@ -10,7 +13,7 @@ function mapPaths(
   change: (path: string) => string,
 ): JsonValue {
   if (!isJsonObject(schema)) return value;
-  if (typeof value === 'string') return schema.format === 'path' && value ? change(value) : value;
+  if (typeof value === 'string') return isPath(schema) && value ? change(value) : value;
   if (Array.isArray(value)) return value.map((item) => mapPaths(schema.items, item, change));
   const { properties } = schema;
   if (!isJsonObject(value) || !isJsonObject(properties)) return value;
@@ -24,28 +27,27 @@ export function resolvePaths(app: HostedApp, values: JsonObject, baseDir: string
   return mapPaths(app.configuration?.schema, values, (path) => resolvePath(baseDir, path)) as JsonObject;
 }
 
-function pathsIn(app: HostedApp, values: JsonObject): string[] {
-  const found: string[] = [];
-  mapPaths(app.configuration?.schema, values, (path) => String(found.push(path)));
-  return found;
-}
+const mentions = (schema: JsonValue | undefined, text: string): boolean =>
+  JSON.stringify(schema ?? null).includes(text);
 
-/** A path opens the server's disk to an app, so a mere member of an account adds none. */
-export function assertMayChoosePaths(
-  { role }: Actor,
-  app: HostedApp,
-  before: JsonObject,
-  after: JsonObject,
-): void {
-  if (role === undefined || role === 'admin') return;
-  for (const [key, value] of Object.entries(after)) {
-    const had = pathsIn(app, { [key]: before[key] ?? null });
-    if (pathsIn(app, { [key]: value }).every((path) => had.includes(path))) continue;
-    throw new AppContractError(
-      'PERMISSION_REQUIRED',
-      `"${key}" names a place on the server, which only an admin may choose. Ask one to set it.`,
-    );
-  }
+/**
+ * Whether a setting may name a place on this machine. It errs towards yes, since a schema can put a path under any
+ * combination of keywords. `roots` opens folders to the image service, whatever its schema says.
+ */
+export function mayHoldPath({ configuration }: HostedApp, key: string, value: JsonValue): boolean {
+  const hasText = (part: JsonValue): boolean =>
+    typeof part === 'object' && part !== null
+      ? Object.values(part).some(hasText)
+      : typeof part === 'string' && part !== '';
+  if (!hasText(value)) return false;
+  const { properties, ...others } = configuration?.schema ?? {};
+  const own = isJsonObject(properties) && Object.hasOwn(properties, key) ? properties[key] : undefined;
+  const { $defs: _defs, definitions: _definitions, ...general } = others;
+  const applying = [own ?? null, general];
+  return (
+    key === 'roots' ||
+    mentions(mentions(applying, '"$ref"') ? configuration?.schema : applying, '"format":"path"')
+  );
 }
 
 /** An app's defaults, overlaid with `values` and checked. `advice` follows a refusal. */

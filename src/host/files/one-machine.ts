@@ -1,6 +1,7 @@
 import { AppContractError } from '../../sdk/errors.js';
-import { isJsonObject, type JsonObject, type JsonValue } from '../../sdk/json.js';
+import type { JsonObject } from '../../sdk/json.js';
 import type { HostedApp } from '../app.js';
+import { mayHoldPath } from '../configuration/values.js';
 import type { Placement } from './placement.js';
 
 export function wouldSplit(cause: string, fix: string): AppContractError {
@@ -10,22 +11,11 @@ export function wouldSplit(cause: string, fix: string): AppContractError {
   );
 }
 
-function holdsPath(schema: JsonValue | undefined, value: JsonValue): boolean {
-  if (!isJsonObject(schema)) return false;
-  if (Array.isArray(value)) return value.some((item) => holdsPath(schema.items, item));
-  if (!isJsonObject(value)) return schema.format === 'path' && Boolean(value);
-  const { properties } = schema;
-  return (
-    isJsonObject(properties) && Object.entries(value).some(([key, part]) => holdsPath(properties[key], part))
-  );
-}
-
-/** A path means another file on each machine. `roots` opens folders to the image service, whatever its schema says. */
+/** A path means another file on each machine.  */
 export function assertNoLocalPaths({ separateHomes }: Placement, app: HostedApp, values: JsonObject): void {
   if (!separateHomes) return;
   for (const [key, value] of Object.entries(values)) {
-    const opensFolders = key === 'roots' && Array.isArray(value) && value.length > 0;
-    if (opensFolders || holdsPath(app.configuration?.schema, { [key]: value }))
+    if (mayHoldPath(app, key, value))
       throw wouldSplit(`"${key}" of ${app.id} names a place on one machine`, 'Leave that setting empty');
   }
 }

@@ -230,7 +230,7 @@ async function createAccounts({ schema }: Database): Promise<void> {
   for (const table of ['tasks', 'audit'])
     await schema.alterTable(table).addColumn('requester', 'text').execute();
   await schema.alterTable('tasks').addColumn('traceparent', 'text').execute();
-  for (const name of ['needsSecond', 'seconded', 'announced'])
+  for (const name of ['needsSecond', 'configured', 'seconded', 'announced'])
     await schema
       .alterTable('tasks')
       .addColumn(name, 'integer', (column) => required(column).defaultTo(0))

@@ -26,6 +26,8 @@ interface TasksTable {
   traceparent: string | null;
   /** Only someone other than the requester may approve it. */
   needsSecond: Generated<number>;
+  /** The revision of its app's saved configuration when it was asked for. */
+  configured: Generated<number>;
   /** Its approver was known to be someone other than the requester. */
   seconded: Generated<number>;
   /** The last revision that the webhook was told of. */

@@ -1,5 +1,6 @@
 import { AppContractError } from '../../sdk/errors.js';
 import { isPaid, type Prepared, type Target } from '../app.js';
+import { savedRevision } from '../configuration/saved.js';
 import type { Decision } from '../policy.js';
 import { storeSnapshot } from '../rules/snapshots.js';
 import type { TaskRow } from '../store/tables.js';
@@ -130,6 +131,8 @@ export async function insertTask(
       requester,
       traceparent,
       needsSecond: Number(decision.needsSecond === true),
+      configured:
+        asks && target.app.configuration ? await savedRevision(tx.db, { scope, appId: target.app.id }) : 0,
       rule: decision.rule,
       paid: Number(isPaid(target.capability.risk)),
       earlierId: earlier?.id,

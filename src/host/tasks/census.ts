@@ -6,6 +6,8 @@ export interface Census {
   owned: number;
   /** Owned, and with a ticket that the owner is to spend. */
   approved: number;
+  /** Owned, and past the time for a decision or for spending a ticket. */
+  overdue: number;
   lapsed: number;
 }
 
@@ -17,6 +19,9 @@ export async function takeCensus(db: Database, owner: string, now: number, scope
       sql<number>`count(*) filter (where owner = ${owner})`.as('owned'),
       sql<number>`count(*) filter (where owner = ${owner} and status = 'queued' and "ticketHash" is null)`.as(
         'approved',
+      ),
+      sql<number>`count(*) filter (where owner = ${owner} and case status when 'needs-approval' then "expiresAt" else "ticketExpiresAt" end <= ${now})`.as(
+        'overdue',
       ),
       sql<number>`count(*) filter (where "leaseUntil" <= ${now})`.as('lapsed'),
     ])

@@ -63,3 +63,10 @@ export function changedSinceReview(): AppContractError {
     'The capability or its payload changed after it was reviewed, so nothing was run. Read its definition and ask again.',
   );
 }
+
+export function reconfigured(): AppContractError {
+  return new AppContractError(
+    'STALE_PLAN',
+    "The app's configuration changed after a second person was asked, so nothing was run. Ask again.",
+  );
+}

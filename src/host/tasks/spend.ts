@@ -1,8 +1,9 @@
 import { AppContractError } from '../../sdk/errors.js';
 import type { Prepared, Target } from '../app.js';
+import { savedRevision } from '../configuration/saved.js';
 import type { Decision } from '../policy.js';
 import type { TaskRow } from '../store/tables.js';
-import { changedSinceReview, deniedByRule, notSeconded } from './endings.js';
+import { changedSinceReview, deniedByRule, notSeconded, reconfigured } from './endings.js';
 import { approvalDigestOf, callKeyOf } from './keys.js';
 import { lockTask } from './ledger.js';
 import { abandon, dispatch, type Lease, type Transaction } from './transitions.js';
@@ -35,10 +36,13 @@ export async function spend(
   if (task.status !== 'queued' || task.epoch !== seen.epoch || task.revision !== seen.revision)
     return undefined;
   const digest = approvalDigestOf({ ...task, callKey: callKeyOf(task.scope, target, prepared) });
+  const needsSecond = decision.needsSecond || task.needsSecond === 1;
   if (digest !== task.approvedDigest) await abandon(tx, task, changedSinceReview());
   else if (decision.permission === 'deny') await abandon(tx, task, deniedByRule(decision.rule));
-  else if ((decision.needsSecond || task.needsSecond) && !task.seconded)
-    await abandon(tx, task, notSeconded());
+  else if (needsSecond && !task.seconded) await abandon(tx, task, notSeconded());
+  // The requester can save the app's settings, and so could change what the second person approved.
+  else if (needsSecond && target.app.configuration && task.configured !== (await savedRevision(tx.db, task)))
+    await abandon(tx, task, reconfigured());
   else return dispatch(tx, task, lease);
   return undefined;
 }

@@ -127,7 +127,7 @@ export class Worker {
 
   async #inspect(): Promise<void> {
     const { store, now, timing, currentScope, closing } = this.#services;
-    const { owned, approved, lapsed } = await store.read((db) =>
+    const { owned, approved, overdue, lapsed } = await store.read((db) =>
       takeCensus(db, this.id, now(), store.account?.scope),
     );
     if (owned > 0 && Math.abs(now() - this.#renewedAt) >= timing.leaseMs / RENEWALS_PER_LEASE) {
@@ -140,6 +140,7 @@ export class Worker {
     const session = this.#services.session();
     if (this.#adoptsAll ? lapsed > 0 : this.#wanted.size > 0) await this.#adoptLapsed(session);
     if (owned === 0) return this.#restIfIdle();
+    if (overdue > 0) await this.#ledger.select(session.scope, unfinished); // reading settles them
     if (approved > 0) await this.#startApproved(session);
   }
 

@@ -8,7 +8,7 @@ import { Supervisor } from '../process/supervisor.js';
 import type { AgentOptions } from './agent/offer.js';
 import { Endpoints } from './endpoints.js';
 import { MiniAppError } from './errors.js';
-import { grantsOf, type IsGranted } from './grants.js';
+import { agentGrant, grantsOf, type IsGranted } from './grants.js';
 import { launch, type Run } from './launch.js';
 import type { Manifest } from './manifest.js';
 import type { Address } from './proof.js';
@@ -110,6 +110,7 @@ export function mountMiniApp(host: ApplicationHost, manifest: Manifest, options:
       description: manifest.description,
       permissions: clients.includes('tool') ? [IMAGE_PERMISSION] : [],
       configuration,
+      adminSwitches: manifest.agentAccess.map(agentGrant),
       page,
       async checkValues(given) {
         if (configuration) validateAppValue(configuration.schema, given);

@@ -66,7 +66,8 @@ export class AccessTokens {
       throw invalid('It is an ID token, or of another kind. Send the access token.');
     if (cnf) throw invalid('It is bound to a key, which Gatehouse does not check. Get a bearer token.');
     const { account, person } = memberOf(verified.payload, settings, invalid);
-    if (await this.#tokens.isRevoked(person, iat * 1000)) throw invalid('It was revoked. Sign in again.');
+    if (await this.#tokens.isRevoked(person, (iat - CLOCK_LEAD_SECONDS) * 1000))
+      throw invalid('It was revoked. Sign in again.');
     if (!scopesOf(verified).includes(scope))
       throw challenge(settings, appId, `The access token needs the scope "${scope}".`, 'insufficient_scope');
 
