@@ -16,19 +16,10 @@ const ON_BOTH_STORES = [
   'tickets',
 ];
 
-/** Only `npm run test:all` runs these and PostgreSQL's: with them, two cores need over ten minutes. */
-const SLOW = [
-  'console-market',
-  'console-pages',
-  'miniapp-agent',
-  'miniapp-browser',
-  'official-servers',
-  'templates',
-];
-const everything = process.env.npm_lifecycle_event !== 'test';
-
 // Tests import the package by its name, and so get what `npm run build` made.
 const shared = {
+  // A worker keeps its imports and its browser from file to file, so a test must undo what it changes in its process.
+  isolate: false,
   testTimeout: 60_000,
   hookTimeout: 60_000,
   expect: { poll: { timeout: 20_000, interval: 50 } },
@@ -38,7 +29,6 @@ const shared = {
 const sqlite = {
   name: 'sqlite',
   include: ['test/*.test.ts'],
-  exclude: everything ? [] : SLOW.map((name) => `test/${name}.test.ts`),
   globalSetup: 'scripts/chromium.mjs',
 };
 const postgres = {
@@ -47,8 +37,8 @@ const postgres = {
   globalSetup: 'scripts/postgres.mjs',
 };
 
-const hasPostgres = everything && locatePostgres() !== undefined;
-if (everything && !hasPostgres) {
+const hasPostgres = locatePostgres() !== undefined;
+if (!hasPostgres) {
   const missing =
     'PostgreSQL was not found, so its tests cannot run. Install it: sudo apt-get install postgresql';
   if (process.env.CI) throw new Error(missing);
@@ -57,7 +47,8 @@ if (everything && !hasPostgres) {
 
 export default defineConfig({
   test: {
-    maxWorkers: 3,
+    maxWorkers: 4, // more than the cores, since some tests wait for a lease to run out
+    globalSetup: 'scripts/fixtures.mjs',
     projects: (hasPostgres ? [sqlite, postgres] : [sqlite]).map((project) => ({
       test: { ...shared, ...project },
     })),

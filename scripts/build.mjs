@@ -4,6 +4,9 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
 import { build as buildPages } from 'vite';
+import { FOR_NODE } from './bundling.mjs';
+import { namedExports } from './named-exports.mjs';
+import { oneAjv } from './one-ajv.mjs';
 
 const require = createRequire(import.meta.url);
 
@@ -25,6 +28,7 @@ await rm('dist', { recursive: true, force: true });
 
 // Bundled, because finding and reading hundreds of small files is most of Node's start-up time.
 const { metafile } = await build({
+  ...FOR_NODE,
   entryPoints: {
     cli: 'src/cli/main.ts',
     index: 'src/sdk/index.ts',
@@ -36,30 +40,20 @@ const { metafile } = await build({
   },
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
-  bundle: true,
   splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20',
-  mainFields: ['module', 'main'],
   external: [
     '@photostructure/sqlite',
     '@napi-rs/keyring',
     'sharp',
     'jiti',
-    'undici',
-    'pg',
-    'express',
+    'pg-native',
     'tuf-js',
     'prom-client',
     '@opentelemetry/*',
     '@tufjs/models',
   ],
-  banner: {
-    js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
-  },
+  plugins: [oneAjv, namedExports('express', 'pg', 'undici')],
   metafile: true,
-  logLevel: 'warning',
 });
 // By itself, so that a page can import the one file.
 await build({

@@ -4,10 +4,10 @@ import { describe, expect, test } from 'vitest';
 import { modernServer } from './fixtures/modern-server.mjs';
 import { EVERY_CONNECTION } from './support/clients.js';
 import { isAlive } from './support/processes.js';
-import { fixture, sandbox } from './support/sandbox.js';
+import { builtFixture, fixture, sandbox } from './support/sandbox.js';
 import { FULL, httpUpstream, linesOf, listening, UPSTREAM, upstreamSandbox } from './support/upstreams.js';
 
-const MODERN = { command: process.execPath, args: [fixture('modern-server.mjs'), 'stdio'] };
+const MODERN = { command: process.execPath, args: [builtFixture('modern-server'), 'stdio'] };
 const UNKNOWN = { code: 'OUTCOME_UNKNOWN', disposition: 'unknown_after_dispatch', retryable: false };
 
 test('tools keep their schemas and arguments, and a bad schema costs only its own validation', async () => {

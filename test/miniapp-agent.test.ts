@@ -3,12 +3,12 @@ import { expect, test } from 'vitest';
 import { MAIL, mailApp } from './support/mail.js';
 import { inside, lifeIn, whereabouts, writeMiniApp } from './support/miniapp.js';
 import { isAlive } from './support/processes.js';
-import { fixture, sandbox } from './support/sandbox.js';
+import { builtFixture, sandbox } from './support/sandbox.js';
 
 const KEY = 'key-of-the-scripted-agent';
 const SCRIPTED = {
   command: process.execPath,
-  args: [fixture('acp-agent.mjs')],
+  args: [builtFixture('acp-agent')],
   env: { API_KEY: '${THE_KEY}' },
 };
 const BARE = { ...SCRIPTED, args: [...SCRIPTED.args, '--bare'], displayName: 'Bare' };

@@ -52,6 +52,23 @@ test('a module may export a registration and a provider', async () => {
   });
 });
 
+test('an .mjs file loads whether Node can import it or not', async () => {
+  const box = sandbox({ apps: ['./plain.mjs', './mixed.mjs'] });
+  box.write('plain.mjs', moduleOf('plain', "go: { description: 'D', run: () => ({ text: 'Plain.' }) }"));
+  box.write('words.ts', "export const text: string = 'Typed.';");
+  box.write(
+    'mixed.mjs',
+    moduleOf(
+      'mixed',
+      "go: { description: 'D', run: () => ({ text }) }",
+      "import { text } from './words.ts';",
+    ),
+  );
+  const hub = await box.stdio();
+  expect((await hub.invoke('go', {}, { app: 'plain' })).text).toBe('Plain.');
+  expect((await hub.invoke('go', {}, { app: 'mixed' })).text).toBe('Typed.');
+});
+
 test('what a module prints goes to stderr', async () => {
   const { stdout, stderr } = await mailSandbox().run('call', 'mail', 'echo', 'value=1', '--json');
   expect(JSON.parse(stdout).data).toEqual({ value: 1 });

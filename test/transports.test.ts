@@ -10,7 +10,7 @@ const nested = (levels) => JSON.parse(`${'['.repeat(levels)}${']'.repeat(levels)
 test.for(EVERY_CONNECTION)(
   'the two tools, progress and limits ($line client, $transport)',
   async (connection) => {
-    const agent = await mailSandbox().connect('mail', connection);
+    const agent = await mailSandbox().connect('mail', { ...connection, probeApart: true });
     expect((await agent.client.listTools()).tools.map(({ name }) => name)).toEqual([
       'get_capabilities',
       'invoke_capability',

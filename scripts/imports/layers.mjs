@@ -52,4 +52,4 @@ export const LAYERS = {
 };
 
 /** The files whose job is to import a user's code, by a name that is known only then. */
-export const LOADERS = ['src/runtimes/miniapp/child/main.ts'];
+export const LOADERS = ['src/runtimes/miniapp/child/main.ts', 'src/runtimes/module/import-module.ts'];

@@ -1,23 +1,36 @@
 import { chmodSync, existsSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { chromium } from 'playwright-core';
-import { afterAll, expect, inject, onTestFinished, test } from 'vitest';
+import { expect, inject, onTestFinished, test } from 'vitest';
 import { mailApp, mailSandbox } from './mail.js';
-import { fixture } from './sandbox.js';
+import { builtFixture } from './sandbox.js';
 
 export const LAPTOP = { width: 1280, height: 800 };
 export const PHONE = { width: 390, height: 844 };
-export const COURIER = { use: fixture('courier.ts'), values: { depot: 'North' } };
+export const COURIER = { use: builtFixture('courier'), values: { depot: 'North' } };
 
 const AXE = createRequire(import.meta.url)('axe-core').source;
 const { path: executablePath, missing } = inject('chromium');
 
 let launched = null;
-afterAll(async () => (await launched)?.close());
+
+/** One browser serves all the files of a worker. */
+const testInWorker = test.extend({
+  closeBrowser: [
+    // biome-ignore lint/correctness/noEmptyPattern: Vitest reads the pattern
+    async ({}, use) => {
+      await use(undefined);
+      const browser = await launched;
+      launched = null;
+      await browser?.close();
+    },
+    { scope: 'worker', auto: true },
+  ],
+});
 
 /** Without Chromium the test is skipped, except in CI. */
 export function browserTest(name, body) {
-  test(name, ({ skip }) => {
+  testInWorker(name, ({ skip }) => {
     if (missing && process.env.CI) throw new Error(missing);
     return missing ? skip(missing) : body();
   });

@@ -45,8 +45,12 @@ async function connect(line, transport, { capabilities = {}, setUp } = {}) {
   return agentOf(client, line);
 }
 
-export async function connectStdio(launch, { line = '2.x', ...options } = {}) {
-  const transport = new (line === '1.x' ? OlderStdio : StdioClientTransport)({ ...launch, stderr: 'pipe' });
+/** The SDK's own class starts a second gateway only to ask for its version. A subclass asks the one that it keeps. */
+class OneProcessStdio extends StdioClientTransport {}
+
+export async function connectStdio(launch, { line = '2.x', probeApart = false, ...options } = {}) {
+  const NewerStdio = probeApart ? StdioClientTransport : OneProcessStdio;
+  const transport = new (line === '1.x' ? OlderStdio : NewerStdio)({ ...launch, stderr: 'pipe' });
   let stderr = '';
   transport.stderr.on('data', (chunk) => {
     stderr += chunk;

@@ -36,8 +36,11 @@ export async function pack(box, folder) {
   return box.path('packed.spkg');
 }
 
+/** The same project is packed once. */
+const archives = new Map();
+
 /** A package whose page gives a test `client`, and `failureOf(promise)`. */
-export function testPackage(
+export async function testPackage(
   box,
   id,
   { version = '1.0.0', name = id, description = 'For tests.', paints = false } = {},
@@ -62,7 +65,9 @@ export function testPackage(
     },
     bindings: { echo: 'text.echo', ...(paints && { draw: 'images.generate' }) },
   });
-  return pack(box, box.path(id));
+  const project = box.read(`${id}/sitoo-app.json`);
+  if (!archives.has(project)) archives.set(project, await readFile(await pack(box, box.path(id))));
+  return box.write('packed.spkg', archives.get(project));
 }
 
 export const installFile = (box, file, action = 'install') =>

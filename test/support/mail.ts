@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
-import { fixture, sandbox } from './sandbox.js';
+import { builtFixture, sandbox } from './sandbox.js';
 
 export const MAIL = { to: 'ada@example.com', body: 'Hello' };
 
-export const mailApp = (outbox = './outbox') => ({ use: fixture('mail.ts'), values: { outbox } });
+export const mailApp = (outbox = './outbox') => ({ use: builtFixture('mail'), values: { outbox } });
 
 export function mailSandbox(config = {}, env = {}) {
   const box = sandbox({ apps: ['hello', mailApp()], ...config }, env);

@@ -19,6 +19,8 @@ export const AGENT_TOKEN = 'agent-token-for-tests';
 export const APPROVER_TOKEN = 'approver-token-for-tests';
 
 export const fixture = (name) => resolve('test/fixtures', name);
+/** Starts faster. scripts/fixtures.mjs lists those that have one. */
+export const builtFixture = (name) => fixture(`built/${name}.mjs`);
 
 export function scratchFolder() {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'gatehouse-')));

@@ -7,9 +7,9 @@ import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { onTestFinished } from 'vitest';
 import { upstreamServer } from '../fixtures/upstream-server.mjs';
-import { fixture, sandbox } from './sandbox.js';
+import { builtFixture, sandbox } from './sandbox.js';
 
-export const UPSTREAM = { command: process.execPath, args: [fixture('upstream-stdio.mjs')] };
+export const UPSTREAM = { command: process.execPath, args: [builtFixture('upstream-stdio')] };
 export const FULL = { approvals: { mode: 'full' } };
 
 export const official = (name, ...args) => ({

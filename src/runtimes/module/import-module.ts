@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { ModuleCache } from 'jiti';
 import { within } from '../../host/within.js';
 import { AppContractError } from '../../sdk/errors.js';
@@ -15,6 +15,10 @@ const PROVIDED = [
   'zod',
 ];
 
+interface Exports {
+  default?: unknown;
+}
+
 /** By their paths. */
 export type CompiledFiles = ModuleCache;
 
@@ -26,6 +30,24 @@ export async function importModule(
 ): Promise<unknown> {
   if (!existsSync(file))
     throw new AppContractError('INVALID_APP', `There is no file ${file}. Check the path.`);
+  const withJiti = () => importWithJiti(file, cacheDir, compiled);
+  // jiti too would try Node first, but takes a while to load.
+  const loading = file.endsWith('.mjs') && !compiled ? importWithNode(file).catch(withJiti) : withJiti();
+  const loaded = await within(LOAD_MS, loading);
+  if (!loaded)
+    throw new AppContractError(
+      'INVALID_APP',
+      `It was still loading after ${LOAD_MS / 1000} s. Move slow work into run.`,
+    );
+  return loaded.default;
+}
+
+async function importWithNode(file: string): Promise<Exports> {
+  const exports: Exports = await import(pathToFileURL(file).href);
+  return { default: exports.default ?? exports }; // as jiti does
+}
+
+async function importWithJiti(file: string, cacheDir: string, compiled?: CompiledFiles): Promise<Exports> {
   const { createJiti } = await import('jiti');
   const resolverAt = (place: string) => (name: string) =>
     createJiti(place, { fsCache: false }).esmResolve(name, { try: true });
@@ -33,18 +55,13 @@ export async function importModule(
   const missing = PROVIDED.filter((name) => !theirs(name.replace(/\/.*/, '')));
   const alias = Object.fromEntries(missing.map((name) => [name, fileURLToPath(String(ours(name)))]));
   const jiti = createJiti(file, { alias, fsCache: cacheDir, moduleCache: false });
-  const loading = compiled
-    ? jiti.evalModule(readFileSync(file, 'utf8'), {
-        filename: realpathSync(file),
-        async: true,
-        cache: compiled,
-      })
-    : jiti.import(file);
-  const loaded = await within(LOAD_MS, Promise.resolve(loading as { default?: unknown }));
-  if (!loaded)
-    throw new AppContractError(
-      'INVALID_APP',
-      `It was still loading after ${LOAD_MS / 1000} s. Move slow work into run.`,
-    );
-  return loaded.default;
+  return (
+    compiled
+      ? jiti.evalModule(readFileSync(file, 'utf8'), {
+          filename: realpathSync(file),
+          async: true,
+          cache: compiled,
+        })
+      : jiti.import(file)
+  ) as Promise<Exports>;
 }
