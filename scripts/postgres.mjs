@@ -8,6 +8,8 @@ import { installPackages } from './debian.mjs';
 
 const DEBIAN_FOLDER = '/usr/lib/postgresql';
 const NOBODY = 65_534; // PostgreSQL refuses to run as root
+/** None loses a commit unless the machine itself crashes. With a minimal log, a new database is not copied into it. */
+const CHEAP = ['fsync=off', 'wal_level=minimal', 'max_wal_senders=0', 'autovacuum=off'];
 
 function find() {
   const versions = existsSync(DEBIAN_FOLDER) ? readdirSync(DEBIAN_FOLDER).sort((a, b) => b - a) : [];
@@ -46,7 +48,7 @@ export async function startPostgres(bin) {
     options,
   );
   const port = await freePort();
-  const settings = ['listen_addresses=127.0.0.1', `port=${port}`, 'unix_socket_directories=', 'fsync=off'];
+  const settings = ['listen_addresses=127.0.0.1', `port=${port}`, 'unix_socket_directories=', ...CHEAP];
   let child;
   async function start() {
     child = spawn(join(bin, 'postgres'), ['-D', data, ...settings.flatMap((setting) => ['-c', setting])], {

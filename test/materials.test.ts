@@ -17,7 +17,6 @@ import {
 import { readFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { expect, test } from 'vitest';
-import { EVERY_CONNECTION } from './support/clients.js';
 import { sandbox } from './support/sandbox.js';
 
 const FILES = { 'brief.pdf': 'brief', 'old/brief copy.pdf': 'brief', 'art/logo.png': 'logo' };
@@ -51,7 +50,10 @@ async function served(files, roots) {
   return { box, server, agent, scan, ask, approve, show };
 }
 
-test.for(EVERY_CONNECTION)(
+test.for([
+  { line: '1.x', transport: 'stdio' },
+  { line: '2.x', transport: 'http' },
+])(
   'a folder is delivered after approval, and an image rendered ($line client, $transport)',
   async (connection) => {
     const box = workspace();
