@@ -2,6 +2,7 @@ import { chmodSync, existsSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { chromium } from 'playwright-core';
 import { expect, inject, onTestFinished, test } from 'vitest';
+import { CHROMIUM_ARGS } from './chromium-args.js';
 import { mailApp, mailSandbox } from './mail.js';
 import { builtFixture } from './sandbox.js';
 
@@ -38,8 +39,7 @@ export function browserTest(name, body) {
 
 /** A fresh profile. The test fails if any of its pages throws, logs an error or breaks the CSP. */
 export async function newProfile(options = {}) {
-  // An emulated GPU costs more than drawing without one.
-  launched ??= chromium.launch({ executablePath, args: ['--disable-gpu'] });
+  launched ??= chromium.launch({ executablePath, args: CHROMIUM_ARGS });
   const profile = await (await launched).newContext({ viewport: LAPTOP, ...options });
   profile.setDefaultTimeout(20_000);
   const faults = [];
