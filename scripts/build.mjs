@@ -49,7 +49,9 @@ const { metafile } = await build({
     'pg-native',
     'tuf-js',
     'prom-client',
-    '@opentelemetry/*',
+    ...['core', 'resources', 'sdk-trace-base', 'exporter-trace-otlp-http'].map(
+      (name) => `@opentelemetry/${name}`,
+    ),
     '@tufjs/models',
   ],
   plugins: [oneAjv, namedExports('express', 'pg', 'undici')],

@@ -87,7 +87,7 @@ function serveWebhook({ accounts }: Gateway, stop: AbortSignal): void {
 export function takeUpDuties(gateway: Gateway, port: ConsolePort, stop: AbortSignal): void {
   const { host, settings } = gateway;
   serveWebhook(gateway, stop);
-  host.adoptOrphans();
+  setTimeout(() => host.adoptOrphans(), CHECK_MS).unref(); // it opens the store, and the client's first requests come first
   host.desk.canSummon ||= opensByItself(gateway);
   repeat(gateway, CHECK_MS, stop, announcer(gateway, port));
   repeat(gateway, CHECK_MS, stop, () => port.takeOver());

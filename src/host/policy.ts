@@ -56,6 +56,7 @@ export function mayAllow(pattern: string, risk: Risk): boolean {
 /** The file's rules and mode. */
 export class Policy {
   readonly #rules: Decision[];
+  readonly #rulesByApp = new Map<string, Decision[]>();
   readonly #mode: ApprovalMode;
 
   constructor(rules: Record<string, RuleValue>, mode: ApprovalMode) {
@@ -67,14 +68,14 @@ export class Policy {
 
   /** A denial depends on the name alone, so a denied app need not even start. */
   denial(appId: string, capabilityId: string): Decision | undefined {
-    return this.#rules.find(
+    return this.#rulesOf(appId).find(
       ({ rule, permission }) => permission === 'deny' && matches(rule, `${appId}/${capabilityId}`),
     );
   }
 
   /** Like a denial, it is lifted by no other rule. */
   secondPerson(appId: string, capabilityId: string): Decision | undefined {
-    return this.#rules.find(
+    return this.#rulesOf(appId).find(
       ({ rule, needsSecond }) => needsSecond && matches(rule, `${appId}/${capabilityId}`),
     );
   }
@@ -84,7 +85,7 @@ export class Policy {
       risk !== 'passive' &&
       matches(rule, `${appId}/${id}`) &&
       (permission !== 'allow' || mayAllow(rule, risk));
-    const [mostLiteral] = [...this.#rules, ...remembered]
+    const [mostLiteral] = [...this.#rulesOf(appId), ...remembered]
       .filter(applies)
       .sort(
         (a, b) =>
@@ -96,5 +97,16 @@ export class Policy {
       (risk === 'passive' ? undefined : this.secondPerson(appId, id)) ??
       mostLiteral ?? { permission: BY_MODE[risk][this.#mode], rule: `mode ${this.#mode}` }
     );
+  }
+
+  /** Those that could match, so that other apps' rules cost a call nothing. */
+  #rulesOf(appId: string): Decision[] {
+    const mayMatch = ({ rule }: Decision): boolean => {
+      const [head = ''] = rule.split('*', 1);
+      return head.startsWith(`${appId}/`) || `${appId}/`.startsWith(head);
+    };
+    const rules = this.#rulesByApp.get(appId) ?? this.#rules.filter(mayMatch);
+    this.#rulesByApp.set(appId, rules);
+    return rules;
   }
 }

@@ -1,5 +1,5 @@
 import { createHmac, randomBytes, randomInt } from 'node:crypto';
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import type { AppStorage } from '../host/app-storage.js';
 
 import { AppContractError, messageOf } from '../sdk/errors.js';
@@ -109,6 +109,7 @@ export class ConsolePort {
   }
 
   async #listen(place: Place): Promise<boolean> {
+    const { createServer } = await import('node:http'); // most `stdio` processes never need it
     if (this.#closed) return false;
     const server = this.#web.route(createServer(), (request, response) =>
       this.#answer(place, request, response),

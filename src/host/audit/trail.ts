@@ -1,4 +1,4 @@
-import { type SelectQueryBuilder, sql } from 'kysely';
+import type { SelectQueryBuilder } from 'kysely';
 import * as z from 'zod';
 import { assertShape } from '../../sdk/catalog.js';
 import type { Services } from '../services.js';
@@ -7,6 +7,7 @@ import type { AuditRow, Database, Tables } from '../store/tables.js';
 
 const CHART_BUCKETS = 48;
 const DAY_MS = 86_400_000;
+const NO_FAILURE = ['success', 'processing', 'needs-input', 'needs-approval'];
 
 const time = z.iso.datetime({ offset: true }).or(z.iso.date()).transform(Date.parse);
 
@@ -131,11 +132,7 @@ export class AuditTrail {
         until: Math.min(from + bucketMs, until),
       })
         .select(({ fn }) => fn.countAll().as('calls'))
-        .select(
-          sql`sum(case when outcome in ('success', 'processing', 'needs-input', 'needs-approval') then 0 else 1 end)`.as(
-            'failed',
-          ),
-        )
+        .select(({ fn }) => fn.countAll().filterWhere('outcome', 'not in', NO_FAILURE).as('failed'))
         .executeTakeFirstOrThrow();
       return { at: new Date(from).toISOString(), calls: Number(calls), failed: Number(failed) };
     };

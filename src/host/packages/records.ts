@@ -1,4 +1,3 @@
-import { sql } from 'kysely';
 import type { AppRecord } from '../../sdk/app-client.js';
 import { AppContractError } from '../../sdk/errors.js';
 import { assertJsonObject } from '../../sdk/json.js';
@@ -45,7 +44,9 @@ export class Records {
       recordsOf(db, this.#owner)
         .selectAll()
         .where('key', '>', cursor)
-        .where(sql`substr(${sql.ref('key')}, 1, length(${prefix}))`, '=', prefix)
+        .where(({ eb, fn, lit, val }) =>
+          eb(fn('substr', ['key', lit(1), fn('length', [val(prefix)])]), '=', prefix),
+        )
         .orderBy('key')
         .limit(PAGE_SIZE + 1)
         .execute(),

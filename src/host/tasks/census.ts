@@ -1,4 +1,4 @@
-import { sql } from 'kysely';
+import type { Expression, SqlBool } from 'kysely';
 import type { Database } from '../store/tables.js';
 
 /** Counts of unfinished tasks, as one process sees them. */
@@ -15,16 +15,17 @@ export interface Census {
 export async function takeCensus(db: Database, owner: string, now: number, scope?: string): Promise<Census> {
   return db
     .selectFrom('tasks')
-    .select([
-      sql<number>`count(*) filter (where owner = ${owner})`.as('owned'),
-      sql<number>`count(*) filter (where owner = ${owner} and status = 'queued' and "ticketHash" is null)`.as(
-        'approved',
-      ),
-      sql<number>`count(*) filter (where owner = ${owner} and case status when 'needs-approval' then "expiresAt" else "ticketExpiresAt" end <= ${now})`.as(
-        'overdue',
-      ),
-      sql<number>`count(*) filter (where "leaseUntil" <= ${now})`.as('lapsed'),
-    ])
+    .select((task) => {
+      const count = (...all: Expression<SqlBool>[]) => task.fn.countAll<number>().filterWhere(task.and(all));
+      const isOwned = task('owner', '=', owner);
+      const expired = task('status', '=', 'needs-approval').and('expiresAt', '<=', now);
+      return [
+        count(isOwned).as('owned'),
+        count(isOwned, task('status', '=', 'queued'), task('ticketHash', 'is', null)).as('approved'),
+        count(isOwned, task.or([expired, task('ticketExpiresAt', '<=', now)])).as('overdue'),
+        count(task('leaseUntil', '<=', now)).as('lapsed'),
+      ];
+    })
     .where('endedAt', 'is', null)
     .where((task) => task.and({ scope }))
     .executeTakeFirstOrThrow();
