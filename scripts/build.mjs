@@ -2,10 +2,10 @@ import { execFileSync } from 'node:child_process';
 import { chmod, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { build } from 'esbuild';
+
 import { build as buildPages } from 'vite';
-import { FOR_NODE } from './bundling.mjs';
-import { namedExports } from './named-exports.mjs';
+import { bundle, chunkOf } from './bundling.mjs';
+import { deferredBundle, deferring } from './deferred.mjs';
 import { oneAjv } from './one-ajv.mjs';
 
 const require = createRequire(import.meta.url);
@@ -24,52 +24,70 @@ async function writeLicences(inputs) {
   await writeFile('dist/THIRD-PARTY-LICENSES.txt', sections.join(`\n${'-'.repeat(80)}\n`));
 }
 
+const external = [
+  '@photostructure/sqlite',
+  '@napi-rs/keyring',
+  'sharp',
+  'jiti',
+  'pg-native',
+  'tuf-js',
+  '@tufjs/models',
+  'prom-client',
+  /^@opentelemetry\/(?!api$)/, // the MCP SDK needs the API at every start
+];
+
 await rm('dist', { recursive: true, force: true });
 
 // Bundled, because finding and reading hundreds of small files is most of Node's start-up time.
-const { metafile } = await build({
-  ...FOR_NODE,
-  entryPoints: {
+const main = await bundle({
+  input: {
     cli: 'src/cli/main.ts',
     index: 'src/sdk/index.ts',
     host: 'src/host/index.ts',
     mcp: 'src/bridge/index.ts',
+  },
+  external,
+  plugins: [oneAjv, deferring],
+  preserveEntrySignatures: 'allow-extension',
+  output: {
+    dir: 'dist',
+    chunkFileNames: 'chunks/[name]-[hash].js',
+    codeSplitting: {
+      groups: [
+        chunkOf('sdk', 'src/sdk/index.ts'),
+        chunkOf('host', 'src/host/index.ts'),
+        chunkOf('bridge', 'src/bridge/index.ts'),
+        chunkOf('gateway', 'src/cli/commands/stdio.ts'),
+      ],
+    },
+  },
+});
+const deferred = await bundle(deferredBundle('dist/chunks'));
+// These run in processes or threads of their own, which need nothing else of ours.
+const apart = await Promise.all(
+  Object.entries({
     renderer: 'apps/images/renderer.ts',
     'reload-hook': 'src/runtimes/module/reload-hook.ts',
     miniapp: 'src/runtimes/miniapp/child/main.ts',
-  },
-  outdir: 'dist',
-  chunkNames: 'chunks/[name]-[hash]',
-  splitting: true,
-  external: [
-    '@photostructure/sqlite',
-    '@napi-rs/keyring',
-    'sharp',
-    'jiti',
-    'pg-native',
-    'tuf-js',
-    'prom-client',
-    ...['core', 'resources', 'sdk-trace-base', 'exporter-trace-otlp-http'].map(
-      (name) => `@opentelemetry/${name}`,
-    ),
-    '@tufjs/models',
-  ],
-  plugins: [oneAjv, namedExports('express', 'pg', 'undici')],
-  metafile: true,
-});
+  }).map(([name, input]) =>
+    bundle({ input, external, output: { file: `dist/${name}.js`, codeSplitting: false } }),
+  ),
+);
 // By itself, so that a page can import the one file.
-await build({
-  entryPoints: { ui: 'src/ui/index.ts' },
-  outdir: 'dist',
-  bundle: true,
-  format: 'esm',
-  target: 'es2022',
+await bundle({
+  input: 'src/ui/index.ts',
+  platform: 'browser',
+  transform: { target: 'es2022' },
+  output: { file: 'dist/ui.js', minify: false },
 });
 await chmod('dist/cli.js', 0o755);
 
 const pages = await buildPages({ configFile: 'vite.console.config.ts' });
-const pageInputs = pages.output.flatMap(({ moduleIds = [] }) => moduleIds);
-await writeLicences([...Object.keys(metafile.inputs), ...pageInputs]);
+await writeLicences(
+  [main, deferred, ...apart, pages]
+    .flatMap(({ output }) => output)
+    .flatMap(({ moduleIds = [] }) => moduleIds),
+);
 
 const tsc = join(dirname(require.resolve('typescript/package.json')), 'bin', 'tsc');
 execFileSync(process.execPath, [tsc, '-p', 'tsconfig.types.json'], { stdio: 'inherit' });

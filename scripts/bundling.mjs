@@ -1,15 +1,20 @@
-/** esbuild's options for code that Node must start quickly. Names stay, so that a stack trace can be read. */
-export const FOR_NODE = {
-  bundle: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20',
-  mainFields: ['module', 'main'],
-  minifySyntax: true,
-  minifyWhitespace: true,
-  lineLimit: 200,
-  banner: {
-    js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
-  },
-  logLevel: 'warning',
-};
+import { build } from 'rolldown';
+
+/** Bundles for a Node that must start quickly. Names stay, so that a stack trace can be read. */
+export function bundle({ output, ...input }) {
+  return build({
+    platform: 'node',
+    resolve: { mainFields: ['module', 'main'] },
+    transform: { target: 'node20' },
+    checks: { ineffectiveDynamicImport: false },
+    ...input,
+    output: { minify: { compress: false, mangle: false }, comments: false, ...output },
+  });
+}
+
+/** A chunk of that file and all that it imports at once. Each further file would cost a start about a millisecond. */
+export const chunkOf = (name, file) => ({
+  name,
+  test: (id) => id.replaceAll('\\', '/').endsWith(`/${file}`),
+  includeDependenciesRecursively: true,
+});

@@ -1,6 +1,6 @@
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
-import { build } from 'esbuild';
-import { FOR_NODE } from './bundling.mjs';
+
+import { bundle } from './bundling.mjs';
 import { oneAjv } from './one-ajv.mjs';
 
 // Inside the package, so that they find it by its name.
@@ -9,20 +9,12 @@ const OFTEN_STARTED = ['acp-agent.mjs', 'courier.ts', 'mail.ts', 'modern-server.
 
 /** Vitest's global setup: bundles fixtures once, which each start would otherwise compile or gather from many files. */
 export default async function buildFixtures() {
-  const { outputFiles } = await build({
-    ...FOR_NODE,
-    entryPoints: OFTEN_STARTED.map((name) => `test/fixtures/${name}`),
-    outdir: FOLDER,
-    outExtension: { '.js': '.mjs' },
-    external: ['gatehouse-mcp'],
-    plugins: [oneAjv],
-    write: false,
-  });
   mkdirSync(FOLDER, { recursive: true });
   writeFileSync(`${FOLDER}/.gitignore`, '*\n');
-  for (const { path, contents } of outputFiles) {
-    // Another run may be reading it.
-    writeFileSync(`${path}.${process.pid}`, contents);
-    renameSync(`${path}.${process.pid}`, path);
+  for (const name of OFTEN_STARTED) {
+    const path = `${FOLDER}/${name.replace(/\.\w+$/, '.mjs')}`;
+    const output = { file: `${path}.${process.pid}`, codeSplitting: false };
+    await bundle({ input: `test/fixtures/${name}`, external: ['gatehouse-mcp'], plugins: [oneAjv], output });
+    renameSync(output.file, path); // another run may be reading it
   }
 }
