@@ -39,6 +39,16 @@ function mostTelling(issues: z.core.$ZodIssue[]): z.core.$ZodIssue | undefined {
   return issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
 }
 
+function findProtoKey(value: unknown, at: KeyPath): KeyPath | undefined {
+  if (typeof value !== 'object' || value === null) return undefined;
+  for (const [key, child] of Object.entries(value)) {
+    const path = [...at, Array.isArray(value) ? Number(key) : key];
+    const found = key === '__proto__' ? path : findProtoKey(child, path);
+    if (found) return found;
+  }
+  return undefined;
+}
+
 /** Checks a value that stands at `at` in the document, and names the line of the first fault. */
 export function check<Schema extends z.ZodType>(
   document: JsoncDocument,
@@ -46,6 +56,9 @@ export function check<Schema extends z.ZodType>(
   value: unknown = document.value,
   at: KeyPath = [],
 ): z.infer<Schema> {
+  // zod drops this key in silence, and without their one claim, "approvers" would admit everyone.
+  const dropped = findProtoKey(value, at);
+  if (dropped) throw document.errorAt(dropped, 'this name cannot be a key. Rename it.');
   const result = schema.safeParse(value);
   if (result.success) return result.data;
   const [path, problem] = explain(mostTelling(result.error.issues) as z.core.$ZodIssue, schema);

@@ -1,7 +1,14 @@
 import { readFile } from 'node:fs/promises';
-import { findNodeAtLocation, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
+import {
+  findNodeAtLocation,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+  visit,
+} from 'jsonc-parser';
 import { AppContractError, codeOf, messageOf } from '../sdk/errors.js';
-import type { JsonValue } from '../sdk/json.js';
+import { type JsonValue, MAX_DEPTH } from '../sdk/json.js';
 
 export type KeyPath = readonly PropertyKey[];
 
@@ -15,6 +22,7 @@ export class JsoncDocument {
   constructor(file: string, text: string) {
     this.file = file;
     this.text = text;
+    this.#assertShallow();
     const errors: ParseError[] = [];
     this.#root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
     if (errors[0]) throw this.#errorAt(errors[0].offset, explainSyntax(errors[0], text));
@@ -50,6 +58,19 @@ export class JsoncDocument {
   #errorAt(offset: number, problem: string): AppContractError {
     const line = this.text.slice(0, offset).split(/\r\n|\r|\n/).length;
     return new AppContractError('INVALID_CONFIGURATION', `${this.file}:${line}: ${problem}`);
+  }
+
+  /** The parser, and all who read the value, recurse once for each level. */
+  #assertShallow(): void {
+    let depth = 0;
+    const enter = (offset: number): void => {
+      if (++depth > MAX_DEPTH)
+        throw this.#errorAt(offset, `This is nested more than ${MAX_DEPTH} levels deep. Check the brackets.`);
+    };
+    const leave = (): void => {
+      depth--;
+    };
+    visit(this.text, { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave });
   }
 
   #read(node: Node): JsonValue {

@@ -4,7 +4,8 @@ import type { Secrets } from '../host/secrets.js';
 import { isJsonObject, type JsonValue } from '../sdk/json.js';
 import type { JsoncDocument, KeyPath } from './jsonc.js';
 
-const VARIABLE = /\$\$\{|\$\{(?:env:)?([A-Za-z_]\w*|\/)(?::-([^}]*))?\}/g;
+// An unclosed default matches too; otherwise each one would be scanned to the end of the text.
+const VARIABLE = /\$\$\{|\$\{(?:env:)?([A-Za-z_]\w*|\/)(?:\}|:-([^}]*)\}?)/g;
 
 /** Fills in `${VAR}` and `${VAR:-default}`. Each part is filled when it is needed, so a missing variable harms only that part. */
 export class Variables {
@@ -39,7 +40,7 @@ export class Variables {
   }
 
   #fillText(text: string, at: KeyPath, kept: string[]): string {
-    const prompted = /(?<!\$)\$\{input:[^}]*\}/.exec(text)?.[0];
+    const prompted = /(?<!\$)\$\{input:[^}]{0,200}\}?/.exec(text)?.[0];
     if (prompted)
       throw this.#document.errorAt(
         at,
@@ -47,9 +48,15 @@ export class Variables {
       );
     return text.replace(VARIABLE, (written, name: string | undefined, fallback: string | undefined) => {
       if (name === undefined) return '${';
+      if (!written.endsWith('}'))
+        throw this.#document.errorAt(
+          at,
+          `\${${name}:- lacks its closing }. Add it, or write $\${ for a plain \${.`,
+        );
       if (kept.includes(name) && written === `\${${name}}`) return written;
-      const value = this.#editorVariables.get(name) ?? process.env[name];
-      this.#secrets.addVariable(name, process.env[name]);
+      const inEnvironment = Object.hasOwn(process.env, name) ? process.env[name] : undefined;
+      const value = this.#editorVariables.get(name) ?? inEnvironment;
+      this.#secrets.addVariable(name, inEnvironment);
       const filled = fallback === undefined ? value : value || fallback;
       if (filled !== undefined) return filled;
       throw this.#document.errorAt(

@@ -26,6 +26,7 @@ function engineFor(schema: AppSchema, validateFormats: boolean): Ajv {
       logger: false,
       allErrors: true,
       ownProperties: true,
+      inlineRefs: false, // a small schema with many references to one large part would compile to gigabytes
       multipleOfPrecision: 6,
     };
     engine = new Engine({ ...options, validateFormats, validateSchema: false });
@@ -85,8 +86,17 @@ export function validateAppValue(schema: AppSchema, value: unknown): void {
   assertValid(validatorOf(schema), schema, value);
 }
 
+function fits(validator: ValidateFunction, value: unknown): boolean {
+  try {
+    return validator(value);
+  } catch (cause) {
+    const message = `The schema could not check this value (${messageOf(cause)}). If the schema refers to itself without end, tell its author.`;
+    throw new AppContractError('INVALID_PARAMETERS', message, { cause });
+  }
+}
+
 export function assertValid(validator: ValidateFunction, schema: AppSchema, value: unknown): void {
-  if (validator(value)) return;
+  if (fits(validator, value)) return;
   throw invalidParameters(schema, (validator.errors ?? []).slice(0, REPORTED_ISSUES).map(explain));
 }
 

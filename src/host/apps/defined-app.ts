@@ -112,7 +112,8 @@ export function definedApp(app: AppDefinition, bindImages: BindImages): HostedAp
     help,
     permissions,
     configuration,
-    checkValues: async (values) => ((await settings?.parse(values)) ?? values) as JsonObject,
+    checkValues: async (values) =>
+      settings ? ((await bounded(settings.schema, () => settings.parse(values))) as JsonObject) : values,
     capabilities: async () => capabilities,
   };
 }

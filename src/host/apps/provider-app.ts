@@ -4,7 +4,6 @@ import type { AppCapability, RegisteredApp } from '../../sdk/contract.js';
 import { AppContractError, messageOf } from '../../sdk/errors.js';
 import type { JsonObject } from '../../sdk/json.js';
 import type { AppCommandReply } from '../../sdk/reply.js';
-import { validateAppValue } from '../../sdk/schema.js';
 import { type AppTask, appTaskSchema } from '../../sdk/tasks.js';
 import type { Capability, HostedApp, Prepared } from '../app.js';
 import { validateBounded } from '../bounded.js';
@@ -125,7 +124,7 @@ export function providerApp(registration: RegisteredApp, provider: ApplicationPr
     configuration,
     tasks,
     async checkValues(values) {
-      if (configuration) validateAppValue(configuration.schema, values);
+      if (configuration) validateBounded(configuration.schema, values);
       return values;
     },
     capabilities: async () => capabilities,

@@ -47,7 +47,9 @@ export class AuditBatch {
   async flush(): Promise<void> {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    const rows = this.#pending.splice(0);
+    // Building the whole backlog for each try would keep the process busy for as long as the disk is full.
+    const isProbe = this.#failing;
+    const rows = this.#pending.splice(0, isProbe ? ROWS_PER_INSERT : this.#pending.length);
     if (rows.length === 0) return;
     try {
       await this.#store.write(
@@ -62,6 +64,7 @@ export class AuditBatch {
         { quiet: true },
       );
       this.#failing = false;
+      if (isProbe) await this.flush();
     } catch (error) {
       if (!this.#failing) this.#log(`Audit rows wait in memory. ${messageOf(error)}`);
       this.#failing = true;

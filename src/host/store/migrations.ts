@@ -258,15 +258,18 @@ const MIGRATIONS = [
   createUnsentFiles,
 ];
 
-/** Runs inside a write transaction, so that processes which start together migrate once. */
+export function assertKnownFormat(applied: number): void {
+  if (applied <= MIGRATIONS.length) return;
+  const message = `A newer Gatehouse wrote this store (format ${applied}; this one reads up to ${MIGRATIONS.length}). Upgrade Gatehouse, and restart it. Nothing was changed.`;
+  throw new AppContractError('STORE_UNAVAILABLE', message);
+}
+
+/** Runs inside a transaction, so that processes which start together migrate once. */
 export async function migrate(db: Database, types: ColumnTypes): Promise<void> {
   await sql`create table if not exists migrations (number integer primary key)`.execute(db);
   const ledger = db as unknown as Kysely<{ migrations: { number: number } }>;
   const applied = (await ledger.selectFrom('migrations').select('number').execute()).length;
-  if (applied > MIGRATIONS.length) {
-    const message = `A newer Gatehouse wrote this store (format ${applied}; this one reads up to ${MIGRATIONS.length}). Upgrade Gatehouse. Nothing was changed.`;
-    throw new AppContractError('STORE_UNAVAILABLE', message);
-  }
+  assertKnownFormat(applied);
   for (const [index, migration] of [...MIGRATIONS.entries()].slice(applied)) {
     await migration(db, types);
     await ledger

@@ -1,5 +1,3 @@
-import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from '@photostructure/sqlite';
 import {
@@ -13,12 +11,14 @@ import {
 } from 'kysely';
 import { messageOf } from '../../sdk/errors.js';
 import type { Backend, Work } from './link.js';
-import { migrate } from './migrations.js';
+import { assertKnownFormat, migrate } from './migrations.js';
 import { RETIRED, retiredFor } from './retirement.js';
+import { createIfNew, pinFiles } from './sqlite-files.js';
 import type { Database, Tables } from './tables.js';
 import { decodeRow, encodeValue } from './text.js';
 
 const LOCK_PATIENCE_MS = 5000;
+const SAME_LOCK_MS = 1000; // a lock that nobody has met for longer may be another one
 const POLL_MS = 25; // an approval given in another process should start the call within 100 ms
 const CACHED_STATEMENTS = 200;
 
@@ -54,16 +54,41 @@ function adapt(sqlite: DatabaseSyncInstance): SqliteDatabase {
   };
 }
 
-/** Waits for another process's lock here, since SQLite's own waiting would stop the event loop. */
-async function whenUnlocked<T>(attempt: () => T | Promise<T>): Promise<T> {
-  const deadline = performance.now() + LOCK_PATIENCE_MS;
-  for (;;) {
-    try {
-      return await attempt();
-    } catch (error) {
-      if (!/database is locked/.test(messageOf(error)) || performance.now() > deadline) throw error;
-      await sleep(1 + Math.random() * 10);
+/**
+ * Waits for another process's lock here, since SQLite's own waiting would stop the event loop. Patience runs from
+ * when the lock was first met, so those who queue behind one lock do not each wait in turn.
+ */
+function lockWaiter(): <T>(attempt: () => T | Promise<T>) => Promise<T> {
+  let locked: { since: number; lastMet: number } | undefined;
+  return async (attempt) => {
+    if (locked && performance.now() - locked.lastMet > SAME_LOCK_MS) locked = undefined;
+    for (;;) {
+      try {
+        const result = await attempt();
+        locked = undefined;
+        return result;
+      } catch (error) {
+        if (!/database is locked/.test(messageOf(error))) {
+          locked = undefined;
+          throw error;
+        }
+        const now = performance.now();
+        locked = { since: locked?.since ?? now, lastMet: now };
+        if (now - locked.since > LOCK_PATIENCE_MS) throw error;
+        await sleep(1 + Math.random() * 10);
+      }
     }
+  };
+}
+
+/** Takes the write lock only if the work writes, so that a store which is up to date opens while it is locked. */
+async function deferred(sqlite: DatabaseSyncInstance, work: () => Promise<void>): Promise<void> {
+  sqlite.exec('begin');
+  try {
+    await work();
+    sqlite.exec('commit');
+  } finally {
+    if (sqlite.isTransaction) sqlite.exec('rollback');
   }
 }
 
@@ -90,9 +115,7 @@ interface Opening {
 }
 
 export async function openSqlite(file: string, { evenIfRetired, admit }: Opening = {}): Promise<Backend> {
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  // SQLite would make it readable to all. Only a new file is opened: closing one drops the process's locks on it.
-  if (!existsSync(file)) closeSync(openSync(file, 'a', 0o600));
+  createIfNew(file);
   const sqlite = new DatabaseSync(file, { timeout: 0 });
   const config = { database: adapt(sqlite) };
   const db: Database = new Kysely<Tables>({
@@ -102,26 +125,47 @@ export async function openSqlite(file: string, { evenIfRetired, admit }: Opening
       }
     })(config),
   });
-  const backend: Backend = {
-    now: () => Date.now(),
-    read: (query) => whenUnlocked(() => query(db)),
-    write: (work) => whenUnlocked(() => db.transaction().execute(work)),
-    watch: (onChange) => pollForChanges(sqlite, onChange),
-    close: () => db.destroy(),
-  };
+  const [whenReadable, whenWritable] = [lockWaiter(), lockWaiter()];
   try {
     // A spent ticket must be on disk before its call is dispatched.
-    await whenUnlocked(() =>
+    await whenWritable(() =>
       sqlite.exec('pragma journal_mode=wal; pragma synchronous=full; pragma fullfsync=on'),
     );
-    await backend.write(async (tx) => {
-      if (!evenIfRetired && (await retiredFor(tx))) throw new Error(RETIRED);
-      await migrate(tx, { serial: 'integer', sortedText: 'text' });
-      await admit?.(tx);
-    });
+    await whenWritable(() =>
+      deferred(sqlite, async () => {
+        if (!evenIfRetired && (await retiredFor(db))) throw new Error(RETIRED);
+        await migrate(db, { serial: 'integer', sortedText: 'text' });
+        await admit?.(db);
+      }),
+    );
   } catch (error) {
     sqlite.close();
     throw error;
   }
-  return backend;
+  const assertInPlace = pinFiles(file);
+  const format = sqlite.prepare('select count(*) as applied from migrations');
+  const assertOurs = (): void => {
+    assertInPlace();
+    assertKnownFormat(format.get().applied);
+  };
+  const whileOurs = <T>(work: Work<T>, on: Database): Promise<T> => {
+    assertOurs();
+    return work(on);
+  };
+  return {
+    now: () => Date.now(),
+    read: (query) => whenReadable(() => whileOurs(query, db)),
+    write: (work) => whenWritable(() => db.transaction().execute((tx) => whileOurs(work, tx))),
+    watch: (onChange) => pollForChanges(sqlite, onChange),
+    async close() {
+      try {
+        assertOurs();
+        // Closing alone leaves the rows in the log, and a copy of just the main file would lack them.
+        sqlite.exec('pragma wal_checkpoint(truncate)');
+      } catch {
+        // The log keeps them.
+      }
+      await db.destroy();
+    },
+  };
 }
