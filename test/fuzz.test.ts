@@ -132,6 +132,8 @@ describe('the config file', () => {
   const withArgument = (argument) =>
     JSON.stringify({ mcpServers: { a: { command: 'a', args: [argument] } } });
   test.for([
+    ['a Markdown fence', '```json\n{}\n```', /:1: .*Markdown fence/],
+    ['a bare word', '{\n"retentionDays": NaN}', /:2: .*in double quotes/],
     ['deep nesting', `{"apps":${'['.repeat(20_000)}`, /nested more than 64 levels/],
     [
       'a claim that would be dropped, and so admit everyone',
@@ -202,7 +204,24 @@ describe('packages', () => {
       runs: 0.5,
     }));
 
-  test('so is any schema, and none spoils the next package', async () => {
+  test('an object where text was expected is shown as JSON', async () => {
+    const odd = { toString: 1 };
+    const { app } = declarationWith({ type: 'object', properties: { text: { enum: [odd, null, 'a'] } } });
+    expect(appHelp(app.invocation, 'echo').text).toContain('text ({"toString":1} | null | a, optional)');
+    for (const change of [{ version: odd }, { capabilities: [{ id: odd }] }]) {
+      const mutant = { ...declared, app: { ...app, invocation: { ...app.invocation, ...change } } };
+      expect((await outcomeOf(() => validateAppPackage(mutant))).error.message).toContain('{"toString":1}');
+    }
+  });
+
+  test('many references to one large part of a schema do not multiply', async () => {
+    const many = (schema) => Object.fromEntries(Array.from({ length: 500 }, (_, at) => [`k${at}`, schema]));
+    const $defs = { part: { properties: many({ type: 'string' }) } };
+    const schema = { type: 'object', $defs, properties: { text: {}, ...many({ $ref: '#/$defs/part' }) } };
+    expect((await outcomeOf(() => validateAppPackage(declarationWith(schema)))).error).toBeUndefined();
+  });
+
+  test('any schema is refused or can be used, and none spoils the next package', async () => {
     await fuzz(mutantsOf(SCHEMA, KEYWORDS).map(declarationWith), accepts, { leastShare: 0.2, runs: 0.3 });
     expect(await accepts(declarationWith(structuredClone(SCHEMA)))).toBe(true);
   });

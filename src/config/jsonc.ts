@@ -104,6 +104,10 @@ function explainSyntax({ error, offset }: ParseError, text: string): string {
     return 'Invalid JSON: a backslash in a string must be doubled. In a path, / works too.';
   }
   if (/['“”‘’]/.test(text.charAt(offset))) return 'Invalid JSON: use straight double quotes (").';
+  if (text.startsWith('```', offset))
+    return 'Invalid JSON: this is a Markdown fence. Take out the ``` lines.';
+  if (name === 'InvalidSymbol' && /\w/.test(text.charAt(offset)))
+    return 'Invalid JSON: this word is no JSON value. Put keys and text in double quotes.';
   const words = name.replace(/(?<=[a-z])(?=[A-Z])/g, ' ').toLowerCase();
   const character = text.codePointAt(offset) ?? 0;
   return `Invalid JSON: ${words}${character > 0x7e ? ` (U+${character.toString(16).toUpperCase().padStart(4, '0')})` : ''}.`;

@@ -5,6 +5,7 @@ import * as z from 'zod';
 import { HELP_WORDS } from './commands.js';
 import { type AppCapability, type AppConfiguration, type RegisteredApp, SDK_VERSION } from './contract.js';
 import { AppContractError, messageOf } from './errors.js';
+import { asText } from './json.js';
 import { validateAppSchema, validateAppValue } from './schema.js';
 
 /** Safe as a folder name, in a URL and in a rule. */
@@ -94,7 +95,7 @@ export function checkDeclaration(app: RegisteredApp): void {
   ];
   for (const [field, inManifest, inContract] of pairs) {
     if (inManifest === inContract) continue;
-    const message = `The ${field} of ${manifest.id} is "${inManifest}" in its manifest and "${inContract}" in its contract. Make them agree.`;
+    const message = `The ${field} of ${manifest.id} is "${inManifest}" in its manifest and "${asText(inContract)}" in its contract. Make them agree.`;
     throw new AppContractError('INVALID_APP', message);
   }
   checkCapabilities(manifest.id, invocation.capabilities);
@@ -103,7 +104,12 @@ export function checkDeclaration(app: RegisteredApp): void {
 function checkCapabilities(appId: string, capabilities: AppCapability[]): void {
   const taken = new Set<string>();
   for (const capability of capabilities) {
-    assertShape(capabilityShape, capability, 'INVALID_CAPABILITY', `${appId}/${capability?.id} is invalid`);
+    assertShape(
+      capabilityShape,
+      capability,
+      'INVALID_CAPABILITY',
+      `${appId}/${asText(capability?.id)} is invalid`,
+    );
     for (const word of new Set([capability.id, capability.name, ...capability.aliases])) {
       const shadows =
         word !== capability.id && (HELP_WORDS.includes(word) || word.startsWith(RESERVED_PREFIX));

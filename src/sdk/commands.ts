@@ -1,6 +1,6 @@
 import { assertCommandKey, convertValue, readPairs, refuseCommand } from './command-values.js';
 import type { AppCapability, AppInvocationContract, AppSchema } from './contract.js';
-import { assertJsonObject, isJsonObject, type JsonObject } from './json.js';
+import { assertJsonObject, asText, isJsonObject, type JsonObject } from './json.js';
 import { unknownCapability } from './nearest.js';
 import type { AppCommandReply } from './reply.js';
 import { validateAppValue } from './schema.js';
@@ -120,9 +120,9 @@ export function formatAppCommand(contract: Contract, abilityId: string, paramete
 function describeParameters({ properties, required }: AppSchema): string[] {
   return Object.entries(isJsonObject(properties) ? properties : {}).map(([key, schema]) => {
     const { type = 'any', enum: choices, description } = isJsonObject(schema) ? schema : ({} as JsonObject);
-    const kind = Array.isArray(choices) ? choices.join(' | ') : String(type);
+    const kind = Array.isArray(choices) ? choices.map(asText).join(' | ') : [type].flat().map(asText).join();
     const need = Array.isArray(required) && required.includes(key) ? 'required' : 'optional';
-    return `  ${key} (${kind}, ${need})${description ? `: ${description}` : ''}`;
+    return `  ${key} (${kind}, ${need})${description ? `: ${asText(description)}` : ''}`;
   });
 }
 

@@ -4,7 +4,7 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
 import type { AppSchema } from './contract.js';
 import { AppContractError, type DiagnosticIssue, messageOf } from './errors.js';
-import { isRecord, pointer } from './json.js';
+import { asText, isRecord, pointer } from './json.js';
 
 const REPORTED_ISSUES = 10; // enough to mend a call in one go, few enough to keep a reply short
 
@@ -16,7 +16,7 @@ const engines = new Map<string, Ajv>();
 const validators = new WeakMap<AppSchema, ValidateFunction>();
 
 function engineFor(schema: AppSchema, validateFormats: boolean): Ajv {
-  const dialect = String(schema.$schema);
+  const dialect = asText(schema.$schema);
   const Engine = dialect.includes('/draft-0') ? Ajv : dialect.includes('/2019-09/') ? Ajv2019 : Ajv2020;
   const key = `${Engine.name} ${validateFormats}`;
   let engine = engines.get(key);

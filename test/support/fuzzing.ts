@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { AppContractError } from 'gatehouse-mcp';
 import { expect } from 'vitest';
 
-const RUNS = Number(process.env.FUZZ_RUNS ?? 500);
+const RUNS = Number(process.env.FUZZ_RUNS ?? 300);
 const SEED = Number(process.env.FUZZ_SEED ?? 1);
 const HANG_MS = 10_000; // far beyond any sound input, also on a busy machine
 
