@@ -162,7 +162,7 @@ test('a brief lock is waited out; a long one refuses all who queue at once, and 
 });
 
 describe('a damaged store', () => {
-  test('is refused and left as it is', async () => {
+  test('is refused, and not replaced by a new one', async () => {
     const { box, runId, file, sound } = await homeAtRest();
     const [{ rootpage }] = box.query(`select rootpage from sqlite_master where name = 'tasks'`);
     const pageSize = sound.readUInt16BE(16);
@@ -232,6 +232,7 @@ test("a newer version's store is refused and unchanged, also by a gateway that w
   await server.exited;
   expect([everything(), box.outbox()]).toEqual([before, []]);
 
+  box.query('pragma wal_checkpoint(truncate)'); // or whoever closes it last would move the log's rows into it
   const bytes = readFileSync(storeFile(box));
   await expectFailure(box.run('serve', '--port', '0'), NEWER);
   expect(readFileSync(storeFile(box)).equals(bytes)).toBe(true);
