@@ -31,7 +31,7 @@ test('the trail is filtered, paged and charted, and holds no parameters', async 
 
   expect((await box.json('audit', '--task', runId, '--event', 'end')).rows).toMatchObject([
     {
-      account: expect.stringMatching(/^[0-9a-f]{64}$/),
+      account: 'local',
       client: 'test-client-2.x 1.0.0',
       digest: expect.any(String),
       rule: 'mode manual',

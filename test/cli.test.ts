@@ -109,7 +109,7 @@ describe('the config file', () => {
     ['{\n"rules": {\n"mail": "deny" } }', ':3: rules.mail: a rule is named "app/capability"'],
     [
       '{ "rules": {\n"a/b": "never" } }',
-      ':2: rules.a/b: Invalid option: expected one of "allow"|"ask"|"deny"',
+      ':2: rules.a/b: Invalid option: expected one of "allow"|"ask"|"ask-another"|"deny"',
     ],
     ['{ "rules": {},\n"rules": {} }', ':2: "rules" is given twice'],
     ['{\n"apps": []\n"rules": {} }', ':3: Invalid JSON: comma expected'],

@@ -1,9 +1,11 @@
+import { bounded } from '../host/bounded.js';
 import type { CallOptions } from '../host/calls.js';
 import { BUILTINS } from '../host/tasks/builtins.js';
-import { formatAppCommand } from '../sdk/commands.js';
+import { abilityOf, formatAppCommand } from '../sdk/commands.js';
 import type { AppInvocationContract } from '../sdk/contract.js';
 import { AppContractError } from '../sdk/errors.js';
 import type { AppCommandReply } from '../sdk/reply.js';
+import { validatorOf } from '../sdk/schema.js';
 import type { AppEndpoint } from './endpoint.js';
 
 export type InvokeCommand = (command: string, options: CallOptions) => Promise<AppCommandReply | undefined>;
@@ -30,7 +32,10 @@ export function commandEndpoint(contract: AppInvocationContract, invoke: InvokeC
         throw new AppContractError('INVALID_PARAMETERS', message);
       }
       const known = BUILTINS.has(capabilityId) ? { ...contract, capabilities: builtins } : contract;
-      const reply = await invoke(formatAppCommand(known, capabilityId, parameters), options);
+      const { inputSchema } = abilityOf(known, capabilityId);
+      validatorOf(inputSchema); // compiled outside the time limit
+      const command = bounded(inputSchema, () => formatAppCommand(known, capabilityId, parameters));
+      const reply = await invoke(command, options);
       if (reply) return reply;
       throw new AppContractError('CAPABILITY_UNAVAILABLE', `${appId} did not handle "${capabilityId}".`);
     },

@@ -59,7 +59,7 @@ export function check<Schema extends z.ZodType>(
   // zod drops this key in silence, and without their one claim, "approvers" would admit everyone.
   const dropped = findProtoKey(value, at);
   if (dropped) throw document.errorAt(dropped, 'this name cannot be a key. Rename it.');
-  const result = schema.safeParse(value);
+  const result = schema.safeParse(value, { jitless: true }); // it is read once
   if (result.success) return result.data;
   const [path, problem] = explain(mostTelling(result.error.issues) as z.core.$ZodIssue, schema);
   throw document.errorAt([...at, ...path], problem);

@@ -69,7 +69,8 @@ const registrationShape = z.looseObject({
 });
 
 export function assertShape(shape: z.ZodType, value: unknown, code: string, subject: string): void {
-  const issue = shape.safeParse(value).error?.issues[0];
+  // Most shapes are checked once, at start, where compiling a faster check costs more than it saves.
+  const issue = shape.safeParse(value, { jitless: true }).error?.issues[0];
   if (!issue) return;
   throw new AppContractError(
     code,

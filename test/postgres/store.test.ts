@@ -180,3 +180,13 @@ test('store copy moves a home whole, and nothing can run from the source afterwa
   expect((await (await server.connect('images')).invoke('get', { id: image.id })).data).toEqual(image);
   expect(box.outbox()).toEqual([MAIL]);
 });
+
+test('a replica that is running refuses gated calls once a newer version has migrated', async () => {
+  const box = mailSandbox();
+  const agent = await (await box.serve()).connect('mail');
+  box.query('insert into migrations values (1000)');
+  expect(await agent.invoke('send', MAIL)).toMatchObject({
+    text: expect.stringContaining('A newer Gatehouse'),
+    error: { code: 'STORE_UNAVAILABLE', disposition: 'not_dispatched' },
+  });
+});

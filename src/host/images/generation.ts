@@ -1,7 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { type AppCapability, declareCapability } from '../../sdk/contract.js';
-import { AppContractError, messageOf } from '../../sdk/errors.js';
-import { IMAGE_PERMISSION, IMAGE_RESOLUTIONS } from '../../sdk/images.js';
+import { AppContractError, codeOf, messageOf } from '../../sdk/errors.js';
+import { IMAGE_PERMISSION, IMAGE_RESOLUTIONS, type ImageResult } from '../../sdk/images.js';
 import { readInput } from '../../sdk/input.js';
 import type { Capability, HostedApp, Library, Prepared, RunContext, RunResult } from '../app.js';
 import { digestOf, sha256 } from '../digest.js';
@@ -133,14 +134,20 @@ export class Generation {
     const encoded = await this.#required()
       .generate(job, { references: attached(job, attachments), signal: stop.signal, onSubmitted })
       .finally(() => clearTimeout(deadline));
-    const result = await this.#gallery
-      .save({ scope: context.scope, appId }, context.task.id, encoded, job.prompt)
-      .catch((cause) => {
-        throw new Error(
-          `The provider answered, and may charge for it, but no image could be stored: ${messageOf(cause)}`,
-          { cause },
-        );
-      });
+    // It is paid for and exists nowhere else, so it waits for room as a result does.
+    const save = (): Promise<ImageResult> =>
+      this.#gallery
+        .save({ scope: context.scope, appId }, context.task.id, encoded, job.prompt)
+        .catch((error) => {
+          if (codeOf(error) !== 'STORE_UNAVAILABLE' || !error.retryable || stop.signal.aborted) throw error;
+          return sleep(1000).then(save);
+        });
+    const result = await save().catch((cause) => {
+      throw new Error(
+        `The provider answered, and may charge for it, but no image could be stored: ${messageOf(cause)}`,
+        { cause },
+      );
+    });
     const { id, path, sha256: hash, bytes } = result.data;
     const artifact = {
       id,

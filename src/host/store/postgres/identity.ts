@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { AppContractError } from '../../../sdk/errors.js';
 import type { Account } from '../../accounts/account.js';
-import { type ColumnTypes, migrate } from '../migrations.js';
+import { assertKnownFormat, type ColumnTypes, migrate } from '../migrations.js';
 import type { Database } from '../tables.js';
 import { CHANNEL } from './listener.js';
 
@@ -58,14 +58,15 @@ const lockOf = ({ scope, name }: Account) => sql`
 /** Locks the account's row, or the whole store. Has the commit synced, and the `notice` sent with it. */
 export async function takeTurn(db: Database, account?: Account, notice?: string): Promise<Turn> {
   // The filter on `locked` runs first, so the clock is read after any wait.
-  const { rows } = await sql<Turn>`
+  const { rows } = await sql<Turn & { format: number }>`
     with locked as (${account ? lockOf(account) : sql`select pg_advisory_xact_lock(${STORE_LOCK})`})
-    select home, incarnation <> ${INCARNATION} as restored,
+    select home, incarnation <> ${INCARNATION} as restored, (select count(*) from migrations) as format,
       floor(extract(epoch from clock_timestamp()) * 1000) as now,
       ${notice === undefined ? sql`` : sql`pg_notify(${CHANNEL}, ${notice}),`}
       set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true)
     from identity where (select count(*) from locked) >= 0`.execute(db);
   if (!rows[0]) throw new Error('its table "identity" is empty, as in a restore that has not finished');
+  assertKnownFormat(rows[0].format);
   return rows[0];
 }
 
