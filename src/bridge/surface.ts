@@ -1,8 +1,9 @@
-import { McpServer } from '@modelcontextprotocol/server';
+import { McpServer, ProtocolErrorCode } from '@modelcontextprotocol/server';
 import { EMPTY_LISTS } from '../host/apps/library.js';
 import type { ApplicationHost } from '../host/host.js';
 import { AppContractError } from '../sdk/errors.js';
 import { isRecord } from '../sdk/json.js';
+import { errorReply } from '../sdk/reply.js';
 import { VERSION } from '../sdk/version.js';
 import { hostEndpoint } from './endpoint.js';
 import { hubTools } from './hub.js';
@@ -38,12 +39,12 @@ export function hubSurface(host: ApplicationHost, openHandover?: OpenHandover): 
       if (empty) return { appId: '', status: 'success', text: '', data: empty };
       const appId = /^gatehouse:\/\/([^/]+)\//.exec(isRecord(parameters) ? String(parameters.uri) : '')?.[1];
       if (appId && host.hasLibrary(appId)) return host.read(appId, what, parameters, options);
-      throw new AppContractError(
+      const notHere = new AppContractError(
         'UNKNOWN_APP',
-        "The hub has only gatehouse:// resources. Connect to the app's own server for the others.",
+        "The hub has only gatehouse:// resources, and no prompts. Connect to the app's own server for the others.",
       );
+      return { ...errorReply('', notHere), data: { rpcCode: ProtocolErrorCode.InvalidParams } };
     },
-    watch: () => () => undefined,
   };
   return { info: { name: 'gatehouse', version: VERSION }, tools: hubTools(host, openHandover), library };
 }

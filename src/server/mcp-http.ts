@@ -16,7 +16,7 @@ export function mcpEndpoint(surface: Surface): McpEndpoint {
   const handler = createMcpHandler(({ requestInfo }) =>
     createServer(surface, requestInfo?.headers.get('user-agent') ?? undefined),
   );
-  surface.library?.watch((part) => handler.notify[`${part}Changed`]());
+  surface.library?.watch?.((part) => handler.notify[`${part}Changed`]());
   const handleWithSdk = toNodeHandler(handler);
   return {
     async handle(request, response) {

@@ -23,7 +23,7 @@ export function startStdio(
   const serve = (): McpServer => {
     const server = createServer(surface);
     const report = (error: unknown): void => log(messageOf(error));
-    server.server.onclose = surface.library?.watch((part) =>
+    server.server.onclose = surface.library?.watch?.((part) =>
       server.server.notification({ method: `notifications/${part}/list_changed` }).catch(report),
     );
     return server;

@@ -1,0 +1,61 @@
+import { McpServer, ResourceTemplate } from '@modelcontextprotocol/server';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import * as z from 'zod';
+
+// The resources and prompts that the suite asks for by name. Gatehouse shows them on this app's own server.
+
+const PIXEL =
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
+
+const CHANGE_MS = 200;
+
+const text = (words) => ({ type: 'text', text: words });
+
+const RESOURCES = {
+  'static-text': { mimeType: 'text/plain', text: 'This is the content of the static text resource.' },
+  'static-binary': { mimeType: 'image/png', blob: PIXEL },
+};
+
+const PROMPTS = {
+  test_simple_prompt: { content: () => [text('This is a simple prompt for testing.')] },
+  test_prompt_with_arguments: {
+    argsSchema: z.object({ arg1: z.string(), arg2: z.string() }),
+    content: ({ arg1, arg2 }) => [text(`Prompt with arguments: arg1='${arg1}', arg2='${arg2}'`)],
+  },
+  test_prompt_with_embedded_resource: {
+    argsSchema: z.object({ resourceUri: z.string() }),
+    content: ({ resourceUri }) => [
+      { type: 'resource', resource: { uri: resourceUri, mimeType: 'text/plain', text: 'Embedded.' } },
+      text('Read the resource above.'),
+    ],
+  },
+  test_prompt_with_image: {
+    content: () => [{ type: 'image', data: PIXEL, mimeType: 'image/png' }, text('Describe the image above.')],
+  },
+};
+
+serveStdio(() => {
+  const server = new McpServer({ name: 'fixture', version: '1.0.0' });
+  server.registerTool('nothing', { description: 'Does nothing.' }, () => ({ content: [] }));
+  for (const [name, content] of Object.entries(RESOURCES)) {
+    server.registerResource(name, `test://${name}`, { description: `The ${name} resource.` }, ({ href }) => ({
+      contents: [{ uri: href, ...content }],
+    }));
+  }
+  server.registerResource(
+    'template',
+    new ResourceTemplate('test://template/{id}/data', { list: undefined }),
+    { description: 'Data by id.' },
+    ({ href }, { id }) => ({
+      contents: [{ uri: href, mimeType: 'application/json', text: JSON.stringify({ id }) }],
+    }),
+  );
+  for (const [name, { argsSchema, content }] of Object.entries(PROMPTS)) {
+    server.registerPrompt(name, { description: `The ${name} prompt.`, argsSchema }, (values) => ({
+      messages: content(values).map((block) => ({ role: 'user', content: block })),
+    }));
+  }
+  // The suite changes the list through a tool that Gatehouse does not list, so here it changes by itself.
+  setInterval(() => server.sendPromptListChanged(), CHANGE_MS).unref();
+  return server;
+});
