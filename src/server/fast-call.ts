@@ -5,6 +5,7 @@ import {
   classifyInboundRequest,
   isJsonContentType,
   PROTOCOL_VERSION_META_KEY,
+  RELATED_TASK_META_KEY,
   SERVER_INFO_META_KEY,
   SUPPORTED_PROTOCOL_VERSIONS,
 } from '@modelcontextprotocol/server';
@@ -22,6 +23,7 @@ import { sendJson } from './responses.js';
 
 const MODERN = '2026-07-28';
 const CACHED_ENVELOPES = 256;
+const JUDGED_BY_SDK = [PROTOCOL_VERSION_META_KEY, CLIENT_CAPABILITIES_META_KEY, RELATED_TASK_META_KEY];
 
 const callShape = z.strictObject({
   jsonrpc: z.literal('2.0'),
@@ -76,7 +78,7 @@ function isLegacy(headers: IncomingHttpHeaders, { params: { _meta = {} } }: Call
   const version = headers['mcp-protocol-version'];
   const known =
     version === undefined || (version !== MODERN && SUPPORTED_PROTOCOL_VERSIONS.includes(String(version)));
-  return known && !(PROTOCOL_VERSION_META_KEY in _meta) && !(CLIENT_CAPABILITIES_META_KEY in _meta);
+  return known && !JUDGED_BY_SDK.some((key) => key in _meta);
 }
 
 export function recognizeCall(
