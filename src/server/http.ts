@@ -9,7 +9,7 @@ import { listen } from './listen.js';
 
 import { rpcError, SERVER_ERROR } from './messages.js';
 import { isLoopback, originGuard } from './origin.js';
-import { Refusal, sendJson } from './responses.js';
+import { dropWhenStalled, Refusal, sendJson } from './responses.js';
 import type { WebOptions } from './web.js';
 
 const MCP_ROUTE = /^(?:\/apps\/([^/]+))?\/mcp\/?$/;
@@ -82,6 +82,7 @@ export async function startHttp(options: HttpOptions): Promise<HttpServer> {
   }
 
   const server = web.route(createServer({ keepAliveTimeout: KEEP_ALIVE_MS }), (request, response) => {
+    dropWhenStalled(response);
     route(request, response).catch((error) => refuse(response, error));
   });
   return {

@@ -12,6 +12,9 @@ import {
   TOO_LARGE,
 } from './messages.js';
 
+const MAX_UNSENT = 4 * MAX_MESSAGE_BYTES; // a client may write a few large calls before it reads
+const WRITE_OVERHEAD = 2048; // what a waiting write holds besides its text
+
 /** MCP over a pair of streams. Unlike the SDK's, it answers a broken or oversized line, and carries on. */
 export class LineTransport implements Transport {
   onclose?: () => void;
@@ -21,6 +24,8 @@ export class LineTransport implements Transport {
   readonly #write: (line: string) => Promise<void>;
   readonly #unanswered = new Set<RequestId>();
   #onAnswered?: () => void;
+  #unsent = 0;
+  #closed = false;
   readonly #lines = new LineSplitter(MAX_MESSAGE_BYTES, {
     oversized: (id) => this.#refuse(rpcError(INVALID_REQUEST, TOO_LARGE, id)),
     line: (line) => {
@@ -40,7 +45,15 @@ export class LineTransport implements Transport {
   }
 
   async send(message: JSONRPCMessage | RpcError): Promise<void> {
-    await this.#write(`${JSON.stringify(message)}\n`);
+    // A client that reads slowly misses progress, and its next requests wait in its own pipe.
+    if (this.#isBehind && 'method' in message && message.method === 'notifications/progress') return;
+    const line = `${JSON.stringify(message)}\n`;
+    this.#addUnsent(line.length + WRITE_OVERHEAD);
+    try {
+      await this.#write(line);
+    } finally {
+      this.#addUnsent(-line.length - WRITE_OVERHEAD);
+    }
     if (!('method' in message)) this.#settle(idOf(message));
   }
 
@@ -53,10 +66,21 @@ export class LineTransport implements Transport {
   }
 
   async close(): Promise<void> {
+    this.#closed = true;
     this.#input.off('data', this.#lines.push).pause();
     this.#unanswered.clear();
     this.#settle(null);
     this.onclose?.();
+  }
+
+  get #isBehind(): boolean {
+    return this.#unsent > MAX_UNSENT;
+  }
+
+  #addUnsent(size: number): void {
+    this.#unsent += size;
+    if (this.#isBehind) this.#input.pause();
+    else if (!this.#closed) this.#input.resume();
   }
 
   #settle(id: RequestId): void {

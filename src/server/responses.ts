@@ -2,6 +2,9 @@ import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:
 import { MAX_MESSAGE_BYTES } from '../sdk/json.js';
 import { TOO_LARGE } from './messages.js';
 
+const STALL_MS = 60_000; // as long as a common proxy waits for the next byte
+const STALLED = `The request's body stopped for ${STALL_MS / 1000} s, and nothing was run. Send it again.`;
+
 /** A request that is turned away, with the status and the words for it. */
 export class Refusal extends Error {
   readonly status: number;
@@ -30,6 +33,11 @@ export function sendJson(
     .end(body);
 }
 
+/** Frees what is held for a client that has stopped reading. A call that is merely slow has nothing unsent. */
+export function dropWhenStalled(response: ServerResponse): void {
+  response.setTimeout(STALL_MS, () => response.writableLength > 0 && response.destroy());
+}
+
 /** Refuses as soon as the limit is passed. The rest is read and dropped, so that the client gets to see why. */
 export function readBody(request: IncomingMessage): Promise<Buffer> {
   return new Promise((resolve, reject) => {
@@ -47,6 +55,7 @@ export function readBody(request: IncomingMessage): Promise<Buffer> {
         else if (chunks.splice(0).length > 0) reject(new Refusal(413, TOO_LARGE));
       })
       .on('end', () => resolve(Buffer.concat(chunks)))
+      .on('timeout', () => reject(new Refusal(408, STALLED, { connection: 'close' })))
       .on('error', () => reject(new Refusal(400, 'The request broke off.')));
   });
 }
