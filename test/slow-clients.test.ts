@@ -65,17 +65,17 @@ async function gateway() {
 }
 
 /** `call` sends a gated call, and gives the way to vanish. */
-async function vanishAround(gate, name, call, moments = ['held', 'running']) {
-  for (const moment of moments) {
+async function vanishAround(gate, name, call) {
+  for (const moment of ['held', 'running']) {
     const to = `${name} ${moment}`;
     const input = { id: 'send', parameters: { to, holdUntil: gate.box.path(to) } };
     const vanish = await call(input);
     const id = await gate.nextRequest();
-    if (moment === 'held') await vanish();
+    if (moment === 'held') await vanish(moment);
     expect(gate.sentTo(to)).toBe(0);
     await gate.approve(id);
     await expect.poll(() => gate.sentTo(to)).toBe(1);
-    if (moment === 'running') await vanish();
+    if (moment === 'running') await vanish(moment);
     gate.box.write(to, '');
     await gate.reaches(id, 'completed');
 
@@ -100,6 +100,29 @@ describe('HTTP', () => {
         const socket = await gate.send(text('mail', input));
         return () => readToEnd(socket.end());
       });
+    }
+  });
+
+  test('a reply counts as collected only once all of it was sent', async () => {
+    const gate = await gateway();
+    const canAsk = { ...MODERN_META, 'io.modelcontextprotocol/clientCapabilities': { elicitation: {} } };
+    const ways = [
+      ['fast', (input) => toolCall(input)],
+      ['eliciting', (input) => toolCall(input, 1, canAsk), MODERN_HEADERS],
+      ['older SDK', (input) => viaSdk(toolCall(input))],
+      ['modern SDK', (input) => viaSdk(toolCall(input, 1, MODERN_META)), MODERN_HEADERS],
+    ];
+    for (const [name, message, headers] of ways) {
+      const input = { ...bulk(name, HUGE), id: 'gatedBulk' };
+      const { runId } = await gate.invoke('probe', input);
+      await gate.approve(runId);
+      await gate.reaches(runId, 'completed');
+      const socket = await gate.send(postText('probe', message(input), headers));
+      for await (const chunk of socket) if (chunk.includes('"result"')) break; // which closes the connection
+      const { body } = await post(`${gate.url}/apps/probe/mcp`, message(input), headers);
+      expect(body.result.content[0].text.slice(0, 100), name).toContain(runId);
+      const { status, runId: next } = await gate.invoke('probe', input);
+      expect([status, next === runId, gate.runs(name)], name).toEqual(['needs-approval', false, 1]);
     }
   });
 
@@ -153,20 +176,25 @@ describe('stdio', () => {
     expect(await gate.waiting()).toEqual([]);
 
     await gate.openConsole();
-    await vanishAround(
-      gate,
-      'stdio',
-      async (input) => {
-        const { child, exited } = gate.box.start('stdio', 'mail');
-        child.stdin.write(line(toolCall(input)));
-        return () => {
-          child.stdout.destroy();
-          child.stdin.destroy();
-          return exited;
-        };
-      },
-      ['held'],
-    );
+    await vanishAround(gate, 'stdio', async (input) => {
+      const { child, exited } = gate.box.start('stdio', 'mail');
+      child.stdin.write(line(toolCall(input)));
+      return (moment) => {
+        child.stdout.destroy();
+        child.stdin.destroy();
+        return moment === 'held' && exited; // a running call keeps its process
+      };
+    });
+  });
+
+  test('a client that never reads does not hold up a shutdown', async () => {
+    const gate = await gateway();
+    const { child } = gate.box.start('stdio', 'probe');
+    child.stdout.pause();
+    child.stdin.write(line(toolCall(bulk('unread', MIB))));
+    await expect.poll(() => gate.runs('unread')).toBe(1);
+    child.kill();
+    await expect.poll(() => child.exitCode).toBe(0);
   });
 
   test('a client that does not read is not read either, and then gets every reply', async () => {

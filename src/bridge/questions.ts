@@ -18,7 +18,8 @@ const KEY = 'question';
 export type Mode = 'form' | 'url';
 
 /** What a transport knows of the request that a tool answers. */
-export interface ToolRequest extends Pick<CallOptions, 'client' | 'signal' | 'onProgress' | 'traceparent'> {
+export interface ToolRequest
+  extends Pick<CallOptions, 'client' | 'signal' | 'onProgress' | 'traceparent' | 'whenSent'> {
   /** The kinds of question that the client says it can show. */
   modes?: readonly Mode[];
   /** Puts a question to an older client, within the request. */
@@ -86,6 +87,7 @@ class Dialogue {
   readonly #gone = new AbortController();
   readonly #result: Promise<ToolResult>;
   readonly #asked: Asked[] = [];
+  readonly #onSent: (() => void)[] = [];
   #request: ToolRequest;
   #onAsked?: (asked: undefined) => void;
   #over = false;
@@ -98,6 +100,8 @@ class Dialogue {
       traceparent: request.traceparent,
       signal: this.#gone.signal,
       onProgress,
+      // The result goes out on whichever request comes last.
+      whenSent: request.whenSent && ((onSent) => this.#onSent.push(onSent)),
       ask: ifShowable(request.modes, this.#ask),
       modes: request.modes,
       parks: true,
@@ -113,8 +117,11 @@ class Dialogue {
         this.#onAsked = resolve;
       });
       const result = this.#asked.length > 0 ? undefined : await Promise.race([this.#result, asked]);
-      if (result) this.#decline();
-      return result ?? (this.#asked.shift() as Asked);
+      if (!result) return this.#asked.shift() as Asked;
+      this.#decline();
+      const { whenSent = (onSent) => onSent() } = request;
+      for (const onSent of this.#onSent) whenSent(onSent);
+      return result;
     } finally {
       request.signal?.removeEventListener('abort', this.abandon);
       this.#request = {};

@@ -14,6 +14,9 @@ export interface AnyMcpServer {
   server: { getClientVersion(): unknown; getClientCapabilities(): unknown };
 }
 
+/** How a transport tells that its reply to a request was sent. */
+export type WhenReplied = (id: string | number, onSent: () => void) => void;
+
 interface RequestContext {
   signal: AbortSignal;
   _meta?: { progressToken?: unknown; traceparent?: unknown };
@@ -23,6 +26,7 @@ interface RequestContext {
 type HandlerContext =
   | {
       mcpReq: RequestContext & {
+        id: string | number;
         notify(notification: Notification): Promise<void>;
         send(request: never, options: never): Promise<unknown>;
         requestState(): unknown;
@@ -81,10 +85,19 @@ export function requestOf(
   };
 }
 
-export function registerTools(server: AnyMcpServer, tools: Tool[], fallbackClient?: string): void {
+export function registerTools(
+  server: AnyMcpServer,
+  tools: Tool[],
+  fallbackClient?: string,
+  whenReplied?: WhenReplied,
+): void {
   for (const { name, config, call } of tools) {
     const handler = (input: Record<string, unknown>, context: HandlerContext) =>
-      call(input, requestOf(server, context, fallbackClient));
+      call(input, {
+        ...requestOf(server, context, fallbackClient),
+        whenSent:
+          whenReplied && 'mcpReq' in context ? (onSent) => whenReplied(context.mcpReq.id, onSent) : undefined,
+      });
     server.registerTool(name, config as never, handler as never);
   }
 }

@@ -9,7 +9,7 @@ import { hostEndpoint } from './endpoint.js';
 import { hubTools } from './hub.js';
 import { type LibraryEndpoint, registerLibrary } from './library.js';
 import type { OpenHandover } from './questions.js';
-import { registerTools } from './register.js';
+import { registerTools, type WhenReplied } from './register.js';
 import { appTools, type Tool } from './tools.js';
 
 /** All that one MCP server offers. It is built once; the `McpServer`s made from it hold no state of their own. */
@@ -49,9 +49,13 @@ export function hubSurface(host: ApplicationHost, openHandover?: OpenHandover): 
   return { info: { name: 'gatehouse', version: VERSION }, tools: hubTools(host, openHandover), library };
 }
 
-export function createServer({ info, tools, library }: Surface, fallbackClient?: string): McpServer {
+export function createServer(
+  { info, tools, library }: Surface,
+  fallbackClient?: string,
+  whenReplied?: WhenReplied,
+): McpServer {
   const server = new McpServer(info, { capabilities: { tools: { listChanged: false } } });
-  registerTools(server, tools, fallbackClient);
+  registerTools(server, tools, fallbackClient, whenReplied);
   if (library) registerLibrary(server, library, fallbackClient);
   return server;
 }

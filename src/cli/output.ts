@@ -11,8 +11,9 @@ export function reserveStdout(): void {
   for (const stream of [stdout, process.stderr]) stream.on('error', () => undefined);
 }
 
-export function writeOut(text: string): Promise<void> {
-  return new Promise((resolve) => writeToStdout(text, () => resolve()));
+/** Resolves with whether the text was written. */
+export function writeOut(text: string): Promise<boolean> {
+  return new Promise((resolve) => writeToStdout(text, (error) => resolve(!error)));
 }
 
 /** Apps and models write much of what is printed, so it is all escaped. */

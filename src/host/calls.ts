@@ -13,7 +13,7 @@ import { BUILTINS } from './tasks/builtins.js';
 import { cancelled, deniedByRule } from './tasks/endings.js';
 import { Execution } from './tasks/execution.js';
 import { newTaskId, requestKeyOf } from './tasks/keys.js';
-import type { Ledger } from './tasks/ledger.js';
+import type { Ledger, WhenSent } from './tasks/ledger.js';
 import type { Tasks } from './tasks/tasks.js';
 import type { Worker } from './tasks/worker.js';
 import { within } from './within.js';
@@ -30,6 +30,8 @@ export interface CallOptions {
   onProgress?: (progress: AppProgress) => void;
   /** Shows an app's own question to the person, while this caller waits. */
   ask?: Ask;
+  /** A task's reply counts as collected only once this says that it was sent. */
+  whenSent?: WhenSent;
   /** How long to wait for a stored task's result before replying `processing`. */
   holdMs?: number;
   /** The caller's W3C trace context. It goes on to the provider. */
@@ -165,6 +167,7 @@ export class Calls {
         signal,
         onProgress,
         ask,
+        whenSent: request.whenSent,
         tasks: this.#tasks,
         ledger: this.#ledger,
       });

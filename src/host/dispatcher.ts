@@ -87,14 +87,16 @@ export class Dispatcher {
   async follow(
     session: Session,
     task: TaskRow,
-    { signal, onProgress, ask, holdMs }: Partial<CallRequest>,
+    { signal, onProgress, ask, holdMs, whenSent }: Partial<CallRequest>,
   ): Promise<AppReply> {
     if (task.status === 'needs-approval') return unfinishedReply(task);
     const wait = { ms: holdMs ?? this.#services.timing.holdMs, signal, onProgress, ask };
     const decided = ({ status }: TaskRow): boolean => status !== 'queued' && status !== 'running';
     try {
       const current = await this.#ledger.wait(task, wait, decided);
-      return await (session.changed() ? this.#ledger.reply(current) : this.#ledger.collect(current, signal));
+      return await (session.changed()
+        ? this.#ledger.reply(current)
+        : this.#ledger.collect(current, { signal, whenSent }));
     } catch (cause) {
       const message = `${messageOf(cause)} The call may have run: read it later with gatehouse.task.`;
       throw new AppContractError('STORE_UNAVAILABLE', message, {

@@ -352,7 +352,7 @@ export class ApplicationHost {
     options: CallOptions = {},
   ): Promise<AppReply> {
     try {
-      const { requestId, client, signal, onProgress, ask, holdMs, traceparent } = options;
+      const { requestId, client, signal, onProgress, ask, holdMs, traceparent, whenSent } = options;
       return await this.#parts.calls.call(this.#session(), {
         appId,
         capabilityId,
@@ -364,6 +364,7 @@ export class ApplicationHost {
         ask,
         holdMs,
         traceparent,
+        whenSent,
       });
     } catch (error) {
       return errorReply(appId, error);
@@ -391,7 +392,7 @@ export class ApplicationHost {
     const task = await tasks.find(session, appId, id);
     if (!task) throw noSuchTask();
     const waited = await ledger.wait(task, { ...caller, ms: ms ?? services.timing.holdMs - spentMs });
-    const reply = await ledger.collect(waited, caller.signal);
+    const reply = await ledger.collect(waited, caller);
     if (waited.endedAt !== null)
       calls.record(session, { ...caller, appId, capabilityId: 'gatehouse.task' }, reply, { startedAt });
     return this.desk.withReviewUrl(reply);

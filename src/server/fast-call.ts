@@ -16,7 +16,7 @@ import { clientName } from '../bridge/register.js';
 import type { Surface } from '../bridge/surface.js';
 import type { Tool } from '../bridge/tools.js';
 import { asTraceparent } from '../host/observer.js';
-import { sendJson } from './responses.js';
+import { sendJson, whenSent } from './responses.js';
 
 // The SDK's handler builds a web Request, a server and a stream for every call. A plain, well-formed
 // `tools/call` is answered here instead. This path refuses nothing: whatever it has doubts about goes to the SDK.
@@ -116,6 +116,7 @@ export async function answerCall(
   const meta = call.params._meta;
   const toolResult = await tool.call(input, {
     signal: gone.signal,
+    whenSent: (onSent) => whenSent(response, onSent),
     modes: modesOf(meta?.[CLIENT_CAPABILITIES_META_KEY]),
     client: clientName(meta?.[CLIENT_INFO_META_KEY]) ?? headers['user-agent'],
     traceparent: asTraceparent(meta?.traceparent) ?? asTraceparent(headers.traceparent),

@@ -15,14 +15,18 @@ import {
 const MAX_UNSENT = 4 * MAX_MESSAGE_BYTES; // a client may write a few large calls before it reads
 const WRITE_OVERHEAD = 2048; // what a waiting write holds besides its text
 
+/** Resolves with whether the line was written. */
+export type Write = (line: string) => Promise<boolean>;
+
 /** MCP over a pair of streams. Unlike the SDK's, it answers a broken or oversized line, and carries on. */
 export class LineTransport implements Transport {
   onclose?: () => void;
   onerror?: (error: Error) => void;
   onmessage?: (message: JSONRPCMessage) => void;
   readonly #input: Readable;
-  readonly #write: (line: string) => Promise<void>;
+  readonly #write: Write;
   readonly #unanswered = new Set<RequestId>();
+  readonly #onSent = new Map<RequestId, () => void>();
   #onAnswered?: () => void;
   #unsent = 0;
   #closed = false;
@@ -35,7 +39,7 @@ export class LineTransport implements Transport {
     },
   });
 
-  constructor(input: Readable, write: (line: string) => Promise<void>) {
+  constructor(input: Readable, write: Write) {
     this.#input = input;
     this.#write = write;
   }
@@ -50,12 +54,17 @@ export class LineTransport implements Transport {
     const line = `${JSON.stringify(message)}\n`;
     this.#addUnsent(line.length + WRITE_OVERHEAD);
     try {
-      await this.#write(line);
+      const written = await this.#write(line);
+      if (written && !('method' in message)) this.#onSent.get(idOf(message))?.();
     } finally {
       this.#addUnsent(-line.length - WRITE_OVERHEAD);
     }
     if (!('method' in message)) this.#settle(idOf(message));
   }
+
+  readonly whenReplied = (id: RequestId, onSent: () => void): void => {
+    if (this.#unanswered.has(id)) this.#onSent.set(id, onSent);
+  };
 
   /** Resolves once every request so far has its reply. */
   answered(): Promise<void> {
@@ -85,6 +94,7 @@ export class LineTransport implements Transport {
 
   #settle(id: RequestId): void {
     this.#unanswered.delete(id);
+    this.#onSent.delete(id);
     if (this.#unanswered.size === 0) this.#onAnswered?.();
   }
 

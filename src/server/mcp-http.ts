@@ -4,7 +4,7 @@ import { createMcpHandler } from '@modelcontextprotocol/server';
 import { createServer, type Surface } from '../bridge/surface.js';
 import { answerCall, recognizeCall } from './fast-call.js';
 import { parseMessage } from './messages.js';
-import { Refusal, readBody, sendJson } from './responses.js';
+import { Refusal, readBody, sendJson, whenSent } from './responses.js';
 
 export interface McpEndpoint {
   handle(request: IncomingMessage, response: ServerResponse): Promise<void>;
@@ -13,11 +13,13 @@ export interface McpEndpoint {
 
 /** One MCP server over streamable HTTP, for both protocol generations and without sessions. */
 export function mcpEndpoint(surface: Surface): McpEndpoint {
-  const handler = createMcpHandler(({ requestInfo }) =>
-    createServer(surface, requestInfo?.headers.get('user-agent') ?? undefined),
-  );
+  const responses = new WeakMap<Request, ServerResponse>();
+  const handler = createMcpHandler(({ requestInfo }) => {
+    const response = requestInfo && responses.get(requestInfo);
+    const client = requestInfo?.headers.get('user-agent') ?? undefined;
+    return createServer(surface, client, response && ((_id, onSent) => whenSent(response, onSent)));
+  });
   surface.library?.watch?.((part) => handler.notify[`${part}Changed`]());
-  const handleWithSdk = toNodeHandler(handler);
   return {
     async handle(request, response) {
       if (request.method !== 'POST')
@@ -26,6 +28,12 @@ export function mcpEndpoint(surface: Surface): McpEndpoint {
       if ('refusal' in parsed) return sendJson(response, 400, parsed.refusal);
       const fast = recognizeCall(surface, request.headers, parsed.message);
       if (fast) return answerCall(fast, surface, response, request.headers);
+      const handleWithSdk = toNodeHandler({
+        fetch(converted, options) {
+          responses.set(converted, response);
+          return handler.fetch(converted, options);
+        },
+      });
       return handleWithSdk(request, response, parsed.message);
     },
     close: () => handler.close(),

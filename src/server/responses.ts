@@ -33,6 +33,12 @@ export function sendJson(
     .end(body);
 }
 
+/** Node also finishes a response whose connection broke while it was written. */
+export function whenSent(response: ServerResponse, onSent: () => void): void {
+  const { socket } = response.req;
+  response.once('finish', () => socket.destroyed || socket.errored || onSent());
+}
+
 /** Frees what is held for a client that has stopped reading. A call that is merely slow has nothing unsent. */
 export function dropWhenStalled(response: ServerResponse): void {
   response.setTimeout(STALL_MS, () => response.writableLength > 0 && response.destroy());

@@ -3,7 +3,7 @@ import type { McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { createServer, type Surface } from '../bridge/surface.js';
 import { messageOf } from '../sdk/errors.js';
-import { LineTransport } from './line-transport.js';
+import { LineTransport, type Write } from './line-transport.js';
 
 export interface StdioServer {
   /** Resolves when the client has closed its end. */
@@ -16,12 +16,12 @@ export interface StdioServer {
 export function startStdio(
   surface: Surface,
   input: Readable,
-  write: (line: string) => Promise<void>,
+  write: Write,
   log: (message: string) => void,
 ): StdioServer {
   const transport = new LineTransport(input, write);
   const serve = (): McpServer => {
-    const server = createServer(surface);
+    const server = createServer(surface, undefined, transport.whenReplied);
     const report = (error: unknown): void => log(messageOf(error));
     server.server.onclose = surface.library?.watch?.((part) =>
       server.server.notification({ method: `notifications/${part}/list_changed` }).catch(report),

@@ -11,7 +11,7 @@ import { startTelemetry } from '../telemetry.js';
 
 const LAST_REPLIES_MS = 1000;
 
-export const run: Run = ({ args: [appId], options }) =>
+const serve: Run = ({ args: [appId], options }) =>
   withGateway(options, async (gateway) => {
     const { account, accounts, log } = gateway;
     const telemetry = await startTelemetry(gateway);
@@ -36,3 +36,10 @@ export const run: Run = ({ args: [appId], options }) =>
     await Promise.all([server.close(), telemetry.close()]);
     return undefined;
   });
+
+export const run: Run = async (invocation) => {
+  const result = await serve(invocation);
+  // Output that a client never reads must not keep the process alive.
+  setTimeout(() => process.exit(), LAST_REPLIES_MS).unref();
+  return result;
+};

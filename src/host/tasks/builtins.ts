@@ -6,13 +6,13 @@ import type { JsonObject } from '../../sdk/json.js';
 import type { AppCommandReply, AppReply } from '../../sdk/reply.js';
 import type { AppTask } from '../../sdk/tasks.js';
 import type { Session } from '../session.js';
-import type { Ledger, TaskWait } from './ledger.js';
+import type { Collector, Ledger, TaskWait } from './ledger.js';
 import type { Tasks } from './tasks.js';
 import { MAX_WAIT_SECONDS } from './views.js';
 
 const LISTED_TASKS = 20;
 
-export interface BuiltinCall extends Omit<TaskWait, 'ms'> {
+export interface BuiltinCall extends Omit<TaskWait, 'ms'>, Collector {
   session: Session;
   appId: string;
   tasks: Tasks;
@@ -71,7 +71,7 @@ export const BUILTINS: ReadonlyMap<string, Builtin> = new Map([
       const row = await tasks.find(session, appId, id);
       if (!row) return stateReply(await tasks.get(session, appId, id));
       const ms = Math.min(wait, MAX_WAIT_SECONDS) * 1000;
-      return ledger.collect(await ledger.wait(row, { ...caller, ms }), caller.signal);
+      return ledger.collect(await ledger.wait(row, { ...caller, ms }), caller);
     },
   ),
   builtin('gatehouse.tasks', "List this app's latest tasks.", z.strictObject({}), async (_none, call) => {

@@ -1,5 +1,5 @@
 import type { SelectQueryBuilder } from 'kysely';
-import { AppContractError } from '../../sdk/errors.js';
+import { AppContractError, messageOf } from '../../sdk/errors.js';
 import type { AppReply } from '../../sdk/reply.js';
 import type { AppProgress } from '../../sdk/tasks.js';
 import type { Ask, Prepared, RunResult } from '../app.js';
@@ -19,6 +19,15 @@ export interface TaskWait {
   signal?: AbortSignal;
   onProgress?: (progress: AppProgress) => void;
   ask?: Ask;
+}
+
+/** Calls back once the reply has wholly left this process, and never if it does not. */
+export type WhenSent = (onSent: () => void) => void;
+
+export interface Collector {
+  signal?: AbortSignal;
+  /** Given by a caller that has yet to pass the reply on. */
+  whenSent?: WhenSent;
 }
 
 export function tasksOf(db: Database, scope: string): TaskQuery {
@@ -113,14 +122,16 @@ export class Ledger {
   }
 
   /** The reply, for the caller that asked. Once that has it, the same call again is a new request. */
-  async collect(task: TaskRow, callerGone?: AbortSignal): Promise<AppReply> {
+  async collect(task: TaskRow, { signal, whenSent }: Collector = {}): Promise<AppReply> {
     const reply = await this.reply(task);
-    if (task.endedAt !== null && !task.collected && !callerGone?.aborted) {
-      await this.#services.store.write(
-        (db) => db.updateTable('tasks').set({ collected: 1 }).where('id', '=', task.id).execute(),
-        { quiet: true },
-      );
-    }
+    if (task.endedAt === null || task.collected || signal?.aborted) return reply;
+    const { store, log, closing } = this.#services;
+    const mark = (): Promise<unknown> =>
+      store.write((db) => db.updateTable('tasks').set({ collected: 1 }).where('id', '=', task.id).execute(), {
+        quiet: true,
+      });
+    if (whenSent) whenSent(() => mark().catch((error) => closing.aborted || log(messageOf(error))));
+    else await mark();
     return reply;
   }
 
