@@ -167,7 +167,7 @@ test('under ask-another, nobody approves their own call, by any route', async ()
 });
 
 test("a replica runs an account's approved call though its owner is gone, and the two share one rate limit", async () => {
-  const box = mailSandbox({ rateLimit: { accounts: { greedy: 10 } } });
+  const box = mailSandbox({ rateLimit: { accounts: { greedy: 10, batching: 10 } } });
   const { server, token, member } = await servedTeam(box);
   const other = await box.serve();
 
@@ -181,6 +181,14 @@ test("a replica runs an account's approved call though its owner is gone, and th
   const refused = await post(`${other.url}/mcp`, greet, { authorization: `Bearer ${greedy}` });
   expect(Number(refused.headers['retry-after'])).toSatisfy((seconds) => seconds >= 1 && seconds <= 60);
   expect(await statusWith(server, modest)).toBe(200);
+  const batch = Array.from({ length: 11 }, (_, id) => ({ ...greet, id }));
+  expect(
+    (
+      await post(`${server.url}/apps/hello/mcp`, batch, {
+        authorization: `Bearer ${await token('batching')}`,
+      })
+    ).status,
+  ).toBe(429);
 
   const ada = await member('ada');
   const { runId } = await (await other.connect('mail', { token: ada.tokens.agent })).invoke('send', MAIL);

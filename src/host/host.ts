@@ -149,6 +149,11 @@ export class ApplicationHost {
     return new (await import('./handover.js')).Handover(this.#parts);
   }
 
+  /** @internal */
+  get isClosing(): boolean {
+    return this.#parts.services.closing.aborted;
+  }
+
   /** @internal It has no call in hand, and no task. */
   get isAtRest(): boolean {
     return this.#parts.worker.isAtRest && !this.#parts.calls.isBusy;

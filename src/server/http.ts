@@ -16,6 +16,12 @@ const MCP_ROUTE = /^(?:\/apps\/([^/]+))?\/mcp\/?$/;
 const KEEP_ALIVE_MS = 65_000; // longer than clients and balancers keep an idle connection, so that they close it first
 const LAST_REPLIES_MS = 1000;
 
+function refuseIfSpent(seconds: number): void {
+  if (seconds === 0) return;
+  const message = `This account has had its requests for this minute, and nothing was run. Try again in ${seconds} s.`;
+  throw new Refusal(429, message, { 'retry-after': String(seconds) });
+}
+
 function refusalOf(error: unknown, log: (message: string) => void): Refusal & { data?: object } {
   if (error instanceof Refusal) return error;
   if (!(error instanceof AppContractError && error.retryable)) {
@@ -66,12 +72,10 @@ export async function startHttp(options: HttpOptions): Promise<HttpServer> {
     if (!mcp) return health.has(path) ? health.get(path)?.(request, response) : web.answer(request, response);
     const { account, actor } = await authenticate(request.headers, 'mcp', mcp[1]);
     const workspace = await accounts.enter(account, actor, response);
-    const seconds = workspace.takeTurn && (await workspace.takeTurn());
-    if (seconds) {
-      const message = `This account has had its requests for this minute, and nothing was run. Try again in ${seconds} s.`;
-      throw new Refusal(429, message, { 'retry-after': String(seconds) });
-    }
-    return (await endpoints.of(workspace, mcp[1])).handle(request, response);
+    const { takeTurn } = workspace;
+    const admit = takeTurn && (async () => refuseIfSpent(await takeTurn()));
+    if (admit) await admit();
+    return (await endpoints.of(workspace, mcp[1])).handle(request, response, admit);
   }
 
   function refuse(response: ServerResponse, error: unknown): void {

@@ -7,7 +7,8 @@ import { parseMessage } from './messages.js';
 import { Refusal, readBody, sendJson, whenSent } from './responses.js';
 
 export interface McpEndpoint {
-  handle(request: IncomingMessage, response: ServerResponse): Promise<void>;
+  /** `admit` is asked for each message of a batch after the first, and throws to refuse them all. */
+  handle(request: IncomingMessage, response: ServerResponse, admit?: () => Promise<void>): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -21,13 +22,15 @@ export function mcpEndpoint(surface: Surface): McpEndpoint {
   });
   surface.library?.watch?.((part) => handler.notify[`${part}Changed`]());
   return {
-    async handle(request, response) {
+    async handle(request, response, admit) {
       if (request.method !== 'POST')
         throw new Refusal(405, 'This server keeps no sessions. Use POST.', { allow: 'POST' });
       const parsed = parseMessage(await readBody(request));
       if ('refusal' in parsed) return sendJson(response, 400, parsed.refusal);
       const fast = recognizeCall(surface, request.headers, parsed.message);
       if (fast) return answerCall(fast, surface, response, request.headers);
+      if (admit && Array.isArray(parsed.message))
+        for (const _further of parsed.message.slice(1)) await admit();
       const handleWithSdk = toNodeHandler({
         fetch(converted, options) {
           responses.set(converted, response);

@@ -27,6 +27,7 @@ export function eventRoutes(host: ApplicationHost, authenticate: Authenticate): 
         const changed = new Promise<void>((resolve) => {
           onChange = resolve;
         });
+        if (host.isClosing) return void response.end(); // the console finds another process
         await authenticate(request.headers, 'api');
         const event: ConsoleEvent = { waiting: await host.approvals.summaries() };
         if (!response.write(`${JSON.stringify(event)}\n`))
