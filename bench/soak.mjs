@@ -1,0 +1,134 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { InvalidArgumentError, program } from 'commander';
+import { locatePostgres, startPostgres } from '../scripts/postgres.mjs';
+import { Fleet, GATEWAYS } from './soak/fleet.mjs';
+import { Journey } from './soak/journey.mjs';
+import { endingOf, readRecords, violationsOf } from './soak/verdict.mjs';
+import { scratch } from './support/scratch.mjs';
+
+const CLIENTS = 16;
+const STRAGGLER_MS = 1000; // a call whose gateway died waits out a lease, and its client moves on meanwhile
+
+const wholeNumber = (least) => (text) => {
+  if (/^\d+$/.test(text) && Number(text) >= least) return Number(text);
+  throw new InvalidArgumentError(`Give a whole number, ${least} or more.`);
+};
+
+const { calls, kills, seed, postgres } = program
+  .name('npm run soak --')
+  .description('Makes gated calls over three gateways while they are killed, and checks every effect.')
+  .option('--calls <count>', 'gated calls to make', wholeNumber(1), 10_000)
+  .option('--kills <count>', 'gateways to end with SIGKILL', wholeNumber(0), 200)
+  .option('--seed <number>', 'chooses the decisions, the retries and the kills', wholeNumber(0), 1)
+  .option('--postgres', 'use a throwaway PostgreSQL instead of SQLite')
+  .parse()
+  .opts();
+
+/** A choice depends on its name alone, and so not on the order in which things happen. */
+const choicesOf = (subject) => (name, below) =>
+  createHash('sha256').update(`${seed}/${subject}/${name}`).digest().readUInt32BE() % below;
+
+async function makeCalls(fleet, fail) {
+  const plannedKills = Array.from({ length: kills }, (_, index) => {
+    const random = choicesOf(`kill ${index}`);
+    return { atCall: random('call', calls), slot: random('slot', GATEWAYS), afterMs: random('delay', 50) };
+  });
+  const journeys = [];
+  const followed = [];
+  async function client() {
+    while (journeys.length < calls) {
+      const n = journeys.length;
+      const journey = new Journey(fleet, n, choicesOf(`call ${n}`));
+      journeys.push(journey);
+      if (n > 0 && n % Math.ceil(calls / 10) === 0) console.error(`${n} calls, ${fleet.kills} kills`);
+      const due = plannedKills.filter(({ atCall }) => atCall === n);
+      await Promise.all([journey.begin(), ...due.map(({ slot, afterMs }) => fleet.kill(slot, afterMs))]);
+      followed.push(journey.follow().catch(fail));
+      await Promise.race([followed.at(-1), sleep(STRAGGLER_MS)]);
+    }
+  }
+  await Promise.all(Array.from({ length: CLIENTS }, client));
+  await Promise.all(followed);
+  return journeys;
+}
+
+async function soak(fleet, effectsFile, fail) {
+  await fleet.ready();
+  const startedAt = performance.now();
+  const journeys = await makeCalls(fleet, fail);
+  await fleet.ready();
+  const records = await readRecords(fleet);
+  await fleet.stop();
+  const effects = readFileSync(effectsFile, 'utf8')
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
+  const ran = new Set(effects.map(({ n }) => n));
+  const endings = journeys.map(
+    ({ n, reply }) => `Ended ${endingOf(reply)}, ${ran.has(n) ? 'with' : 'without'} an effect`,
+  );
+  const violations = Object.entries(violationsOf(journeys, effects, records));
+  const rows = [
+    ['Store', postgres ? 'PostgreSQL' : 'SQLite'],
+    ['Seed', seed],
+    ['Seconds', Math.round((performance.now() - startedAt) / 1000)],
+    ['Gated calls', journeys.length],
+    ['Kills', fleet.kills],
+    ['Requests sent again after a failure', fleet.retries],
+    ['Adoptions', records.adoptions.length],
+    ['Asked anew after a lost result', journeys.filter(({ askedAnew }) => askedAnew).length],
+    ['Effects', effects.length],
+    ...[...new Set(endings)].sort().map((name) => [name, endings.filter((other) => other === name).length]),
+    ...violations.map(([name, found]) => [name, [found.length, ...found.slice(0, 5)].join('  ')]),
+  ];
+  for (const [name, value] of rows) console.log(`${name.padEnd(44)}${value}`);
+  assert(
+    violations.every(([, found]) => found.length === 0),
+    'A promise was broken: see the counts above.',
+  );
+}
+
+async function throwawayPostgres() {
+  const bin = locatePostgres();
+  assert(bin, '--postgres needs PostgreSQL: sudo apt-get install postgresql');
+  return startPostgres(bin);
+}
+
+let fail;
+const failed = new Promise((_resolve, reject) => {
+  fail = reject;
+});
+const limitSeconds = Math.ceil(300 + calls / 10 + kills * 5); // several times what a busy machine needs
+setTimeout(() => fail(new Error(`The soak did not end within ${limitSeconds} s.`)), limitSeconds * 1000);
+for (const signal of ['SIGINT', 'SIGTERM'])
+  process.on(signal, () => fail(new Error(`Stopped by ${signal}.`)));
+failed.catch(() => undefined); // a signal may come before anything awaits it
+
+const database = postgres ? await throwawayPostgres() : undefined;
+let fleet;
+try {
+  if (database) {
+    const { bin, url } = database.server;
+    execFileSync(join(bin, 'psql'), ['-X', `${url}/postgres`, '-c', 'create database soak']);
+  }
+  const home = scratch({
+    store: database && '${STORE}',
+    apps: [{ use: resolve('bench/soak/app.mjs'), values: { effects: './effects' } }],
+  });
+  const effectsFile = join(home.dir, 'effects');
+  writeFileSync(effectsFile, '');
+  fleet = new Fleet({ env: { ...home.env, STORE: database && `${database.server.url}/soak` } }, fail);
+  await Promise.race([soak(fleet, effectsFile, fail), failed]);
+} catch (error) {
+  console.error(`Seed ${seed}: ${error.message}`);
+  process.exitCode = 1;
+} finally {
+  await fleet?.stop();
+  await database?.remove();
+}
+process.exit();

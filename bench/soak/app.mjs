@@ -1,0 +1,31 @@
+import { appendFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { createApp } from 'gatehouse-mcp';
+import { z } from 'zod';
+
+const PAUSE_MS = 10; // room for a kill, before the effect and after it
+
+export default createApp({
+  id: 'soak',
+  name: 'Soak',
+  version: '1.0.0',
+  description: 'Leaves a line in a file for each run.',
+  configuration: {
+    version: 1,
+    schema: z.object({ effects: z.string().meta({ format: 'path' }) }),
+    defaults: { effects: '' },
+  },
+  capabilities: {
+    send: {
+      description: 'Have one effect.',
+      input: z.object({ n: z.int() }),
+      requiresConfirmation: true,
+      async run({ n }, { configuration, task }) {
+        await sleep(PAUSE_MS);
+        appendFileSync(configuration.effects, `${JSON.stringify({ n, taskId: task.id })}\n`);
+        await sleep(PAUSE_MS);
+        return { text: 'Sent.' };
+      },
+    },
+  },
+});

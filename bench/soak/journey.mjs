@@ -1,0 +1,118 @@
+import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { replyOf } from '../support/gateway.mjs';
+import { GATEWAYS } from './fleet.mjs';
+
+const HANGING_MS = 180_000; // many leases, and three tickets
+const SLOWEST_POLL_MS = 2000;
+
+export const isOpen = ({ status }) => ['needs-approval', 'queued', 'running'].includes(status);
+
+/** What people do at once about a request, in how many of 100 calls, and how it may then end. */
+export const PLANS = [
+  { share: 68, acts: ['approve'], endings: ['success', 'OUTCOME_UNKNOWN'] },
+  { share: 8, acts: ['approve', 'approve'], endings: ['success', 'OUTCOME_UNKNOWN'] },
+  { share: 8, acts: ['approve', 'cancel'], endings: ['success', 'OUTCOME_UNKNOWN', 'CANCELLED'] },
+  { share: 4, acts: ['approve', 'deny'], endings: ['success', 'OUTCOME_UNKNOWN', 'DENIED'] },
+  { share: 6, acts: ['deny'], endings: ['DENIED'] },
+  { share: 6, acts: ['cancel'], endings: ['CANCELLED'] },
+].flatMap((plan) => Array(plan.share).fill(plan));
+
+const slotsFrom = (first, count = GATEWAYS) =>
+  Array.from({ length: count }, (_, step) => (first + step) % GATEWAYS);
+
+export function api(fleet, path, body, slots = slotsFrom(0)) {
+  return fleet.persistently(slots, async (running) => {
+    const response = await running.api(path, body);
+    return response.status < 500 ? response : undefined;
+  });
+}
+
+/** One gated call, as its agent and its approvers live it. It keeps what they were told, for the verdict. */
+export class Journey {
+  taskIds = new Set();
+  approvedDigests = new Set();
+  acknowledgedDecisions = [];
+  #fleet;
+  #random;
+  #taker;
+  #unanswered = 0;
+
+  constructor(fleet, n, random) {
+    this.#fleet = fleet;
+    this.#random = random;
+    this.n = n;
+    this.plan = PLANS[random('plan', PLANS.length)];
+    this.requestId = random('named', 2) ? `call-${n}` : undefined;
+  }
+
+  async begin() {
+    const { reply, slot } = await this.#send('first');
+    assert.equal(reply.status, 'needs-approval', `Call ${this.n} did not wait: ${reply.text}`);
+    this.taskId = reply.runId;
+    this.#taker = slot;
+    if (this.#random('impatient', 5) === 0) await this.#send('second');
+    await this.#review();
+  }
+
+  async follow() {
+    const deadline = performance.now() + HANGING_MS;
+    for (let ms = 60; ; ms = Math.min(2 * ms, SLOWEST_POLL_MS)) {
+      await sleep(ms);
+      const task = await this.#expectOk(`/tasks/${this.taskId}?payload=omit`);
+      this.reply = task.reply;
+      if (!isOpen(task)) break;
+      assert(performance.now() < deadline, `${this.taskId} hangs: it is still ${task.status}.`);
+      if (task.status === 'needs-approval') await this.#review(); // its ticket ran out
+    }
+    if (this.#random('repeats', 3) === 0) await this.#collect();
+  }
+
+  /** The same call again gets the result. If that reply was lost, a call without a requestId may ask anew. */
+  async #collect() {
+    const before = this.#unanswered;
+    const { reply } = await this.#send('last');
+    if (reply.runId === this.taskId) this.reply = reply;
+    else if (!this.requestId && this.#unanswered > before && reply.status === 'needs-approval') {
+      this.askedAnew = reply.runId;
+      await this.#expectOk(`/tasks/${reply.runId}/cancel`, {});
+    }
+  }
+
+  #send(occasion) {
+    const input = { id: 'send', parameters: { n: this.n }, requestId: this.requestId };
+    return this.#fleet.persistently(slotsFrom(this.#random(occasion, GATEWAYS)), async (running, slot) => {
+      this.#unanswered++;
+      const result = await running.call('soak', input);
+      const reply = result && replyOf(result);
+      if (!reply || reply.error?.code === 'STORE_UNAVAILABLE') return undefined;
+      this.#unanswered--;
+      assert(reply.runId, `Call ${this.n} was refused: ${reply.text}`);
+      this.taskIds.add(reply.runId);
+      return { reply, slot };
+    });
+  }
+
+  async #review() {
+    const { payload, digest } = await this.#expectOk(`/approvals/${this.taskId}`);
+    assert.deepEqual(payload, { n: this.n });
+    const act = async (decision, index) => {
+      // Never through the process that took the call.
+      const others = slotsFrom(this.#taker + 1, GATEWAYS - 1);
+      if ((this.n + index) % 2) others.reverse();
+      if (index > 0) await sleep(this.#random('lag', decision === 'cancel' ? 60 : 2));
+      if (decision === 'cancel') return this.#expectOk(`/tasks/${this.taskId}/cancel`, {}, others);
+      if (decision === 'approve') this.approvedDigests.add(digest);
+      const { status } = await api(this.#fleet, `/approvals/${this.taskId}`, { decision, digest }, others);
+      if (status === 200) this.acknowledgedDecisions.push({ decision, digest });
+      else assert.equal(status, 409, `A decision on ${this.taskId} got HTTP ${status}.`);
+    };
+    await Promise.all(this.plan.acts.map(act));
+  }
+
+  async #expectOk(path, body, slots = slotsFrom(this.n)) {
+    const response = await api(this.#fleet, path, body, slots);
+    assert.equal(response.status, 200, `${path} gave ${JSON.stringify(response.body)}`);
+    return response.body;
+  }
+}
