@@ -103,7 +103,7 @@ let fail;
 const failed = new Promise((_resolve, reject) => {
   fail = reject;
 });
-const limitSeconds = Math.ceil(300 + calls / 10 + kills * 5); // several times what a busy machine needs
+const limitSeconds = Math.ceil(300 + calls / 3 + kills * 5); // about twice what a busy machine needs
 setTimeout(() => fail(new Error(`The soak did not end within ${limitSeconds} s.`)), limitSeconds * 1000);
 for (const signal of ['SIGINT', 'SIGTERM'])
   process.on(signal, () => fail(new Error(`Stopped by ${signal}.`)));

@@ -3,7 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { createApp } from 'gatehouse-mcp';
 import { z } from 'zod';
 
-const PAUSE_MS = 10; // room for a kill, before the effect and after it
+// Room for a kill. After the effect, storing the result adds more.
+const BEFORE_MS = 100;
+const AFTER_MS = 10;
 
 export default createApp({
   id: 'soak',
@@ -21,9 +23,9 @@ export default createApp({
       input: z.object({ n: z.int() }),
       requiresConfirmation: true,
       async run({ n }, { configuration, task }) {
-        await sleep(PAUSE_MS);
+        await sleep(BEFORE_MS);
         appendFileSync(configuration.effects, `${JSON.stringify({ n, taskId: task.id })}\n`);
-        await sleep(PAUSE_MS);
+        await sleep(AFTER_MS);
         return { text: 'Sent.' };
       },
     },
