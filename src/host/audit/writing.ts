@@ -28,6 +28,7 @@ export class AuditBatch {
   #pending: AuditEntry[] = [];
   #timer?: NodeJS.Timeout;
   #failing = false;
+  #writing: Promise<void> = Promise.resolve();
 
   constructor(store: Store, log: (message: string) => void) {
     this.#store = store;
@@ -44,7 +45,13 @@ export class AuditBatch {
     this.#flushSoon();
   }
 
-  async flush(): Promise<void> {
+  /** Also waits for the rows that are already on their way. */
+  flush(): Promise<void> {
+    this.#writing = this.#writing.then(() => this.#write());
+    return this.#writing;
+  }
+
+  async #write(): Promise<void> {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     // Building the whole backlog for each try would keep the process busy for as long as the disk is full.
