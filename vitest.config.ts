@@ -11,18 +11,29 @@ const ON_BOTH_STORES = [
   'crashes',
   'images',
   'isolation',
-  'model',
-  'replica-questions',
-  'webhook',
+
   'remembering',
   'tasks',
   'tickets',
 ];
 
+/** `npm test` runs these only on SQLite, to save time. */
+const ALSO_ON_POSTGRES = [
+  'app-client',
+  'miniapp-approvals',
+  'model',
+  'packages',
+  'replica-questions',
+  'webhook',
+];
+const onPostgres =
+  process.env.npm_lifecycle_event === 'test' ? ON_BOTH_STORES : [...ON_BOTH_STORES, ...ALSO_ON_POSTGRES];
+
 // Tests import the package by its name, and so get what `npm run build` made.
 const shared = {
   // A worker keeps its imports and its browser from file to file, so a test must undo what it changes in its process.
   isolate: false,
+  tags: [{ name: 'slow', timeout: 120_000 }],
   testTimeout: 60_000,
   hookTimeout: 60_000,
   expect: { poll: { timeout: 20_000, interval: 50 } },
@@ -36,8 +47,8 @@ const sqlite = {
 };
 const postgres = {
   name: 'postgres',
-  include: ['test/postgres/*.test.ts', ...ON_BOTH_STORES.map((name) => `test/${name}.test.ts`)],
-  globalSetup: 'scripts/postgres.mjs',
+  include: ['test/postgres/*.test.ts', ...onPostgres.map((name) => `test/${name}.test.ts`)],
+  globalSetup: ['scripts/postgres.mjs', 'scripts/chromium.mjs'],
 };
 
 const hasPostgres = locatePostgres() !== undefined;

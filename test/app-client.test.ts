@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import { browserTest, button, consoleSandbox, see } from './support/browser.js';
 import { frameIn, installFile, openFrame, testPackage } from './support/framed-apps.js';
+import { SLOW } from './support/tags.js';
 
 async function framed() {
   const box = consoleSandbox({ apps: [] });
@@ -91,7 +92,7 @@ browserTest('storage has limits, and lists by pages', async () => {
   expect([keys.length, new Set(keys).size]).toEqual([998, 998]);
 });
 
-browserTest('a flood of requests is capped, and each gets an answer', async () => {
+browserTest('a flood of requests is capped, and each gets an answer', SLOW, async () => {
   const { frame, page } = await framed();
   let sent = 0;
   let release = () => undefined;
@@ -113,7 +114,7 @@ browserTest('a flood of requests is capped, and each gets an answer', async () =
   expect(outcomes.filter((outcome) => outcome === 'no failure')).toHaveLength(67);
 });
 
-browserTest('a failure says what to do about it', async () => {
+browserTest('a failure says what to do about it', SLOW, async () => {
   const { frame, page, box } = await framed();
   const read = (from) => from.evaluate(() => failureOf(client.storage.get('a')));
   await page.route('**/frame/requests', (route) => route.abort());

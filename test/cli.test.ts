@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { mailSandbox } from './support/mail.js';
 import { sandbox } from './support/sandbox.js';
+import { SLOW } from './support/tags.js';
 
-test('every command has help with an example', async () => {
+test('every command has help with an example', SLOW, async () => {
   const box = sandbox();
   const commands = (await box.run('--help')).stdout
     .split('Commands:')[1]

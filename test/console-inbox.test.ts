@@ -9,6 +9,7 @@ import {
   whenReady,
 } from './support/browser.js';
 import { MAIL } from './support/mail.js';
+import { SLOW } from './support/tags.js';
 import { UPSTREAM } from './support/upstreams.js';
 
 const payloadOf = (page) => page.getByRole('region', { name: 'Payload' });
@@ -68,7 +69,7 @@ browserTest('markup, terminal escapes and overrides are shown as inert, visible 
   expect(['\u001b', '\u202e', '\u200b'].filter((hidden) => everything.includes(hidden))).toEqual([]);
 });
 
-browserTest('a payload of 10,000 files is fetched once, and all of it can be reached', async () => {
+browserTest('a payload of 10,000 files is fetched once, and all of it can be reached', SLOW, async () => {
   const files = Array.from({ length: 10_000 }, (_, index) => ({
     from: `in/file-${index}.txt`,
     bytes: index,
@@ -95,7 +96,7 @@ browserTest('a payload of 10,000 files is fetched once, and all of it can be rea
   expect(fetched).toHaveLength(2);
 });
 
-browserTest("a task's page fetches the payload once, however often it is refreshed", async () => {
+browserTest("a task's page fetches the payload once, however often it is refreshed", SLOW, async () => {
   const { agent, ids, page, visit } = await inboxWith('mail', 'send', [MAIL]);
   const answers = [];
   page.on('response', (response) => response.url().includes('/api/tasks/') && answers.push(response.json()));
@@ -239,6 +240,7 @@ browserTest('a request that arrives behind another window is announced, without 
 
 browserTest(
   'a remembered approval lets the next call through, until the tool changes or it is revoked',
+  SLOW,
   async () => {
     const box = consoleSandbox({ apps: [], mcpServers: { up: UPSTREAM } });
     const agent = await box.stdio('up');

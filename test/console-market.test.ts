@@ -10,6 +10,7 @@ import {
   whenReady,
 } from './support/browser.js';
 import { change, IMAGE_PERMISSION, installFile, loopbackMarket, testPackage } from './support/framed-apps.js';
+import { SLOW } from './support/tags.js';
 
 async function shop() {
   const box = consoleSandbox({ apps: [] });
@@ -27,33 +28,38 @@ browserTest('without a market, the page says how to get one', async () => {
   await see(page, 'No market is configured');
 });
 
-browserTest('installs, asks again for an update that wants more, rolls back and uninstalls', async () => {
-  const { box, page, publish, dialog } = await shop();
-  await publish('sketch', { name: '<b>Sketch</b>' });
-  await button(page, 'Check again').click();
-  await button(page, 'Install').click();
-  await see(dialog, '<b>Sketch</b>');
-  await see(dialog, 'It asks for no permissions.');
-  await button(dialog, 'Cancel').click();
-  await change(page, 'Install');
-  await see(page.getByRole('list', { name: 'Installed' }), 'sketch 1.0.0');
+browserTest(
+  'installs, asks again for an update that wants more, rolls back and uninstalls',
+  SLOW,
+  async () => {
+    const { box, page, publish, dialog } = await shop();
+    await publish('sketch', { name: '<b>Sketch</b>' });
+    await button(page, 'Check again').click();
+    await button(page, 'Install').click();
+    await see(dialog, '<b>Sketch</b>');
+    await see(dialog, 'It asks for no permissions.');
+    await button(dialog, 'Cancel').click();
+    await change(page, 'Install');
+    await see(page.getByRole('list', { name: 'Installed' }), 'sketch 1.0.0');
 
-  await publish('sketch', { version: '1.1.0', paints: true });
-  await button(page, 'Check again').click();
-  await button(page, 'Update').click();
-  for (const text of ['1.0.0 → 1.1.0', IMAGE_PERMISSION, 'may cost money', /^New$/]) await see(dialog, text);
-  await whenReady(dialog, 'Allow and update');
-  expect(await seriousViolations(page)).toEqual([]);
-  await button(dialog, 'Allow and update').click();
-  await see(page, 'sketch 1.1.0');
+    await publish('sketch', { version: '1.1.0', paints: true });
+    await button(page, 'Check again').click();
+    await button(page, 'Update').click();
+    for (const text of ['1.0.0 → 1.1.0', IMAGE_PERMISSION, 'may cost money', /^New$/])
+      await see(dialog, text);
+    await whenReady(dialog, 'Allow and update');
+    expect(await seriousViolations(page)).toEqual([]);
+    await button(dialog, 'Allow and update').click();
+    await see(page, 'sketch 1.1.0');
 
-  await change(page, 'Roll back');
-  await see(page, 'sketch 1.0.0');
-  await change(page, 'Uninstall');
-  await see(page.getByRole('list', { name: 'Available' }), 'sketch 1.1.0');
-  const changes = box.query("select outcome from audit where event = 'install' order by rowid");
-  expect(changes.map(({ outcome }) => outcome)).toEqual(['install', 'update', 'rollback', 'uninstall']);
-});
+    await change(page, 'Roll back');
+    await see(page, 'sketch 1.0.0');
+    await change(page, 'Uninstall');
+    await see(page.getByRole('list', { name: 'Available' }), 'sketch 1.1.0');
+    const changes = box.query("select outcome from audit where event = 'install' order by rowid");
+    expect(changes.map(({ outcome }) => outcome)).toEqual(['install', 'update', 'rollback', 'uninstall']);
+  },
+);
 
 browserTest('consent holds only for the version that was shown', async () => {
   const { page, publish, dialog } = await shop();
@@ -67,7 +73,7 @@ browserTest('consent holds only for the version that was shown', async () => {
   await see(page.getByRole('list', { name: 'Available' }), 'sketch 2.0.0');
 });
 
-browserTest('fits every screen, and lists what is installed when the market is down', async () => {
+browserTest('fits every screen, and lists what is installed when the market is down', SLOW, async () => {
   const { box, page, market, publish } = await shop();
   await installFile(box, await testPackage(box, 'mine'));
   await publish('mine', { version: '1.2.0' });

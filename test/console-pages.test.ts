@@ -15,6 +15,7 @@ import {
   whenReady,
 } from './support/browser.js';
 import { MAIL, mailApp } from './support/mail.js';
+import { SLOW } from './support/tags.js';
 
 const SVG =
   '<svg xmlns="http://www.w3.org/2000/svg" width="80" height="40"><rect width="80" height="40" fill="teal"/></svg>';
@@ -172,6 +173,7 @@ browserTest('the audit trail is charted, paged and filtered', async () => {
 
 browserTest(
   'axe finds nothing serious on any page, light or dark, and none is wider than a phone',
+  SLOW,
   async () => {
     const box = consoleSandbox({ apps: ['images', mailApp(), COURIER] });
     const server = await box.serve();

@@ -9,6 +9,7 @@ import {
   seeLive,
 } from './support/browser.js';
 import { MAIL } from './support/mail.js';
+import { SLOW } from './support/tags.js';
 import { listening } from './support/upstreams.js';
 
 const SIGNED_OUT = 'Sign in from your terminal';
@@ -118,6 +119,7 @@ browserTest('a page on another loopback origin can neither read, approve nor fra
 
 browserTest(
   'seven tabs share one stream, which outlives its tab and the process that serves it',
+  SLOW,
   async () => {
     const box = consoleSandbox();
     const { page, origin, open, command, profile } = await box.signIn();
@@ -139,7 +141,7 @@ browserTest(
   },
 );
 
-browserTest('without Web Locks a tab reads for itself, and learns that it was signed out', async () => {
+browserTest('without Web Locks a tab reads for itself, and learns that it was signed out', SLOW, async () => {
   const box = consoleSandbox();
   const { profile, open, origin } = await box.signIn();
   await profile.addInitScript(() => delete Navigator.prototype.locks);

@@ -13,6 +13,7 @@ import {
 import { connectHttp } from './support/clients.js';
 import { teamGateway } from './support/issuer.js';
 import { MAIL } from './support/mail.js';
+import { SLOW } from './support/tags.js';
 
 async function signInAt(address, issuer, person) {
   const browser = await newProfile();
@@ -66,6 +67,7 @@ browserTest('a review link leads through the issuer and another replica to the a
 
 browserTest(
   'an admin switches accounts, and a requester can only deny what needs a second person',
+  SLOW,
   async () => {
     const team = await teamGateway((config, env) =>
       consoleSandbox({ ...config, rules: { 'mail/send': 'ask-another' } }, env),

@@ -7,6 +7,7 @@ import { appOf, BOB, decide, embeddedHost, gate, resultOf } from './support/host
 import { CONTRACTS, KEY, studio } from './support/image-providers.js';
 import { solid } from './support/image-server.js';
 import { sandbox } from './support/sandbox.js';
+import { SLOW } from './support/tags.js';
 
 const png = await solid().png().toBuffer();
 const succeed = (image = png) => [200, CONTRACTS.openai.success(image)];
@@ -122,7 +123,7 @@ test('with no provider or no key, generate says what to do and asks nobody; a sa
   expect(elsewhere.provider.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
 });
 
-test('a 4096×4096 noise PNG reaches a stdio client in under 1 MB, and its file is whole', async () => {
+test('a 4096×4096 noise PNG reaches a stdio client in under 1 MB, and its file is whole', SLOW, async () => {
   const noise = await sharp(randomBytes(4096 * 4096 * 3), { raw: { width: 4096, height: 4096, channels: 3 } })
     .png({ compressionLevel: 0 })
     .toBuffer();

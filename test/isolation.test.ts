@@ -9,7 +9,6 @@ import { fixture } from './support/sandbox.js';
 import { servedTeam } from './support/team.js';
 
 const MARK = 'only-for-ada';
-const OPEN_ROUTES = { 'post /session': 401, 'get /sign-in-options': 200 };
 
 const found = (text, pattern) => [...text.matchAll(pattern)].map((match) => match.slice(1).join(' '));
 const routesInSource = () =>
@@ -49,7 +48,7 @@ const routesTo = ({ waiting, digest, done, rule, image, reference, sha256, editi
   'get /market': ['list', '/market'],
   'post /market/:app': [404, '/market/demo', { action: 'uninstall' }],
   'get /session': ['list', '/session'],
-  'get /sign-in-options': ['list', '/sign-in-options'],
+
   'post /session': [401, '/session', { code: done }],
   'delete /session': ['list', '/session'],
   'get /accounts': [403, '/accounts'],
@@ -114,11 +113,12 @@ test("no route and no capability gives anything for another account's ids", asyn
       return { status: response.status, text: Buffer.from(line).toString() };
   }
   const routes = routesTo(ids);
-  expect(Object.keys(routes).sort()).toEqual(routesInSource().sort());
+  // That one is open, and takes no id.
+  expect([...Object.keys(routes), 'get /sign-in-options'].sort()).toEqual(routesInSource().sort());
 
   // Ada herself does get them, so a refusal is not due to a mistake in the table.
   for (const [route, attempt] of Object.entries(routes)) {
-    if (attempt[0] === 403 || !/^get|calls|requests/.test(route) || /session|sign-in/.test(route)) continue;
+    if (attempt[0] === 403 || !/^get|calls|requests/.test(route) || route === 'get /session') continue;
     const { status, text } = await send(ada.tokens.approver, route, attempt);
     expect(status, route).toBe(200);
     if (attempt[0] === 'list') expect(text, route).toMatch(traces);
@@ -131,7 +131,7 @@ test("no route and no capability gives anything for another account's ids", asyn
     expect([route, status]).toEqual([route, attempt[0] === 'list' ? 200 : attempt[0]]);
     expect(text, route).not.toMatch(traces);
     const named = await send(bob.tokens.approver, route, attempt, { 'gatehouse-account': 'ada' });
-    expect([route, named.status]).toEqual([route, OPEN_ROUTES[route] ?? 403]);
+    expect([route, named.status]).toEqual([route, route === 'post /session' ? 401 : 403]);
     // A token of her own account that is kept to another app fares no better.
     const kept = await send(narrow.tokens.approver, route, attempt);
     expect(kept.text, route).not.toMatch(traces);

@@ -14,6 +14,7 @@ import {
 } from './support/packages.js';
 import { start } from './support/processes.js';
 import { CLI, contentsOf, fixture, sandbox } from './support/sandbox.js';
+import { SLOW } from './support/tags.js';
 
 const archivesIn = (box) =>
   readdirSync(`${box.home}/packages`, { recursive: true, withFileTypes: true }).filter((entry) =>
@@ -68,7 +69,7 @@ describe('the installed version keeps working', () => {
     expect(await workingVersion(agent)).toBe('1.1.0');
   });
 
-  test('when an update is killed, and the next one tidies up', async () => {
+  test('when an update is killed, and the next one tidies up', SLOW, async () => {
     const { box, market, agent, update } = await beforeUpdate();
     const dying = [
       '--import',

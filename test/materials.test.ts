@@ -18,6 +18,7 @@ import { readFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { expect, test } from 'vitest';
 import { sandbox } from './support/sandbox.js';
+import { SLOW } from './support/tags.js';
 
 const FILES = { 'brief.pdf': 'brief', 'old/brief copy.pdf': 'brief', 'art/logo.png': 'logo' };
 const onLinux = process.platform === 'linux';
@@ -349,7 +350,7 @@ test.runIf(onLinux)('a large file takes little memory, and a cancelled delivery 
   expect(peakMiB() - before).toBeLessThan(100);
 });
 
-test('10,000 files show progress and get short replies, and too many are refused unread', async () => {
+test('10,000 files show progress and get short replies, and too many are refused unread', SLOW, async () => {
   const { box, server, agent, ask } = await served({});
   for (let n = 0; n < 10_000; n++) box.write(`work/in/${n % 100}/${Math.floor(n / 100)}.txt`, `file ${n}`);
   const seen = { scan: [], deliver: [], refused: [] };

@@ -14,6 +14,7 @@ import { CONTRACTS, studio } from './support/image-providers.js';
 import { solid } from './support/image-server.js';
 import { mailApp } from './support/mail.js';
 import { inside, miniAppSandbox } from './support/miniapp.js';
+import { SLOW } from './support/tags.js';
 
 const NOTE = { id: 'plan', title: '<b>Garden</b>', text: 'Plant <img src=x> beans.' };
 // Whatever a test evaluates counts as a click, so the page makes the request that has none.
@@ -104,6 +105,7 @@ browserTest(
 
 browserTest(
   'a denial and a switched-off grant are said plainly, and a deleted note withdraws its request',
+  SLOW,
   async () => {
     const { tab, page, visit, provider } = await openNote();
     await button(tab, 'Illustrate').click();
@@ -132,7 +134,7 @@ browserTest(
   },
 );
 
-browserTest('a picture whose outcome is unknown is not asked for again', async () => {
+browserTest('a picture whose outcome is unknown is not asked for again', SLOW, async () => {
   const { tab, provider } = await openNote({
     answer: (_prompt, response) => void response.destroy(),
     rules: { 'notes/images.generate': 'allow' },
@@ -145,25 +147,29 @@ browserTest('a picture whose outcome is unknown is not asked for again', async (
   expect(provider.requests).toHaveLength(1);
 });
 
-browserTest("an open note follows an agent's changes, but never loses what is being typed", async () => {
-  const { tab, agent } = await openNote();
-  const text = tab.getByLabel('Text');
-  const stored = async () => (await agent.invoke('read', { id: NOTE.id })).data.text;
-  await agent.invoke('write', { ...NOTE, text: 'Peas.', revision: 1 });
-  await expect.poll(() => text.inputValue()).toBe('Peas.');
+browserTest(
+  "an open note follows an agent's changes, but never loses what is being typed",
+  SLOW,
+  async () => {
+    const { tab, agent } = await openNote();
+    const text = tab.getByLabel('Text');
+    const stored = async () => (await agent.invoke('read', { id: NOTE.id })).data.text;
+    await agent.invoke('write', { ...NOTE, text: 'Peas.', revision: 1 });
+    await expect.poll(() => text.inputValue()).toBe('Peas.');
 
-  const overtake = async (route) => {
-    await agent.invoke('write', { ...NOTE, text: 'Leeks.', revision: 2 });
-    await route.continue();
-  };
-  await tab.route('**/notes/plan', overtake, { times: 1 });
-  await text.fill('Peas and mint.');
-  await see(tab, 'changed or deleted elsewhere');
-  await see(tab.getByRole('navigation'), 'Leeks.');
-  expect([await text.inputValue(), await stored()]).toEqual(['Peas and mint.', 'Leeks.']);
-  await button(tab, 'Keep mine').click();
-  await expect.poll(stored).toBe('Peas and mint.');
-});
+    const overtake = async (route) => {
+      await agent.invoke('write', { ...NOTE, text: 'Leeks.', revision: 2 });
+      await route.continue();
+    };
+    await tab.route('**/notes/plan', overtake, { times: 1 });
+    await text.fill('Peas and mint.');
+    await see(tab, 'changed or deleted elsewhere');
+    await see(tab.getByRole('navigation'), 'Leeks.');
+    expect([await text.inputValue(), await stored()]).toEqual(['Peas and mint.', 'Leeks.']);
+    await button(tab, 'Keep mine').click();
+    await expect.poll(stored).toBe('Peas and mint.');
+  },
+);
 
 browserTest('a page may ask for a tool in a click, and not outside one', async () => {
   const { tab, page, visit } = await openProbe();

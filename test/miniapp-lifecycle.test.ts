@@ -8,6 +8,7 @@ import { openPage } from './support/miniapp-page.js';
 import { SHORT_TIMERS } from './support/miniapp-tools.js';
 import { isAlive } from './support/processes.js';
 import { fixture } from './support/sandbox.js';
+import { SLOW } from './support/tags.js';
 import { linesOf } from './support/upstreams.js';
 
 /** An entry that writes its pid, and whatever it gives to `note`, to a file of its name in the sandbox. */
@@ -24,7 +25,7 @@ async function stop(server, signal = 'SIGTERM') {
   return server.exited;
 }
 
-test('a failed start names its cause, aborts the signal and leaves no process', async () => {
+test('a failed start names its cause, aborts the signal and leaves no process', SLOW, async () => {
   const start = (body) =>
     `export function start(context) { context.signal.onabort = () => note('aborted'); ${body} }`;
   const faults = {
@@ -175,7 +176,7 @@ test('gateways share one process, even while its own is paused, and take over wh
   expect(lifeIn(dataDir)).toEqual([`start ${one.pid}`, 'dispose true', `start ${pid}`]);
 });
 
-test('while the app itself is paused, no second process is started on its data', async () => {
+test('while the app itself is paused, no second process is started on its data', SLOW, async () => {
   const box = miniAppSandbox();
   const [owner, guest] = [await servedProbe(box), await servedProbe(box)];
   const { pid, dataDir } = await owner.value(whereabouts);

@@ -2,6 +2,7 @@ import { mkdirSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { connectStdio, replyOf } from './support/clients.js';
 import { sandbox } from './support/sandbox.js';
+import { SLOW } from './support/tags.js';
 import { FULL, official } from './support/upstreams.js';
 
 const PIXEL = Buffer.from('R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==', 'base64');
@@ -76,6 +77,7 @@ test.for(
   ]),
 )(
   'every tool of server-$server gives the same through $transport as directly',
+  SLOW,
   async ({ server, ...connection }) => {
     const box = sandbox();
     const root = box.path('root');

@@ -1,9 +1,11 @@
 import { expect } from 'vitest';
 import { browserTest, button, consoleSandbox, see } from './support/browser.js';
 import { change, loopbackMarket, openFrame, pack, succeed } from './support/framed-apps.js';
+import { SLOW } from './support/tags.js';
 
 browserTest(
   'an app goes from create through a market to uninstall, under a gateway that keeps running',
+  SLOW,
   async () => {
     const box = consoleSandbox({ apps: [] });
     const market = await loopbackMarket(box);

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { describe, expect, test } from 'vitest';
 import { ALICE, appOf, BOB, counting, decide, embeddedHost, gate, resultOf } from './support/host.js';
 import { query } from './support/store.js';
+import { SLOW } from './support/tags.js';
 
 function hostWith(extra, options) {
   const runs = [];
@@ -77,7 +78,7 @@ test('a request expires after an hour', async () => {
   expect(runs).toEqual([]);
 });
 
-test('the 1,001st waiting request is refused', async () => {
+test('the 1,001st waiting request is refused', SLOW, async () => {
   const { host } = hostWith({ requiresConfirmation: true });
   for (let n = 0; n < 1000; n++) await host.call('demo', 'go', { n });
   expect(await host.approvals.summaries()).toHaveLength(1000);

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { browserTest, button, see, withConsole } from './support/browser.js';
 import { start } from './support/processes.js';
 import { contentsOf, sandbox } from './support/sandbox.js';
+import { SLOW } from './support/tags.js';
 
 /** Creates an app outside the repository, and makes its config the sandbox's. */
 async function created(...options) {
@@ -33,7 +34,7 @@ test('a Mini App passes its own test, and answers an agent', async () => {
   expect(JSON.stringify(await agent.result('greet', { name: 'Ada' }))).toContain('Hello, Ada!');
 });
 
-browserTest("a Mini App's page greets", async () => {
+browserTest("a Mini App's page greets", SLOW, async () => {
   const { box } = await created('--kind', 'miniapp');
   const { profile, page, visit } = await withConsole(box).signIn();
   await visit('/apps/my-app');
@@ -43,14 +44,18 @@ browserTest("a Mini App's page greets", async () => {
   await see(tab, 'Hello, Ada!');
 });
 
-test('a static app passes its own test, installs with no grant, and can be tried again after a change', async () => {
-  const { box, npm } = await created('--kind', 'static');
-  expect(await npm('run', 'try')).toContain('Permissions: none');
-  box.write('My App/payload/more.txt', 'more');
-  expect(await npm('run', 'try')).toContain('Files: 3');
-  const agent = await box.stdio('my-app');
-  expect((await agent.invoke('echo', { text: 'Hi' })).text).toBe('Hi');
-});
+test(
+  'a static app passes its own test, installs with no grant, and can be tried again after a change',
+  SLOW,
+  async () => {
+    const { box, npm } = await created('--kind', 'static');
+    expect(await npm('run', 'try')).toContain('Permissions: none');
+    box.write('My App/payload/more.txt', 'more');
+    expect(await npm('run', 'try')).toContain('Files: 3');
+    const agent = await box.stdio('my-app');
+    expect((await agent.invoke('echo', { text: 'Hi' })).text).toBe('Hi');
+  },
+);
 
 test('any folder name gives an app that loads', async () => {
   const box = sandbox({ apps: [`./Zoë's "$&" <b>/app.mjs`] });

@@ -30,8 +30,9 @@ const testInWorker = test.extend({
 });
 
 /** Without Chromium the test is skipped, except in CI. */
-export function browserTest(name, body) {
-  testInWorker(name, ({ skip }) => {
+export function browserTest(name, ...rest) {
+  const [body, options = {}] = rest.reverse();
+  testInWorker(name, options, ({ skip }) => {
     if (missing && process.env.CI) throw new Error(missing);
     return missing ? skip(missing) : body();
   });
