@@ -1,7 +1,7 @@
 import { LOCAL } from '../host/accounts/account.js';
 import type { ApplicationHost } from '../host/host.js';
+import { gatewayStopping } from '../host/tasks/endings.js';
 import type { SharedServers } from '../runtimes/mcp/shared-servers.js';
-import { AppContractError } from '../sdk/errors.js';
 import type { Gateway } from './gateway.js';
 
 const IDLE_MS = 30 * 60_000; // then its servers stop, and start again at their next use
@@ -102,10 +102,7 @@ export class OpenAccounts {
   }
 
   #add(account: string): Open {
-    if (this.#closing)
-      throw new AppContractError('APP_UNAVAILABLE', 'The gateway is stopping. Try again once it is back.', {
-        retryable: true,
-      });
+    if (this.#closing) throw gatewayStopping();
     const gateway = this.#create(account, this, this.local.host);
     for (const prepare of this.#preparations) prepare(gateway);
     const open = { gateway, closed: new AbortController(), holds: 0, usedAt: performance.now() };

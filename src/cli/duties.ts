@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { webhookOf } from '../config/webhook.js';
 import { LOCAL } from '../host/accounts/account.js';
 import { messageOf } from '../sdk/errors.js';
+import { DAY_MS } from '../sdk/time.js';
 import type { ConsolePort } from '../server/console-port.js';
 import { reviewPage, signInLink } from './console.js';
 import { hasDesktop, openInBrowser } from './desktop.js';
@@ -13,7 +14,6 @@ const CHECK_MS = 500;
 const SWEEP_MS = 1000;
 const TIDY_MS = 60 * 60_000;
 const OPENED_LINK_MS = 2 * 60_000;
-const DAY_MS = 86_400_000;
 
 const opensByItself = ({ settings }: Gateway): boolean => settings.config.console.open && hasDesktop();
 

@@ -4,6 +4,7 @@ import type { AppImageProvider } from '../host/images/provider.js';
 import { gemini } from '../providers/gemini.js';
 import { minimax } from '../providers/minimax.js';
 import { openai } from '../providers/openai.js';
+import { isHttpUrl } from '../sdk/addresses.js';
 import { AppContractError } from '../sdk/errors.js';
 
 const PROVIDERS = { openai, gemini, minimax };
@@ -18,7 +19,7 @@ export function imageProviderOf(
 ): AppImageProvider | undefined {
   if (!images) return undefined;
   const baseUrl = variables.fill(images.baseUrl, ['images', 'baseUrl'])?.replace(/\/+$/, '');
-  if (baseUrl !== undefined && !(URL.canParse(baseUrl) && /^https?:/i.test(baseUrl))) {
+  if (baseUrl !== undefined && !isHttpUrl(baseUrl)) {
     throw document.errorAt(
       ['images', 'baseUrl'],
       'expected a URL with its version segment, such as "https://api.openai.com/v1".',

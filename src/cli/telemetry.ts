@@ -1,4 +1,5 @@
 import type { Observer } from '../host/observer.js';
+import { isHttpUrl } from '../sdk/addresses.js';
 import type { MetricsRoute } from '../server/health.js';
 import type { Gateway } from './gateway.js';
 import { logAsJson, logEvent } from './log.js';
@@ -28,7 +29,7 @@ async function tracesOf({ log, settings: { config, variables, document } }: Gate
   const at = ['telemetry', 'otlpUrl'];
   const url = variables.fill(config.telemetry.otlpUrl, at);
   if (url === undefined) return undefined;
-  if (!URL.canParse(url) || !/^https?:/i.test(url))
+  if (!isHttpUrl(url))
     throw document.errorAt(at, 'expected a URL such as "http://127.0.0.1:4318/v1/traces".');
   return (await import('../telemetry/traces.js')).startTraces(url, log);
 }

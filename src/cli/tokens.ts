@@ -1,5 +1,5 @@
-import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
+import { randomSecret } from '../host/random-secret.js';
 import { readOrCreate } from '../host/write-atomically.js';
 import { AppContractError } from '../sdk/errors.js';
 
@@ -20,7 +20,7 @@ export const tokensFromEnvironment = {
 export async function agentToken(home: string): Promise<string> {
   if (tokensFromEnvironment.agent) return tokensFromEnvironment.agent;
   const file = join(home, 'agent-token');
-  const token = (await readOrCreate(file, `gh_${randomBytes(32).toString('base64url')}\n`)).trim();
+  const token = (await readOrCreate(file, `gh_${randomSecret()}\n`)).trim();
   if (token) return token;
   throw new AppContractError(
     'INVALID_CONFIGURATION',

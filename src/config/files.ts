@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { parseHttpUrl } from '../sdk/addresses.js';
 import type { Settings } from './load.js';
 
 const text = z.string().min(1);
@@ -29,8 +30,8 @@ export function filesConfigOf({ config, variables, secrets, document }: Settings
   }
   secrets.addCredential(files.secretAccessKey);
   secrets.addCredential(files.sessionToken);
-  const url = URL.canParse(files.url) ? new URL(files.url) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol) || url.href !== url.origin + url.pathname) {
+  const url = parseHttpUrl(files.url);
+  if (!url || url.href !== url.origin + url.pathname) {
     throw document.errorAt(
       ['files', 'url'],
       'expected the HTTP address of a bucket, without keys or a query, such as "https://s3.eu-west-1.amazonaws.com/my-bucket/gatehouse".',

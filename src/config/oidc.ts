@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import { isLoopback } from '../sdk/addresses.js';
 import type { Settings } from './load.js';
 
 const text = z.string().min(1);
 const claims = z.record(text, z.union([text, z.number(), z.boolean()]));
-const LOOPBACK = /^(?:localhost|127(?:\.\d{1,3}){3}|\[::1\])$/;
 
 export const oidcSchema = z
   .strictObject({
@@ -42,7 +42,7 @@ function isIssuer(written: string): boolean {
   if (!URL.canParse(written) || /[?#\s]/.test(written)) return false;
   const { protocol, hostname, username, password } = new URL(written);
   if (username || password) return false;
-  return protocol === 'https:' || (protocol === 'http:' && LOOPBACK.test(hostname));
+  return protocol === 'https:' || (protocol === 'http:' && isLoopback(hostname));
 }
 
 /** The config's issuer, with its variables filled in. */

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { parseEnv } from 'node:util';
 import * as z from 'zod';
 import { expandHome, resolvePath } from '../host/paths.js';
+import { isHttpUrl } from '../sdk/addresses.js';
 import { toAppId } from '../sdk/catalog.js';
 import { messageOf } from '../sdk/errors.js';
 import type { JsonValue } from '../sdk/json.js';
@@ -75,7 +76,7 @@ function remoteServer(
   written: Written,
   url: string,
 ): RemoteServer {
-  if (!URL.canParse(url) || !/^https?:/i.test(url))
+  if (!isHttpUrl(url))
     throw document.errorAt([...at, 'url'], 'expected a URL that starts with https:// or http://.');
   const { username, password, pathname, searchParams } = new URL(url);
   if (username || password)

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { parseHttpUrl } from '../sdk/addresses.js';
 import type { Settings } from './load.js';
 
 const SHORTEST_KEY_BYTES = 24; // as Standard Webhooks asks
@@ -19,8 +20,8 @@ export interface Webhook {
 export function webhookOf({ config, variables, secrets, document }: Settings): Webhook | undefined {
   if (config.webhook === undefined) return undefined;
   const { url, secret } = variables.fill(config.webhook, ['webhook']);
-  const address = URL.canParse(url) ? new URL(url) : undefined;
-  if (!address || !/^https?:$/.test(address.protocol) || address.username || address.password) {
+  const address = parseHttpUrl(url);
+  if (!address || address.username || address.password) {
     throw document.errorAt(
       ['webhook', 'url'],
       'expected an address such as "https://hooks.example.com/path", without a user name or password.',

@@ -10,7 +10,7 @@ import { assertSameAccount, type Session } from './session.js';
 import type { TaskRow } from './store/tables.js';
 import { assertSameRequest, isJoinable, latestWith, type Tie, withRequestId } from './tasks/admission.js';
 import { BUILTINS } from './tasks/builtins.js';
-import { cancelled, deniedByRule } from './tasks/endings.js';
+import { cancelled, deniedByRule, gatewayStopping } from './tasks/endings.js';
 import { Execution } from './tasks/execution.js';
 import { newTaskId, requestKeyOf } from './tasks/keys.js';
 import type { Ledger, WhenSent } from './tasks/ledger.js';
@@ -252,11 +252,7 @@ export class Calls {
 
   #assertAccepting(): void {
     const { closing, audit } = this.#services;
-    if (closing.aborted) {
-      throw new AppContractError('APP_UNAVAILABLE', 'The gateway is stopping. Try again once it is back.', {
-        retryable: true,
-      });
-    }
+    if (closing.aborted) throw gatewayStopping();
     if (audit.isFull) {
       const message =
         "Calls cannot be recorded, so none is run. The gateway's log says what is wrong with the store.";

@@ -12,6 +12,7 @@ import {
   Timestamp,
 } from '@tufjs/models';
 import { AppContractError, codeOf, messageOf } from '../sdk/errors.js';
+import { DAY_MS } from '../sdk/time.js';
 import { hashOf } from './files.js';
 import { isInside } from './is-inside.js';
 import { INDEX, indexShape, type Offer, targetOf } from './listing.js';
@@ -19,7 +20,6 @@ import { readPackage } from './read-package.js';
 import { ensureSigner, ROLES, type Role, readSigner } from './signing-keys.js';
 
 const ROOT_DAYS = 3650;
-const DAY_MS = 86_400_000;
 
 export const DEFAULT_DAYS = 90;
 

@@ -1,5 +1,6 @@
 import type { Dispatcher } from 'undici';
 import type { Sending } from '../host/images/provider.js';
+import { isLoopback } from '../sdk/addresses.js';
 import { AppContractError, messageOf } from '../sdk/errors.js';
 import { type ProviderReply, quote, reasonIn } from './answers.js';
 
@@ -39,13 +40,12 @@ export async function submit(
 ): Promise<ProviderReply> {
   const { EnvHttpProxyAgent } = await import('undici');
   const { origin, pathname, search, hostname } = new URL(url);
-  const isLocal = /^(?:localhost|127\.[\d.]+|\[::1\])$/.test(hostname);
   const agent: Dispatcher = new EnvHttpProxyAgent({
     headersTimeout: 0,
     bodyTimeout: 0,
     connectTimeout: CONNECT_MS,
     maxResponseSize: MAX_REPLY_BYTES,
-    ...(isLocal && { noProxy: '*' }),
+    ...(isLoopback(hostname) && { noProxy: '*' }),
   });
   let connected = false;
   // undici starts a request only once it has a connection for it.

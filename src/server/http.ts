@@ -1,5 +1,6 @@
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { within } from '../host/within.js';
+import { isLoopback } from '../sdk/addresses.js';
 import { AppContractError, messageOf } from '../sdk/errors.js';
 import { authenticator, type Credentials } from './authentication.js';
 import { Endpoints } from './endpoints.js';
@@ -8,7 +9,7 @@ import { LazyWeb } from './lazy-web.js';
 import { listen } from './listen.js';
 
 import { rpcError, SERVER_ERROR } from './messages.js';
-import { isLoopback, originGuard } from './origin.js';
+import { originGuard } from './origin.js';
 import { dropWhenStalled, Refusal, sendJson } from './responses.js';
 import type { WebOptions } from './web.js';
 

@@ -1,11 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
+import { isLoopback } from '../sdk/addresses.js';
 import { isForFrame } from './pages/address.js';
 import { Refusal } from './responses.js';
-
-export function isLoopback(hostname: string): boolean {
-  return /^(?:localhost|127(?:\.\d{1,3}){3}|::1|\[::1\])$/i.test(hostname);
-}
 
 /**
  * Keeps web pages out. A page can reach us under a name of its own (DNS rebinding), which shows in `Host`,

@@ -1,3 +1,4 @@
+import { isHttpUrl } from '../../sdk/addresses.js';
 import { entryFile } from '../self.js';
 import { type ClientEntry, objectOf, textsOf } from './entries.js';
 
@@ -23,7 +24,7 @@ export function isGatehouseEntry(
   const words = textsOf([written.command ?? null, written.url ?? null, ...textsOf(written.args)]);
   const marked = OUR_NAME.test(name) || OUR_TOKEN.test(JSON.stringify(written));
   const isOurAddress = (word: string): boolean => {
-    if (!/^https?:/i.test(word) || !URL.canParse(word)) return false;
+    if (!isHttpUrl(word)) return false;
     return OUR_ROUTE.test(new URL(word).pathname) && (marked || isServedHere(word, { port }));
   };
   const { GATEHOUSE_HOME, GATEHOUSE_CONFIG } = objectOf(written.env);

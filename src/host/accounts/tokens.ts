@@ -1,16 +1,16 @@
-import { randomBytes } from 'node:crypto';
 import * as z from 'zod';
 import { APP_ID, assertShape } from '../../sdk/catalog.js';
 import { AppContractError } from '../../sdk/errors.js';
+import { DAY_MS } from '../../sdk/time.js';
 import { writeAudit } from '../audit/writing.js';
 import { sha256 } from '../digest.js';
+import { randomSecret } from '../random-secret.js';
 import { ROLES, type Role } from '../session.js';
 import type { Store } from '../store/store.js';
 import type { Database, TokenRow } from '../store/tables.js';
 import { accountNamed, enroll, LOCAL, NAME } from './account.js';
 
 export const TOKEN_PREFIX = 'gatehouse_';
-const DAY_MS = 86_400_000;
 
 const name = z.string().regex(NAME, 'expected ASCII letters, digits or signs, without spaces');
 
@@ -55,7 +55,7 @@ export class Tokens {
         'INVALID_PARAMETERS',
         'An admin can make any token, so cannot be kept to some apps. Use the role approver.',
       );
-    const token = TOKEN_PREFIX + randomBytes(32).toString('base64url');
+    const token = TOKEN_PREFIX + randomSecret();
     await this.#store.write(async (db) => {
       if ((await this.#active(db, { name })).length > 0)
         throw new AppContractError(

@@ -1,15 +1,17 @@
-import { randomBytes, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import type { Insertable } from 'kysely';
 import { messageOf } from '../../sdk/errors.js';
 import type { AppReply } from '../../sdk/reply.js';
+import { DAY_MS } from '../../sdk/time.js';
 import { sha256 } from '../digest.js';
+import { randomSecret } from '../random-secret.js';
 import { type Actor, beginSession, type ScopeSource } from '../session.js';
 import type { Claims } from '../store/claims.js';
 import type { Store } from '../store/store.js';
 import type { Database, Tables } from '../store/tables.js';
 import { howToWait, waitingTaskOf } from '../tasks/views.js';
 
-const SESSION_MS = 30 * 86_400_000;
+const SESSION_MS = 30 * DAY_MS;
 const MEMBER_SESSION_MS = 12 * 3_600_000; // then the issuer is asked again, and may have let the person go
 const PRESENCE_MS = 12_000;
 const SUMMONS_MS = 60_000; // twenty requests must not open twenty tabs
@@ -161,7 +163,7 @@ export class Desk {
     purpose: Omit<Insertable<Tables['signIns']>, 'hash' | 'scope' | 'expiresAt'>,
     lifeMs: number,
   ): Promise<string> {
-    const secret = randomBytes(32).toString('base64url');
+    const secret = randomSecret();
     await db
       .insertInto('signIns')
       .values({

@@ -1,10 +1,10 @@
-import { randomBytes } from 'node:crypto';
 import { AppContractError } from '../../sdk/errors.js';
 import { assertJsonObject } from '../../sdk/json.js';
 import type { AppReply } from '../../sdk/reply.js';
 import type { Prepared, Target } from '../app.js';
 import type { AppApprovalTarget } from '../apps/provider-app.js';
 import { sha256 } from '../digest.js';
+import { randomSecret } from '../random-secret.js';
 import type { Services } from '../services.js';
 import { assertSameAccount, type Session } from '../session.js';
 import type { TaskRow } from '../store/tables.js';
@@ -33,7 +33,7 @@ export class Tickets {
     const target = await this.#resolve(reviewed);
     const hosted = await this.#ledger.find(session.scope, reviewed.taskId);
     if (!hosted) await this.#checkOwnTask(target, reviewed);
-    const ticket = randomBytes(32).toString('base64url');
+    const ticket = randomSecret();
     await this.#ledger.transact(async (tx) => {
       assertSameAccount(session);
       const task = hosted

@@ -1,12 +1,12 @@
 import type { SelectQueryBuilder } from 'kysely';
 import * as z from 'zod';
 import { assertShape } from '../../sdk/catalog.js';
+import { DAY_MS } from '../../sdk/time.js';
 import type { Services } from '../services.js';
 import type { Session } from '../session.js';
 import type { AuditRow, Database, Tables } from '../store/tables.js';
 
 const CHART_BUCKETS = 48;
-const DAY_MS = 86_400_000;
 const NO_FAILURE = ['success', 'processing', 'needs-input', 'needs-approval'];
 
 const time = z.iso.datetime({ offset: true }).or(z.iso.date()).transform(Date.parse);

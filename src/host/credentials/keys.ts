@@ -1,6 +1,7 @@
-import { randomBytes, scrypt } from 'node:crypto';
+import { scrypt } from 'node:crypto';
 import { promisify } from 'node:util';
 import { AppContractError, messageOf } from '../../sdk/errors.js';
+import { randomSecret } from '../random-secret.js';
 import type { Claims } from '../store/claims.js';
 
 export type KeySource = 'variable' | 'keyring';
@@ -58,8 +59,7 @@ export class Keys {
       const found = await read();
       if (found || !create) return found;
       return await this.#claims.exclusively('keyring', async () => {
-        if (!(await read()))
-          await entry.setPassword(randomBytes(32).toString('base64url'), AbortSignal.timeout(KEYRING_MS));
+        if (!(await read())) await entry.setPassword(randomSecret(), AbortSignal.timeout(KEYRING_MS));
         return read();
       });
     } catch (error) {

@@ -1,5 +1,6 @@
 import { AppContractError, messageOf } from '../../sdk/errors.js';
 import type { ImagePage, ImageResult, StoredImage } from '../../sdk/images.js';
+import { DAY_MS } from '../../sdk/time.js';
 import { sha256 } from '../digest.js';
 import type { Files } from '../files/files.js';
 import { imageFile } from '../files/names.js';
@@ -15,7 +16,6 @@ export interface ImageOwner {
   apps?: readonly string[];
 }
 
-const DAY_MS = 86_400_000;
 const DAILY_BYTES = 512 * 1024 * 1024;
 const SHOWN = 'The whole PNG is at data.path, and is the MCP resource data.uri. A preview follows.';
 const UNSENT =

@@ -1,9 +1,8 @@
+import { DAY_MS } from '../../sdk/time.js';
 import type { Decision } from '../policy.js';
 import type { TaskRow } from '../store/tables.js';
 import { tasksOf } from './ledger.js';
 import type { Transaction } from './transitions.js';
-
-const DAY_MS = 86_400_000;
 
 interface PaidCall {
   scope: string;

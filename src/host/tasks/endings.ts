@@ -31,6 +31,12 @@ export function notSeconded(): AppContractError {
   );
 }
 
+export function gatewayStopping(): AppContractError {
+  return new AppContractError('APP_UNAVAILABLE', 'The gateway is stopping. Try again once it is back.', {
+    retryable: true,
+  });
+}
+
 export function expired(): AppContractError {
   return new AppContractError(
     'EXPIRED',

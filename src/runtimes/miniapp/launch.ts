@@ -1,10 +1,10 @@
-import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdir, mkdtemp, readdir, realpath, rm } from 'node:fs/promises';
 import { type AddressInfo, createServer } from 'node:net';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AppStorage } from '../../host/app-storage.js';
+import { randomSecret } from '../../host/random-secret.js';
 import type { Supervised } from '../process/supervisor.js';
 import { AppProcess, type ProcessOptions } from './app-process.js';
 import type { Offer } from './broker.js';
@@ -64,7 +64,7 @@ async function spawn(options: LaunchOptions, stopping: AbortSignal): Promise<Run
   const [dataDir, runs] = [join(home, 'data'), join(home, 'runs')];
   for (const folder of [dataDir, runs]) await mkdir(folder, { recursive: true, mode: 0o700 });
   const pluginRoot = await realpath(await mkdtemp(join(runs, 'run-')));
-  const address = { port: await freePort(), credential: randomBytes(32).toString('base64url') };
+  const address = { port: await freePort(), credential: randomSecret() };
   const setup = {
     ...options.setup,
     ...address,

@@ -1,11 +1,11 @@
 import { Router } from 'express';
 import * as z from 'zod';
 import type { ApplicationHost, AppSummary, OfferedCapability } from '../../host/host.js';
+import { isLoopback } from '../../sdk/addresses.js';
 import type { AppConfiguration } from '../../sdk/contract.js';
 import { messageOf } from '../../sdk/errors.js';
 import type { JsonObject } from '../../sdk/json.js';
 import { bearerOf } from '../authentication.js';
-import { isLoopback } from '../origin.js';
 import { OPEN_PATH, pageHostname } from '../pages/address.js';
 import { Refusal } from '../responses.js';
 import { readJson } from './requests.js';

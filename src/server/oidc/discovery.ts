@@ -1,6 +1,6 @@
 import { allowInsecureRequests, discovery, type ServerMetadata } from 'openid-client';
+import { isLoopback } from '../../sdk/addresses.js';
 import { messageOf } from '../../sdk/errors.js';
-import { isLoopback } from '../origin.js';
 import { Refusal } from '../responses.js';
 
 export const TIMEOUT_SECONDS = 5;

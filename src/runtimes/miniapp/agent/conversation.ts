@@ -8,7 +8,8 @@ import type {
   MiniAppAgentTurnEnding,
 } from '../../../sdk/miniapp-agent.js';
 import { requestCancelled } from '../errors.js';
-import { mayHaveRun, requestNotFound, unavailable, unlessCancelled } from './errors.js';
+import { unlessCancelled } from '../unless-cancelled.js';
+import { mayHaveRun, requestNotFound, unavailable } from './errors.js';
 import type { AnswerInput, ModelInput, RunInput } from './inputs.js';
 import { selectModel } from './models.js';
 import type { AgentPool } from './pool.js';

@@ -1,5 +1,5 @@
 import type { MiniAppAgentError } from '../../../sdk/miniapp-agent.js';
-import { MiniAppError, outcomeUnknown, RETRYABLE, requestCancelled } from '../errors.js';
+import { MiniAppError, outcomeUnknown, RETRYABLE } from '../errors.js';
 
 export const busy = (reason: NonNullable<MiniAppAgentError['reason']>, message: string): MiniAppError =>
   new MiniAppError('BUSY', message, { ...RETRYABLE, reason });
@@ -22,17 +22,3 @@ export const mayHaveRun = (cause: string, sessionId: string): MiniAppError =>
     `${cause} It may have acted on the text, so check its work before you send that again.`,
     { sessionId },
   );
-
-/** Stops waiting once the request is cancelled. The work itself goes on. */
-export function unlessCancelled<T>(
-  signal: AbortSignal,
-  work: Promise<T>,
-  error = requestCancelled(),
-): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const cancel = (): void => reject(error);
-    if (signal.aborted) cancel();
-    signal.addEventListener('abort', cancel);
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', cancel));
-  });
-}

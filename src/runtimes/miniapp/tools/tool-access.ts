@@ -12,9 +12,9 @@ import type {
 } from '../../../sdk/miniapp.js';
 import { invalidArguments, MiniAppError, requestCancelled } from '../errors.js';
 import { connectorGrant, type IsGranted, TOOL_GRANT } from '../grants.js';
+import { unlessCancelled } from '../unless-cancelled.js';
 import { APPROVAL_MS, callTool, clientNameOf, type Outcome } from './calling.js';
 import { type DirectoryOptions, type Listed, listTools } from './directory.js';
-import { unlessCancelled } from './unless-cancelled.js';
 
 const namesShape = z
   .array(z.string())
