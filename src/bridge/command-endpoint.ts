@@ -1,5 +1,5 @@
 import { bounded } from '../host/bounded.js';
-import type { CallOptions } from '../host/calls.js';
+import type { CallOptions } from '../host/call-request.js';
 import { BUILTINS } from '../host/tasks/builtins.js';
 import { abilityOf, formatAppCommand } from '../sdk/commands.js';
 import type { AppInvocationContract } from '../sdk/contract.js';

@@ -1,4 +1,4 @@
-import type { OfferedCapability } from '../host/host.js';
+import type { OfferedCapability } from '../host/apps/summaries.js';
 import { BUILTINS } from '../host/tasks/builtins.js';
 import { AppContractError } from '../sdk/errors.js';
 import { unknownCapability } from '../sdk/nearest.js';

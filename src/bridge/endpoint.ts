@@ -1,4 +1,5 @@
-import type { ApplicationHost, OfferedCapability } from '../host/host.js';
+import type { OfferedCapability } from '../host/apps/summaries.js';
+import type { ApplicationHost } from '../host/host.js';
 import { RESERVED_PREFIX } from '../sdk/catalog.js';
 import type { AppReply } from '../sdk/reply.js';
 import { holdForDecision } from './approval-prompts.js';

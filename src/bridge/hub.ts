@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import type { ApplicationHost, AppSummary } from '../host/host.js';
+import type { AppSummary } from '../host/apps/summaries.js';
+import type { ApplicationHost } from '../host/host.js';
 import { howToWait } from '../host/tasks/views.js';
 import { within } from '../host/within.js';
 import { messageOf } from '../sdk/errors.js';

@@ -1,7 +1,7 @@
 import { type McpServer, ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/server';
 import { LIBRARY_READS, type LibraryPart, type LibraryRead } from '../host/app.js';
 import { EMPTY_LISTS } from '../host/apps/library.js';
-import type { CallOptions } from '../host/calls.js';
+import type { CallOptions } from '../host/call-request.js';
 import { isJsonObject } from '../sdk/json.js';
 import type { AppReply } from '../sdk/reply.js';
 import { requestOf } from './register.js';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import type { Answer, Ask, Question } from '../host/app.js';
-import type { CallOptions } from '../host/calls.js';
+import type { CallOptions } from '../host/call-request.js';
 import type { Handover } from '../host/handover.js';
 import { AppContractError } from '../sdk/errors.js';
 import { isRecord } from '../sdk/json.js';

@@ -1,55 +1,22 @@
 import { AppContractError, type Disposition, messageOf } from '../sdk/errors.js';
-import { assertJsonObject, type JsonObject } from '../sdk/json.js';
+import { assertJsonObject } from '../sdk/json.js';
 import { type AppReply, errorReply } from '../sdk/reply.js';
-import type { AppProgress } from '../sdk/tasks.js';
-import { type Ask, isPaid, type Prepared, type Target } from './app.js';
+import { isPaid, type Prepared } from './app.js';
+import { asName, recordCall } from './audit/call-row.js';
+import type { CallRequest } from './call-request.js';
 import { Dispatcher, type ReadyCall } from './dispatcher.js';
 import { asTraceparent, outcomeOf } from './observer.js';
 import type { Services } from './services.js';
 import { assertSameAccount, type Session } from './session.js';
-import type { TaskRow } from './store/tables.js';
-import { assertSameRequest, isJoinable, latestWith, type Tie, withRequestId } from './tasks/admission.js';
 import { BUILTINS } from './tasks/builtins.js';
 import { cancelled, deniedByRule, gatewayStopping } from './tasks/endings.js';
 import { Execution } from './tasks/execution.js';
-import { newTaskId, requestKeyOf } from './tasks/keys.js';
-import type { Ledger, WhenSent } from './tasks/ledger.js';
+import { newTaskId } from './tasks/keys.js';
+import type { Ledger } from './tasks/ledger.js';
+import { findNamed, findRun } from './tasks/repeats.js';
 import type { Tasks } from './tasks/tasks.js';
 import type { Worker } from './tasks/worker.js';
 import { within } from './within.js';
-
-const LONGEST_NAME = 200;
-
-export interface CallOptions {
-  /** The same id gives the same task, however often it is sent. */
-  requestId?: string;
-  /** Who asks, as the approver and the audit trail will see it. */
-  client?: string;
-  /** Ends the wait. It also stops a call that is not stored as a task. */
-  signal?: AbortSignal;
-  onProgress?: (progress: AppProgress) => void;
-  /** Shows an app's own question to the person, while this caller waits. */
-  ask?: Ask;
-  /** A task's reply counts as collected only once this says that it was sent. */
-  whenSent?: WhenSent;
-  /** How long to wait for a stored task's result before replying `processing`. */
-  holdMs?: number;
-  /** The caller's W3C trace context. It goes on to the provider. */
-  traceparent?: string;
-}
-
-export interface CallRequest extends CallOptions {
-  appId: string;
-  capabilityId: string;
-  parameters: unknown;
-  /** A person typed it as a command. */
-  typed?: boolean;
-  /** The app's own code calls a service of the host. */
-  internal?: boolean;
-
-  tie?: Tie;
-  onDispatch?(): void;
-}
 
 /** What is learnt of a call on its way. */
 interface Notes {
@@ -62,7 +29,7 @@ function dispositionOf(reply: AppReply): Disposition {
   return reply.status === 'needs-approval' ? 'not_dispatched' : 'unknown_after_dispatch';
 }
 
-/** The one path of every call: resolve, validate, prepare, policy, dispatch, record, reply. */
+/** The one path of every call: resolve, policy, validate, prepare, dispatch, record, reply. */
 export class Calls {
   readonly #services: Services;
   readonly #ledger: Ledger;
@@ -106,7 +73,7 @@ export class Calls {
     const seen = observer?.({
       kind: 'call',
       appId: apps.find(request.appId)?.id ?? '',
-      capabilityId: this.#asName(request.capabilityId),
+      capabilityId: asName(secrets, request.capabilityId),
       person: session.person,
       parent,
     });
@@ -121,35 +88,9 @@ export class Calls {
         error instanceof AppContractError ? error : new AppContractError('PROVIDER_ERROR', messageOf(error));
       reply = secrets.redactAll(errorReply(request.appId, coded));
     }
-    this.record(session, request, reply, { startedAt, rule: notes.rule });
+    recordCall(this.#services, session, request, { reply, startedAt, rule: notes.rule });
     seen?.end({ outcome: outcomeOf(reply), failed: reply.status === 'error', taskId: reply.runId });
     return reply.status === 'needs-approval' ? desk.withReviewUrl(reply) : reply;
-  }
-
-  record(
-    { scope, person }: Session,
-    { appId, capabilityId, client }: Pick<CallRequest, 'appId' | 'capabilityId' | 'client'>,
-    reply: AppReply,
-    { startedAt, rule }: { startedAt: number; rule?: string },
-  ): void {
-    const { apps, audit, now } = this.#services;
-    audit.add({
-      at: startedAt,
-      scope,
-      event: 'call',
-      appId: apps.find(appId) ? appId : this.#asName(appId),
-      capabilityId: this.#asName(capabilityId),
-      outcome: outcomeOf(reply),
-      client: client === undefined ? null : this.#asName(client),
-      requester: person ?? null,
-      taskId: reply.runId ?? null,
-      rule: rule ?? null,
-      durationMs: Math.round(now() - startedAt),
-    });
-  }
-
-  #asName(text: string): string {
-    return this.#services.secrets.redact(text).slice(0, LONGEST_NAME).toWellFormed();
   }
 
   async #route(session: Session, request: CallRequest, notes: Notes): Promise<AppReply> {
@@ -173,7 +114,9 @@ export class Calls {
       });
     }
     const named =
-      requestId === undefined ? undefined : await this.#findNamed(session, request, parameters, requestId);
+      requestId === undefined
+        ? undefined
+        : await findNamed(this.#ledger, session, request, parameters, requestId);
     if (named) return this.#dispatcher.follow(session, named, request);
 
     const denial = apps.find(appId) && policy.denial(appId, capabilityId);
@@ -212,6 +155,7 @@ export class Calls {
     const { session, request, parameters, target, decision, execution, context } = call;
     const {
       secrets,
+      now,
       timing: { deadlineMs },
     } = this.#services;
     let prepared: Prepared | undefined;
@@ -226,7 +170,7 @@ export class Calls {
         decision.permission === 'ask' &&
         !request.requestId &&
         !request.tie &&
-        (await this.#findRun(session, target, parameters));
+        (await findRun(this.#ledger, session, target, parameters, now));
       if (earlier) return this.#dispatcher.follow(session, earlier, request);
       throw beforeDispatch(error);
     }
@@ -258,31 +202,6 @@ export class Calls {
         "Calls cannot be recorded, so none is run. The gateway's log says what is wrong with the store.";
       throw new AppContractError('STORE_UNAVAILABLE', message, { retryable: true });
     }
-  }
-
-  async #findNamed(
-    { scope }: Session,
-    { appId, capabilityId }: CallRequest,
-    parameters: JsonObject,
-    requestId: string,
-  ): Promise<TaskRow | undefined> {
-    if (!/^[^\p{C}]{1,200}$/u.test(requestId)) {
-      throw new AppContractError('INVALID_PARAMETERS', 'A requestId is 1 to 200 printable characters.');
-    }
-    const [task] = await this.#ledger.select(scope, (tasks) => withRequestId(tasks, appId, requestId));
-    if (task) assertSameRequest(task, requestKeyOf(scope, appId, capabilityId, parameters));
-    return task;
-  }
-
-  async #findRun(
-    { scope }: Session,
-    { app, capability, fingerprint }: Target,
-    parameters: JsonObject,
-  ): Promise<TaskRow | undefined> {
-    const key = requestKeyOf(scope, app.id, capability.declaration.id, parameters);
-    const [task] = await this.#ledger.select(scope, (tasks) => latestWith(tasks, 'requestKey', key));
-    const ran = task?.dispatchedAt != null && task.fingerprint === fingerprint;
-    return ran && isJoinable(task, this.#services.now()) ? task : undefined;
   }
 }
 

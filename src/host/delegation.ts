@@ -2,9 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import type { AppCapability } from '../sdk/contract.js';
 import { AppContractError } from '../sdk/errors.js';
 import { type AppReply, errorReply } from '../sdk/reply.js';
+import type { OfferedCapability } from './apps/summaries.js';
 import type { HostParts } from './assemble.js';
-import type { CallRequest } from './calls.js';
-import type { OfferedCapability } from './host.js';
+import type { CallRequest } from './call-request.js';
 import type { Session } from './session.js';
 import { waitingTaskOf } from './tasks/views.js';
 

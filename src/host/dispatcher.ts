@@ -2,13 +2,12 @@ import { AppContractError, messageOf } from '../sdk/errors.js';
 import type { JsonObject } from '../sdk/json.js';
 import type { AppReply } from '../sdk/reply.js';
 import { isPaid, type RunResult, type Target } from './app.js';
-import type { CallRequest } from './calls.js';
+import type { CallRequest } from './call-request.js';
 import type { Decision } from './policy.js';
 import type { Services } from './services.js';
 import { assertSameAccount, type Session } from './session.js';
 import type { TaskRow } from './store/tables.js';
 import { type Admission, admit, findJoinable, insertTask } from './tasks/admission.js';
-
 import { type Run, runCapability } from './tasks/execution.js';
 import { callKeyOf, requestKeyOf } from './tasks/keys.js';
 import type { Ledger } from './tasks/ledger.js';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { messageOf } from '../sdk/errors.js';
 import type { AppProgress } from '../sdk/tasks.js';
 import type { HostParts } from './assemble.js';
-import type { CallOptions } from './calls.js';
+import type { CallOptions } from './call-request.js';
 import { digestOf } from './digest.js';
 import type { Services } from './services.js';
 import type { Database } from './store/tables.js';

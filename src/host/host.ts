@@ -5,7 +5,7 @@ import type { AppDefinition } from '../sdk/create-app.js';
 import { AppContractError } from '../sdk/errors.js';
 import type { AppImages } from '../sdk/images.js';
 import type { InputSchema } from '../sdk/input.js';
-import { isJsonObject, type JsonObject, type JsonValue } from '../sdk/json.js';
+import { isJsonObject, type JsonObject } from '../sdk/json.js';
 import { type AppCommandReply, type AppReply, errorReply, throwIfError } from '../sdk/reply.js';
 import type { AppTask } from '../sdk/tasks.js';
 import { type Account, LOCAL } from './accounts/account.js';
@@ -13,13 +13,11 @@ import { Team } from './accounts/team.js';
 import type {
   AppFrame,
   AppPage,
-  AppState,
   Capability,
   HostedApp,
   LibraryPart,
   LibraryRead,
   MountOptions,
-  Risk,
 } from './app.js';
 import { type AppStorage, appStorage } from './app-storage.js';
 import { Approvals } from './approvals/approvals.js';
@@ -27,9 +25,16 @@ import type { Desk } from './approvals/desk.js';
 import { definedApp } from './apps/defined-app.js';
 import { type AppApprovalTarget, type ApplicationProvider, providerApp } from './apps/provider-app.js';
 import { reportingThrows } from './apps/reporting-throws.js';
+import {
+  type AppSummary,
+  describedSummaryOf,
+  type OfferedCapability,
+  offeredBy,
+  summaryOf,
+} from './apps/summaries.js';
 import { assemble, type HostOptions, type HostParts, seenBy } from './assemble.js';
 import { AuditTrail } from './audit/trail.js';
-import type { CallOptions } from './calls.js';
+import type { CallOptions } from './call-request.js';
 import type { AppConfigState } from './configuration/configurations.js';
 import { checkedValues } from './configuration/values.js';
 import { Delegation } from './delegation.js';
@@ -40,30 +45,14 @@ import { appImages } from './images/app-images.js';
 import type { AppImageProvider } from './images/provider.js';
 import type { Observer } from './observer.js';
 import { Installs } from './packages/installs.js';
-import type { Permission } from './policy.js';
 import { removeOld } from './retention.js';
 import { StoredRules } from './rules/stored-rules.js';
 import { type Actor, reaches, type ScopeSource, type Session } from './session.js';
 import { drain, shutDown } from './shut-down.js';
-import { noSuchTask } from './tasks/ledger.js';
+import { awaitReply, type ReplyWait } from './tasks/await-reply.js';
 import { Oversight } from './tasks/oversight.js';
 import type { TaskFilter } from './tasks/tasks.js';
 import { runTextCommand } from './text-command.js';
-
-export interface AppSummary extends AppState {
-  id: string;
-  name: string;
-  version: string;
-  description: string;
-  hasPage: boolean;
-  hasFrame: boolean;
-}
-
-export interface OfferedCapability extends AppCapability {
-  permission: Permission;
-  risk: Risk;
-  outputSchema?: JsonValue;
-}
 
 /**
  * The trusted core. Every call to an app passes through it, and it alone lets a gated one run.
@@ -253,16 +242,12 @@ export class ApplicationHost {
   }
 
   apps(): AppSummary[] {
-    return this.#apps().map(({ id }) => this.app(id));
+    return this.#apps().map(summaryOf);
   }
 
   /** Like `apps`, with what is remembered of each app in its description. */
   describeApps(): Promise<AppSummary[]> {
-    const described = async (app: HostedApp): Promise<AppSummary> => ({
-      ...this.app(app.id),
-      description: (await app.describe?.()) ?? app.description,
-    });
-    return Promise.all(this.#apps().map(described));
+    return Promise.all(this.#apps().map(describedSummaryOf));
   }
 
   /** Changes whenever an app is added or removed. */
@@ -275,30 +260,12 @@ export class ApplicationHost {
   }
 
   app(appId: string): AppSummary {
-    const app = this.#app(appId);
-    const { id, name, version, description } = app;
-    return {
-      id,
-      name,
-      version,
-      description,
-      hasPage: app.page !== undefined,
-      hasFrame: app.frame !== undefined,
-      ...(app.status?.() ?? { state: 'ready' }),
-    };
+    return summaryOf(this.#app(appId));
   }
 
   /** An app's own capabilities, each with what policy says of it now. */
   async capabilities(appId: string): Promise<OfferedCapability[]> {
-    const { apps, rules } = this.#parts.services;
-    const capabilities = [...(await this.#app(appId).capabilities()).values()];
-    const decide = await rules.judge(this.#session().scope, appId, apps.fingerprint(appId));
-    return capabilities.map((capability) => ({
-      ...capability.declaration,
-      risk: capability.risk,
-      outputSchema: capability.original?.outputSchema,
-      permission: decide(capability).permission,
-    }));
+    return offeredBy(this.#parts.services, this.#app(appId));
   }
 
   /** Starts an app that runs elsewhere, and throws unless it answers. */
@@ -357,6 +324,7 @@ export class ApplicationHost {
     options: CallOptions = {},
   ): Promise<AppReply> {
     try {
+      // Each by name, so that no caller can pass what only the host may set, such as `internal`.
       const { requestId, client, signal, onProgress, ask, holdMs, traceparent, whenSent } = options;
       return await this.#parts.calls.call(this.#session(), {
         appId,
@@ -386,21 +354,8 @@ export class ApplicationHost {
   }
 
   /** Holds a caller until a task has its reply: for `ms`, or for what is left of the usual time. */
-  async wait(
-    appId: string,
-    id: string,
-    { ms, spentMs = 0, ...caller }: CallOptions & { ms?: number; spentMs?: number },
-  ): Promise<AppReply> {
-    const { tasks, ledger, calls, services } = this.#parts;
-    const session = this.#session();
-    const startedAt = services.now();
-    const task = await tasks.find(session, appId, id);
-    if (!task) throw noSuchTask();
-    const waited = await ledger.wait(task, { ...caller, ms: ms ?? services.timing.holdMs - spentMs });
-    const reply = await ledger.collect(waited, caller);
-    if (waited.endedAt !== null)
-      calls.record(session, { ...caller, appId, capabilityId: 'gatehouse.task' }, reply, { startedAt });
-    return this.desk.withReviewUrl(reply);
+  async wait(appId: string, id: string, options: ReplyWait): Promise<AppReply> {
+    return awaitReply(this.#parts, appId, id, options);
   }
 
   /** The newest tasks of an app, or of all apps. */

@@ -1,11 +1,12 @@
 export type { HostedApp, MountOptions } from './app.js';
 export type { ApprovalDecision, ApprovalRequest, ApprovalSummary } from './approvals/approvals.js';
 export type { AppApprovalTarget, ApplicationProvider } from './apps/provider-app.js';
+export type { AppSummary, OfferedCapability } from './apps/summaries.js';
 export type { HostOptions } from './assemble.js';
-export type { CallOptions } from './calls.js';
+export type { CallOptions } from './call-request.js';
 export type { AppConfigState } from './configuration/configurations.js';
 export { digestOf } from './digest.js';
-export { ApplicationHost, type AppSummary, type OfferedCapability } from './host.js';
+export { ApplicationHost } from './host.js';
 export type { AppImageProvider, ImageJob, Sending } from './images/provider.js';
 export type { ApprovalMode, Permission, RuleValue } from './policy.js';
 export { confinePath, type PathBounds } from './roots.js';

@@ -1,7 +1,8 @@
 import { appHelp, readAppCommand } from '../sdk/commands.js';
 import { type AppCommandReply, errorReply, throwIfError } from '../sdk/reply.js';
 import type { HostParts } from './assemble.js';
-import type { CallOptions } from './calls.js';
+import { recordCall } from './audit/call-row.js';
+import type { CallOptions } from './call-request.js';
 import type { Session } from './session.js';
 import { BUILTINS } from './tasks/builtins.js';
 
@@ -25,7 +26,8 @@ export async function runTextCommand(
     if (command.kind === 'help') return command.ability ? appHelp(all, command.ability.id) : appHelp(own);
     call = { capabilityId: command.ability.id, parameters: command.values };
   } catch (error) {
-    calls.record(session, { ...options, appId, capabilityId: '' }, errorReply(appId, error), { startedAt });
+    const reply = errorReply(appId, error);
+    recordCall(services, session, { ...options, appId, capabilityId: '' }, { reply, startedAt });
     throw error;
   }
   return throwIfError(

@@ -1,5 +1,6 @@
 import { shortLine } from '../../bridge/discovery.js';
-import type { ApplicationHost, AppSummary } from '../../host/host.js';
+import type { AppSummary } from '../../host/apps/summaries.js';
+import type { ApplicationHost } from '../../host/host.js';
 import { messageOf } from '../../sdk/errors.js';
 import { EXIT_FAILED, type Run } from '../command.js';
 import { withGateway } from '../gateway.js';

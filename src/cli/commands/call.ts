@@ -1,4 +1,4 @@
-import type { CallOptions } from '../../host/calls.js';
+import type { CallOptions } from '../../host/call-request.js';
 import type { ApplicationHost } from '../../host/host.js';
 import { MAX_WAIT_SECONDS } from '../../host/tasks/views.js';
 import { AppContractError, messageOf } from '../../sdk/errors.js';

@@ -1,5 +1,5 @@
 import type { Settings } from '../../config/load.js';
-import type { OfferedCapability } from '../../host/host.js';
+import type { OfferedCapability } from '../../host/apps/summaries.js';
 import { codeOf, messageOf } from '../../sdk/errors.js';
 import type { Gateway } from '../gateway.js';
 import { commandLine } from '../self.js';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { AppSummary } from '../../host/host.js';
+import type { AppSummary } from '../../host/apps/summaries.js';
 import type { AppList } from '../../server/api/apps.js';
 import { Avatar } from '../parts/avatar.js';
 import { Badge } from '../parts/badge.js';

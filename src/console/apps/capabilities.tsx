@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { OfferedCapability } from '../../host/host.js';
+import type { OfferedCapability } from '../../host/apps/summaries.js';
 import type { Permission } from '../../host/policy.js';
 import { Badge, type Label } from '../parts/badge.js';
 import { Facts } from '../parts/facts.js';

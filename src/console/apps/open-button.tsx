@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { AppSummary } from '../../host/host.js';
+import type { AppSummary } from '../../host/apps/summaries.js';
 import { Icon } from '../parts/icon.js';
 import type { Action } from '../state/action.js';
 import { path, send } from '../state/api.js';

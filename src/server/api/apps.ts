@@ -1,6 +1,7 @@
 import { Router } from 'express';
 import * as z from 'zod';
-import type { ApplicationHost, AppSummary, OfferedCapability } from '../../host/host.js';
+import type { AppSummary, OfferedCapability } from '../../host/apps/summaries.js';
+import type { ApplicationHost } from '../../host/host.js';
 import { isLoopback } from '../../sdk/addresses.js';
 import type { AppConfiguration } from '../../sdk/contract.js';
 import { messageOf } from '../../sdk/errors.js';

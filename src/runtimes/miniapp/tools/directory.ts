@@ -1,5 +1,6 @@
 import { isPaid } from '../../../host/app.js';
-import type { ApplicationHost, OfferedCapability } from '../../../host/host.js';
+import type { OfferedCapability } from '../../../host/apps/summaries.js';
+import type { ApplicationHost } from '../../../host/host.js';
 import { GENERATE_ID } from '../../../host/images/generation.js';
 import { within } from '../../../host/within.js';
 
