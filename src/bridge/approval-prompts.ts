@@ -1,5 +1,5 @@
 import type { Answer, Ask, Question } from '../host/app.js';
-import type { ApprovalRequest } from '../host/approvals/approvals.js';
+import type { ApprovalRequest } from '../host/approvals/requests.js';
 import type { ApplicationHost } from '../host/host.js';
 import { waitingTaskOf } from '../host/tasks/views.js';
 import { AppContractError } from '../sdk/errors.js';

@@ -1,5 +1,5 @@
 import { LOCAL } from '../host/accounts/account.js';
-import type { ApprovalRequest, ApprovalSummary } from '../host/approvals/approvals.js';
+import type { ApprovalRequest, ApprovalSummary } from '../host/approvals/requests.js';
 import type { DefinitionChange } from '../host/rules/snapshots.js';
 import { isJsonObject, type JsonValue } from '../sdk/json.js';
 import { visibleLine } from '../sdk/visible.js';

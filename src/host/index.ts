@@ -1,5 +1,5 @@
 export type { HostedApp, MountOptions } from './app.js';
-export type { ApprovalDecision, ApprovalRequest, ApprovalSummary } from './approvals/approvals.js';
+export type { ApprovalDecision, ApprovalRequest, ApprovalSummary } from './approvals/requests.js';
 export type { AppApprovalTarget, ApplicationProvider } from './apps/provider-app.js';
 export type { AppSummary, OfferedCapability } from './apps/summaries.js';
 export type { HostOptions } from './assemble.js';

@@ -1,5 +1,5 @@
 import { describeRequest, RUNNER_NOTES } from '../../bridge/request-text.js';
-import type { ApprovalSummary } from '../../host/approvals/approvals.js';
+import type { ApprovalSummary } from '../../host/approvals/requests.js';
 import type { Remember } from '../../host/rules/remember.js';
 import { AppContractError } from '../../sdk/errors.js';
 import { TERMINAL_APPROVER } from '../approver.js';

@@ -1,4 +1,4 @@
-import type { ApprovalSummary } from '../../host/approvals/approvals.js';
+import type { ApprovalSummary } from '../../host/approvals/requests.js';
 import { visibleLine } from '../../sdk/visible.js';
 
 const LONGEST_NAME = 100;

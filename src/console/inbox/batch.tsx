@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { ApprovalRequest } from '../../host/approvals/approvals.js';
+import type { ApprovalRequest } from '../../host/approvals/requests.js';
 import { codeOf } from '../../sdk/errors.js';
 import { Dialog } from '../parts/dialog.js';
 import { Loaded } from '../parts/loaded.js';

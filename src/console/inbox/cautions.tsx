@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { ApprovalRequest, ApprovalSummary } from '../../host/approvals/approvals.js';
+import type { ApprovalRequest, ApprovalSummary } from '../../host/approvals/requests.js';
 import { Notice } from '../parts/notice.js';
 import { Text } from '../parts/text.js';
 import { Ago } from '../parts/time.js';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { ApprovalRequest } from '../../host/approvals/approvals.js';
+import type { ApprovalRequest } from '../../host/approvals/requests.js';
 import type { Remember } from '../../host/rules/remember.js';
 import { Problem } from '../parts/notice.js';
 import { useAction } from '../state/action.js';

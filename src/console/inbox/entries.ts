@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
-import type { ApprovalSummary } from '../../host/approvals/approvals.js';
+import type { ApprovalSummary } from '../../host/approvals/requests.js';
 
 export interface Entry extends ApprovalSummary {
   waits: boolean;

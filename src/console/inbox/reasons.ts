@@ -1,4 +1,4 @@
-import type { ApprovalSummary } from '../../host/approvals/approvals.js';
+import type { ApprovalSummary } from '../../host/approvals/requests.js';
 import type { ASK_AHEAD_ID } from '../../host/rules/asking-ahead.js';
 
 const ASKS_AHEAD: typeof ASK_AHEAD_ID = 'rules.allow';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { ApprovalRequest } from '../../host/approvals/approvals.js';
+import type { ApprovalRequest } from '../../host/approvals/requests.js';
 import type { TaskDetail } from '../../host/tasks/oversight.js';
 import { Avatar } from '../parts/avatar.js';
 import { Badge } from '../parts/badge.js';

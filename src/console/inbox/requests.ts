@@ -1,4 +1,4 @@
-import type { ApprovalDecision, ApprovalRequest, ApprovalSummary } from '../../host/approvals/approvals.js';
+import type { ApprovalDecision, ApprovalRequest, ApprovalSummary } from '../../host/approvals/requests.js';
 import { get, path, send } from '../state/api.js';
 import { live } from '../state/live.js';
 import { READ_ONCE, type Resource, useResource } from '../state/resource.js';

@@ -15,7 +15,7 @@ import { type Ledger, lockTask, noSuchTask, tasksOf, unfinished } from '../tasks
 import { invalidTicket } from '../tasks/spend.js';
 import { approve, settle, type Transaction } from '../tasks/transitions.js';
 import type { Worker } from '../tasks/worker.js';
-import { assertWaiting } from './approvals.js';
+import { assertWaiting } from './requests.js';
 
 /** Approval in two steps, for a program that embeds the host and has a review screen of its own. */
 export class Tickets {

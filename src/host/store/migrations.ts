@@ -1,5 +1,4 @@
-import { type ColumnDefinitionBuilder, type Expression, type Kysely, sql } from 'kysely';
-import { AppContractError } from '../../sdk/errors.js';
+import type { ColumnDefinitionBuilder, CreateIndexBuilder, Expression } from 'kysely';
 import type { Database } from './tables.js';
 
 /** The types that the two databases spell differently. */
@@ -51,7 +50,7 @@ async function createTasks({ schema }: Database): Promise<void> {
     .addColumn('dispatchedAt', 'bigint')
     .addColumn('endedAt', 'bigint')
     .execute();
-  const index = (name: string) => schema.createIndex(name).on('tasks');
+  const index = (name: string): CreateIndexBuilder => schema.createIndex(name).on('tasks');
   await index('tasksByRequestId').unique().columns(['scope', 'appId', 'requestId']).execute();
   await index('tasksByCall').columns(['callKey', 'createdAt']).execute();
   await index('tasksByRequest').columns(['requestKey', 'createdAt']).execute();
@@ -246,7 +245,7 @@ async function createUnsentFiles({ schema }: Database): Promise<void> {
 }
 
 /** A migration's number is its place here, from 1. A released one is never edited. */
-const MIGRATIONS = [
+export const MIGRATIONS = [
   createTasks,
   createAudit,
   createImages,
@@ -257,24 +256,3 @@ const MIGRATIONS = [
   createAccounts,
   createUnsentFiles,
 ];
-
-export function assertKnownFormat(applied: number): void {
-  if (applied <= MIGRATIONS.length) return;
-  const message = `A newer Gatehouse wrote this store (format ${applied}; this one reads up to ${MIGRATIONS.length}). Upgrade Gatehouse, and restart it. Nothing was changed.`;
-  throw new AppContractError('STORE_UNAVAILABLE', message);
-}
-
-/** Runs inside a transaction, so that processes which start together migrate once. */
-export async function migrate(db: Database, types: ColumnTypes): Promise<void> {
-  await sql`create table if not exists migrations (number integer primary key)`.execute(db);
-  const ledger = db as unknown as Kysely<{ migrations: { number: number } }>;
-  const applied = (await ledger.selectFrom('migrations').select('number').execute()).length;
-  assertKnownFormat(applied);
-  for (const [index, migration] of [...MIGRATIONS.entries()].slice(applied)) {
-    await migration(db, types);
-    await ledger
-      .insertInto('migrations')
-      .values({ number: index + 1 })
-      .execute();
-  }
-}

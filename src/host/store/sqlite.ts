@@ -11,7 +11,7 @@ import {
 } from 'kysely';
 import { messageOf } from '../../sdk/errors.js';
 import type { Backend, Work } from './link.js';
-import { assertKnownFormat, migrate } from './migrations.js';
+import { assertKnownFormat, migrate } from './migrate.js';
 import { RETIRED, retiredFor } from './retirement.js';
 import { createIfNew, pinFiles } from './sqlite-files.js';
 import type { Database, Tables } from './tables.js';

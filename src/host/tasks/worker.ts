@@ -3,12 +3,13 @@ import { AppContractError, messageOf } from '../../sdk/errors.js';
 import type { Services } from '../services.js';
 import { assertSameAccount, type Session } from '../session.js';
 import type { TaskRow } from '../store/tables.js';
+import { Adoption } from './adoption.js';
 import { takeCensus } from './census.js';
 import { Execution, runCapability } from './execution.js';
 import { type Ledger, lockTask, unfinished } from './ledger.js';
 import { RunningTasks } from './running.js';
 import { spend } from './spend.js';
-import { abandon, adopt, type Lease } from './transitions.js';
+import { abandon, type Lease } from './transitions.js';
 
 const RENEWALS_PER_LEASE = 4;
 const PATROL_MS = 1000;
@@ -20,8 +21,7 @@ export class Worker {
   readonly #services: Services;
   readonly #ledger: Ledger;
   readonly #starting = new Map<string, Promise<unknown>>();
-  readonly #wanted = new Set<string>();
-  #adoptsAll = false;
+  readonly #adoption: Adoption;
   #timer?: NodeJS.Timeout;
   #unwatch?: () => void;
   #renewedAt = 0;
@@ -35,6 +35,7 @@ export class Worker {
     this.#services = services;
     this.#ledger = ledger;
     this.running = new RunningTasks(services, ledger);
+    this.#adoption = new Adoption(services, ledger, this);
   }
 
   lease(now: number): Lease {
@@ -43,8 +44,7 @@ export class Worker {
 
   /** Takes over this task, or any, when its owner is gone and this process has the same app. */
   adoptOrphans(taskId?: string): void {
-    if (!taskId) this.#adoptsAll = true;
-    else if (!this.#adoptsAll) this.#wanted.add(taskId);
+    this.#adoption.want(taskId);
     this.wake();
   }
 
@@ -138,7 +138,7 @@ export class Worker {
     await this.running.abortCancelled();
     if (closing.aborted || !currentScope()) return;
     const session = this.#services.session();
-    if (this.#adoptsAll ? lapsed > 0 : this.#wanted.size > 0) await this.#adoptLapsed(session);
+    if (this.#adoption.isDue(lapsed) && (await this.#adoption.adoptLapsed(session))) this.#roundWanted = true;
     if (owned === 0) return this.#restIfIdle();
     if (overdue > 0) await this.#ledger.select(session.scope, unfinished); // reading settles them
     if (approved > 0) await this.#startApproved(session);
@@ -162,7 +162,7 @@ export class Worker {
 
   /** Of many accounts, only those with tasks here cost a query. */
   #restIfIdle(): void {
-    if (this.#adoptsAll || this.#wanted.size > 0 || this.running.size > 0 || this.#roundWanted) return;
+    if (this.#adoption.isLooking || this.running.size > 0 || this.#roundWanted) return;
     clearInterval(this.#timer);
     this.#timer = undefined;
   }
@@ -190,26 +190,6 @@ export class Worker {
           .execute(),
       { quiet: true },
     );
-  }
-
-  async #adoptLapsed({ scope }: Session): Promise<void> {
-    const wanted = [...this.#wanted];
-    const found = await this.#ledger.select(scope, (tasks) =>
-      this.#adoptsAll
-        ? unfinished(tasks).where('leaseUntil', '<=', this.#services.now())
-        : unfinished(tasks).where('id', 'in', wanted),
-    );
-    const pending = new Set(found.map(({ id }) => id));
-    for (const id of wanted) if (!pending.has(id)) this.#wanted.delete(id);
-    const orphans = found.filter((task) => task.leaseUntil <= this.#services.now() && this.canRun(task));
-    if (orphans.length === 0) return;
-    await this.#ledger.transact(async (tx) => {
-      for (const { id } of orphans) {
-        const task = await lockTask(tx, scope, id);
-        if (task.endedAt === null && task.leaseUntil <= tx.now) await adopt(tx, task, this.lease(tx.now));
-      }
-    });
-    this.#roundWanted = true;
   }
 
   async #failToStart(seen: TaskRow, error: unknown): Promise<void> {

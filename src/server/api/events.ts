@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Router } from 'express';
-import type { ApprovalSummary } from '../../host/approvals/approvals.js';
+import type { ApprovalSummary } from '../../host/approvals/requests.js';
 import type { ApplicationHost } from '../../host/host.js';
 import { within } from '../../host/within.js';
 import type { Authenticate } from '../authentication.js';

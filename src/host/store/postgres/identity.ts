@@ -1,7 +1,8 @@
 import { sql } from 'kysely';
 import { AppContractError } from '../../../sdk/errors.js';
 import type { Account } from '../../accounts/account.js';
-import { assertKnownFormat, type ColumnTypes, migrate } from '../migrations.js';
+import { assertKnownFormat, migrate } from '../migrate.js';
+import type { ColumnTypes } from '../migrations.js';
 import type { Database } from '../tables.js';
 import { CHANNEL } from './listener.js';
 
