@@ -7,10 +7,10 @@ import { ApplicationHost } from '../host/host.js';
 import { Secrets } from '../host/secrets.js';
 import { SharedServers } from '../runtimes/mcp/shared-servers.js';
 import { AppContractError, messageOf } from '../sdk/errors.js';
-import { OpenAccounts } from './accounts.js';
 import { imageProviderOf, originOf } from './image-provider.js';
 import { AppLoader } from './load-apps.js';
 import { guardStderr, log } from './log.js';
+import { OpenAccounts } from './open-accounts.js';
 import { placementOf } from './placement.js';
 import { tokensFromEnvironment } from './tokens.js';
 

@@ -2,8 +2,8 @@ import { setMaxListeners } from 'node:events';
 import { LOCAL } from '../host/accounts/account.js';
 import type { Actor } from '../host/session.js';
 import type { Accounts, Workspace } from '../server/workspace.js';
-import type { Held, OpenAccounts } from './accounts.js';
 import type { Gateway } from './gateway.js';
+import type { Held, OpenAccounts } from './open-accounts.js';
 import { snippetsOf } from './snippets.js';
 
 type WorkspaceOf = (actor: Actor) => Workspace;

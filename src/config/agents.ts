@@ -4,8 +4,8 @@ import { resolvePath } from '../host/paths.js';
 import type { AgentEntry, AgentRoster } from '../sdk/agent-entry.js';
 import { isRecord } from '../sdk/json.js';
 import { check } from './check.js';
+import { agentSchema } from './entry-schemas.js';
 import type { Settings } from './load.js';
-import { agentSchema } from './schema.js';
 import { localServer } from './servers.js';
 
 /** Follows the links in as much of the path as exists. */

@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import { parseHttpUrl } from '../sdk/addresses.js';
 import type { Settings } from './load.js';
-
-const text = z.string().min(1);
+import { text } from './text.js';
 
 export const filesSchema = z.strictObject({
   url: text.describe(

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { isLoopback } from '../sdk/addresses.js';
 import type { Settings } from './load.js';
+import { text } from './text.js';
 
-const text = z.string().min(1);
 const claims = z.record(text, z.union([text, z.number(), z.boolean()]));
 
 export const oidcSchema = z

@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { APPROVAL_MODES, RULE_VALUES, type RuleValue } from '../host/policy.js';
 import { toAppId } from '../sdk/catalog.js';
+import { agentSchema, serverSchema } from './entry-schemas.js';
 import { filesSchema } from './files.js';
 import { oidcSchema } from './oidc.js';
+import { text } from './text.js';
 import { webhookSchema } from './webhook.js';
-
-const text = z.string().min(1);
 
 const appEntry = z.strictObject({
   use: text.describe("The name of a bundled app, or the path of a module or of a Mini App's folder."),
@@ -26,57 +26,6 @@ function withAppIds(rules: Record<string, RuleValue>): Record<string, RuleValue>
     mildestFirst.map(([pattern, permission]) => [pattern.replace(/^[^/]+/, withId), permission]),
   );
 }
-
-const scalar = z.union([z.string(), z.number(), z.boolean()], 'expected a string');
-
-/** Not strict: an entry is pasted from another client, with that client's own keys. None of those grants anything. */
-export const serverSchema = z.object({
-  command: z.string().nullish(),
-  args: z.array(scalar).nullish(),
-  env: z.record(z.string(), scalar.nullable()).nullish(),
-  envFile: z.string().nullish(),
-  cwd: z.string().nullish(),
-  url: z.string().nullish(),
-  serverUrl: z.string().nullish(),
-  httpUrl: z.string().nullish(),
-  type: z.string().optional().describe('"sse" for the older HTTP transport. Otherwise it is found out.'),
-  transport: z.unknown().optional(),
-  headers: z.record(z.string(), scalar).nullish(),
-  oauth: z
-    .object({
-      clientId: text.optional(),
-      clientSecret: text.optional(),
-      callbackPort: z.int().optional(),
-      scope: text.optional(),
-    })
-    .optional()
-    .describe('For a server that does not register clients by itself.'),
-  disabled: z.boolean().optional(),
-  description: z.string().nullish().describe('Tells the model what the server is for.'),
-  connector: z
-    .string()
-    .regex(/^[a-z0-9_-]{1,64}$/, 'use lower-case letters, digits, "_" and "-"')
-    .optional()
-    .describe('The provider name under which Mini Apps know this server.'),
-  enabledTools: z.array(z.string()).optional(),
-  disabledTools: z.array(z.string()).optional(),
-  startupSeconds: z.number().positive().max(600).default(40),
-  shared: z
-    .boolean()
-    .optional()
-    .describe('All accounts use one process of this command. Default: each has its own.'),
-});
-
-export const agentSchema = z.strictObject({
-  command: text.describe('Starts a program that speaks the Agent Client Protocol on its stdin and stdout.'),
-  args: z.array(scalar).optional(),
-  env: z.record(z.string(), scalar).optional(),
-  displayName: text.optional(),
-  workspace: text
-    .optional()
-    .describe('The folder that it works in. Default: an empty one for each Mini App.'),
-  startupSeconds: serverSchema.shape.startupSeconds,
-});
 
 export const configSchema = z.strictObject({
   $schema: z.string().optional(),

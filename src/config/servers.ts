@@ -8,9 +8,9 @@ import { messageOf } from '../sdk/errors.js';
 import type { JsonValue } from '../sdk/json.js';
 import type { LocalServer, RemoteServer, ServerEntry } from '../sdk/server-entry.js';
 import { check } from './check.js';
+import { serverSchema } from './entry-schemas.js';
 import type { KeyPath } from './jsonc.js';
 import type { Settings } from './load.js';
-import { serverSchema } from './schema.js';
 
 type Written = z.infer<typeof serverSchema>;
 

@@ -1,14 +1,15 @@
 import * as z from 'zod';
 import { parseHttpUrl } from '../sdk/addresses.js';
 import type { Settings } from './load.js';
+import { text } from './text.js';
 
 const SHORTEST_KEY_BYTES = 24; // as Standard Webhooks asks
 const SECRET_PATH_LENGTH = 20; // Slack's path is its secret, but "/webhook" is just a word
 const SECRET = /^whsec_([A-Za-z0-9+/]+={0,2})$/;
 
 export const webhookSchema = z.strictObject({
-  url: z.string().min(1).describe('Is told of each request that comes to wait.'),
-  secret: z.string().min(1).describe('Signs what is sent: "whsec_" and 24 or more random bytes in base64.'),
+  url: text.describe('Is told of each request that comes to wait.'),
+  secret: text.describe('Signs what is sent: "whsec_" and 24 or more random bytes in base64.'),
 });
 
 export interface Webhook {

@@ -3,7 +3,7 @@ import { within } from '../../host/within.js';
 import { startStdio } from '../../server/stdio.js';
 import type { Run } from '../command.js';
 import { attachConsole } from '../console.js';
-import { takeUpDuties } from '../duties.js';
+import { takeUpDuties } from '../duties/gateway.js';
 import { withGateway } from '../gateway.js';
 import { aborted, stopSignal } from '../lifetime.js';
 import { writeOut } from '../output.js';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { serverSchema } from '../../config/schema.js';
+import { serverSchema } from '../../config/entry-schemas.js';
 import { digestOf } from '../../host/digest.js';
 import { resolvePath } from '../../host/paths.js';
 import type { JsonObject } from '../../sdk/json.js';
