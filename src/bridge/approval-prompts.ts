@@ -5,7 +5,7 @@ import { waitingTaskOf } from '../host/tasks/views.js';
 import { AppContractError } from '../sdk/errors.js';
 import type { AppCommandReply, AppReply } from '../sdk/reply.js';
 import { visible } from '../sdk/visible.js';
-import type { Caller } from './questions.js';
+import type { Caller } from './caller.js';
 import { describeRequest } from './request-text.js';
 
 const LONGEST_FORM = 8000; // a client may cut a longer text, and nobody should approve what they cannot read

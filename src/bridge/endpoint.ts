@@ -3,7 +3,7 @@ import type { ApplicationHost } from '../host/host.js';
 import { RESERVED_PREFIX } from '../sdk/catalog.js';
 import type { AppReply } from '../sdk/reply.js';
 import { holdForDecision } from './approval-prompts.js';
-import type { AskAbout, Caller } from './questions.js';
+import type { AskAbout, Caller } from './caller.js';
 
 /** One app, as the two tools need it. */
 export interface AppEndpoint {

@@ -1,8 +1,9 @@
 import type { Answer, Ask } from '../host/app.js';
 import { asTraceparent } from '../host/observer.js';
 import { isRecord } from '../sdk/json.js';
+import { modesOf, type ToolRequest } from './caller.js';
 import { type Notification, progressRelay } from './progress.js';
-import { modesOf, PATIENCE_MS, type ToolRequest } from './questions.js';
+import { PATIENCE_MS } from './questions.js';
 import type { Tool } from './tools.js';
 
 const CLIENT_INFO_KEY = 'io.modelcontextprotocol/clientInfo';

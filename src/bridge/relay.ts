@@ -5,8 +5,9 @@ import type { Handover, Waiter } from '../host/handover.js';
 import { MAX_WAIT_SECONDS } from '../host/tasks/views.js';
 import { AppContractError, messageOf } from '../sdk/errors.js';
 import { errorReply } from '../sdk/reply.js';
+import type { ToolRequest } from './caller.js';
 import type { AppEndpoint } from './endpoint.js';
-import { PATIENCE_MS, type Step, type ToolRequest } from './questions.js';
+import { PATIENCE_MS, type Step } from './questions.js';
 import { replyResult } from './results.js';
 
 // The mailbox of the process that has the call, a random id, the state's end, the call's task, and a digest of

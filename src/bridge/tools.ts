@@ -2,9 +2,10 @@ import * as z from 'zod';
 
 import { AppContractError } from '../sdk/errors.js';
 import { errorReply } from '../sdk/reply.js';
+import type { ToolRequest } from './caller.js';
 import { discover, shortLine } from './discovery.js';
 import type { AppEndpoint } from './endpoint.js';
-import { type OpenHandover, Questions, type Step, type ToolRequest } from './questions.js';
+import { type OpenHandover, Questions, type Step } from './questions.js';
 import { jsonResult, replyResult } from './results.js';
 import { CapabilitySearch } from './search.js';
 

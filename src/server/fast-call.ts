@@ -10,8 +10,8 @@ import {
   SUPPORTED_PROTOCOL_VERSIONS,
 } from '@modelcontextprotocol/server';
 import * as z from 'zod';
+import { modesOf } from '../bridge/caller.js';
 import { progressRelay } from '../bridge/progress.js';
-import { modesOf } from '../bridge/questions.js';
 import { clientName } from '../bridge/register.js';
 import type { Surface } from '../bridge/surface.js';
 import type { Tool } from '../bridge/tools.js';

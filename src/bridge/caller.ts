@@ -1,0 +1,50 @@
+import { randomUUID } from 'node:crypto';
+import type { Answer, Ask, Question } from '../host/app.js';
+import type { CallOptions } from '../host/call-request.js';
+import { isRecord } from '../sdk/json.js';
+import type { ToolResult } from './results.js';
+
+export type Mode = 'form' | 'url';
+
+/** What a transport knows of the request that a tool answers. */
+export interface ToolRequest
+  extends Pick<CallOptions, 'client' | 'signal' | 'onProgress' | 'traceparent' | 'whenSent'> {
+  /** The kinds of question that the client says it can show. */
+  modes?: readonly Mode[];
+  /** Puts a question to an older client, within the request. */
+  push?: Ask;
+  /** Set when the client comes back with the answer to a question. */
+  resumed?: { state: string; responses?: Record<string, unknown> };
+}
+
+/** `taskId` names the call that the question is about, whether or not that is stored. */
+export type AskAbout = (question: Question, withdrawn?: AbortSignal, taskId?: string) => Promise<Answer>;
+
+export interface Caller extends CallOptions {
+  ask?: AskAbout;
+  modes?: readonly Mode[];
+  /** A question ends the client's request, and the answer comes with a new one. */
+  parks?: boolean;
+}
+
+export type Work = (caller: Caller) => Promise<ToolResult>;
+
+export function modesOf(clientCapabilities: unknown): Mode[] {
+  const declared = isRecord(clientCapabilities) && clientCapabilities.elicitation;
+  if (!isRecord(declared)) return [];
+  // An empty object is from before there were two modes.
+  return declared.url ? (declared.form ? ['form', 'url'] : ['url']) : ['form'];
+}
+
+export function ifShowable(modes: readonly Mode[] | undefined, ask: AskAbout): AskAbout {
+  return async (question, withdrawn, taskId) => {
+    const mode = question.mode === 'url' ? 'url' : 'form';
+    if (!modes?.includes(mode)) return { action: 'decline' };
+    // Codex wants an id on a URL question, whichever protocol it speaks.
+    return ask(
+      { ...(mode === 'url' && { elicitationId: randomUUID() }), ...question, mode },
+      withdrawn,
+      taskId,
+    );
+  };
+}
