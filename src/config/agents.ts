@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
-import { resolvePath } from '../host/paths.js';
+import { basename, dirname, join, relative } from 'node:path';
+import { contains, resolvePath } from '../host/paths.js';
 import type { AgentEntry, AgentRoster } from '../sdk/agent-entry.js';
 import { isRecord } from '../sdk/json.js';
 import { check } from './check.js';
@@ -14,10 +14,7 @@ const realPath = (path: string): string =>
     ? realpathSync(path)
     : join(realPath(dirname(path)), basename(path));
 
-function holds(folder: string, path: string): boolean {
-  const way = relative(realPath(folder), realPath(path));
-  return way.split(sep)[0] !== '..' && !isAbsolute(way);
-}
+const holds = (folder: string, path: string): boolean => contains(realPath(folder), realPath(path));
 
 function resolveAgent(settings: Settings, name: string, appFolder: string): AgentEntry {
   const { config, document, variables, home, baseDir } = settings;

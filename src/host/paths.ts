@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { isAbsolute, join, relative, resolve, sep } from 'node:path';
 
 export function expandHome(path: string): string {
   return /^~(?:$|[\\/])/.test(path) ? join(homedir(), path.slice(1)) : path;
@@ -7,4 +7,10 @@ export function expandHome(path: string): string {
 
 export function resolvePath(baseDir: string, path: string): string {
   return resolve(baseDir, expandHome(path));
+}
+
+/** Whether a path is that folder or lies in it, by its names alone: links are not followed. */
+export function contains(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }

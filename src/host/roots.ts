@@ -1,7 +1,7 @@
 import { lstat, realpath } from 'node:fs/promises';
 import { isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { AppContractError } from '../sdk/errors.js';
-import { expandHome } from './paths.js';
+import { contains, expandHome } from './paths.js';
 
 export interface PathBounds {
   /** Absolute folders. One that does not exist opens nothing. */
@@ -16,11 +16,6 @@ interface Located {
   path: string;
   /** How many of the path's last names do not exist. */
   missing: number;
-}
-
-function contains(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 
 // Why a look-up failed must not show: it could tell of something outside the roots.

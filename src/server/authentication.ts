@@ -55,7 +55,8 @@ export function bearerOf({ authorization = '' }: IncomingHttpHeaders): string {
   return /^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? '';
 }
 
-const hashed = (token: string): Buffer => Buffer.from(sha256(token));
+/** All of one length, as a comparison in constant time needs. */
+export const hashed = (token: string): Buffer => Buffer.from(sha256(token));
 
 async function lookUp(team: Team, token: string): Promise<Identity | undefined> {
   if (token.startsWith(TOKEN_PREFIX)) {

@@ -1,9 +1,8 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Team } from '../host/accounts/team.js';
-import { sha256 } from '../host/digest.js';
 import { within } from '../host/within.js';
-import { bearerOf } from './authentication.js';
+import { bearerOf, hashed } from './authentication.js';
 import { Refusal, sendJson } from './responses.js';
 
 const STORE_MS = 2000;
@@ -49,7 +48,7 @@ export function healthRoutes(team: Team, { stopping, metrics }: HealthOptions): 
 
   const scrape: Route = async ({ headers }, response) => {
     if (!metrics) throw new Refusal(404, 'Metrics are off. Set telemetry.metricsToken in the config.');
-    if (!timingSafeEqual(Buffer.from(sha256(bearerOf(headers))), Buffer.from(sha256(metrics.token))))
+    if (!timingSafeEqual(hashed(bearerOf(headers)), hashed(metrics.token)))
       throw new Refusal(401, 'Send telemetry.metricsToken as "Authorization: Bearer <token>".', {
         'www-authenticate': 'Bearer realm="metrics"',
       });
