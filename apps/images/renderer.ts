@@ -1,5 +1,5 @@
 import { type Element, XMLSerializer } from '@xmldom/xmldom';
-import sharp from 'sharp';
+import sharp, { type Sharp } from 'sharp';
 import { type Drawing, MAX_EDGE, MAX_PIXELS, type RenderAnswer, TOO_LARGE } from './drawing.js';
 import { missingGlyphs } from './glyphs.js';
 import { parseSvg, textOf } from './svg-document.js';
@@ -8,7 +8,7 @@ import { makeDrawable } from './svg-limits.js';
 // The entry of the process that draws one SVG.
 
 // From a buffer, the renderer has no base URL, and so could load no file even if one were named.
-const imageOf = (root: Element) =>
+const imageOf = (root: Element): Sharp =>
   sharp(Buffer.from(new XMLSerializer().serializeToString(root)), { limitInputPixels: false });
 
 /** The renderer rounds a size to whole pixels, which spoils the shape of a small `viewBox`. */

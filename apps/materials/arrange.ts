@@ -9,12 +9,12 @@ export interface PlannedFile extends Content {
   to: string;
 }
 
-export interface Duplicate {
+interface Duplicate {
   path: string;
   sameAs: string;
 }
 
-export interface Arrangement {
+interface Arrangement {
   files: PlannedFile[];
   bytes: number;
   duplicates: Duplicate[];

@@ -4,7 +4,7 @@ import type { CallOptions } from '../host/call-request.js';
 import { isRecord } from '../sdk/json.js';
 import type { ToolResult } from './results.js';
 
-export type Mode = 'form' | 'url';
+type Mode = 'form' | 'url';
 
 /** What a transport knows of the request that a tool answers. */
 export interface ToolRequest

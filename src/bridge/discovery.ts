@@ -10,7 +10,7 @@ const LINE_LENGTH = 160;
 
 export type Listed = Omit<OfferedCapability, 'risk'> & { app?: string };
 
-export interface DiscoveryRequest {
+interface DiscoveryRequest {
   id?: string;
   query?: string;
   cursor?: string;

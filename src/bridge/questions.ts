@@ -15,7 +15,7 @@ import type { ToolResult } from './results.js';
 export const PATIENCE_MS = 10 * 60_000;
 const KEY = 'question';
 
-export type InputRequired = {
+type InputRequired = {
   resultType: 'input_required';
   inputRequests: Record<string, { method: 'elicitation/create'; params: Question }>;
   requestState: string;

@@ -38,7 +38,7 @@ function normalize(term: string): string | null {
     : word.replace(/(?<=\p{L}{2})ies$/u, 'y').replace(/(?<=\p{L}{2}[^s])s$/u, '');
 }
 
-export type Searchable = AppCapability & { app?: string };
+type Searchable = AppCapability & { app?: string };
 
 function documentOf(
   { app = '', id, name, aliases, description, inputSchema }: Searchable,

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-
 import { AppContractError } from '../sdk/errors.js';
 import { errorReply } from '../sdk/reply.js';
 import type { ToolRequest } from './caller.js';

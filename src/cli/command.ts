@@ -3,7 +3,7 @@ import type { GlobalOptions } from './gateway.js';
 export const EXIT_FAILED = 1;
 export const EXIT_UNFINISHED = 2;
 
-export interface Invocation<Options> {
+interface Invocation<Options> {
   args: string[];
   options: Options & GlobalOptions;
 }

@@ -6,6 +6,7 @@ import { resolveServer, serverNames } from '../config/servers.js';
 import { wouldSplit } from '../host/files/one-machine.js';
 import type { ApplicationHost } from '../host/host.js';
 import { resolvePath } from '../host/paths.js';
+import type { Files } from '../market/files.js';
 import { mountServer } from '../runtimes/mcp/mount.js';
 import type { SharedServers } from '../runtimes/mcp/shared-servers.js';
 import type { Observers } from '../runtimes/miniapp/agent/observe.js';
@@ -36,7 +37,7 @@ interface Entry {
   values?: JsonObject;
 }
 
-const unpack = async (archive: Buffer) =>
+const unpack = async (archive: Buffer): Promise<Files> =>
   (await (await import('../market/read-package.js')).readPackage(archive)).files;
 
 const guessId = ({ use }: Entry): string => toAppId(parse(use).name);

@@ -9,9 +9,11 @@ const SIGNING_OPTIONS = {
   '--days <number>': 'how long the signatures last (default: 90)',
 };
 
-const installing = (action: 'install' | 'update') => async () => ({
-  run: (await import('./commands/app-install.js')).runAs(action),
-});
+const installing =
+  (action: 'install' | 'update'): CommandSpec['load'] =>
+  async () => ({
+    run: (await import('./commands/app-install.js')).runAs(action),
+  });
 
 export const APP_COMMANDS: CommandSpec[] = [
   {

@@ -3,7 +3,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { defaultHome } from '../config/home.js';
 import type { Settings } from '../config/load.js';
 
-export interface Launch {
+interface Launch {
   command: string;
   args: string[];
   env?: Record<string, string>;

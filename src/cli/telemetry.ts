@@ -1,17 +1,23 @@
 import type { Observer } from '../host/observer.js';
 import { isHttpUrl } from '../sdk/addresses.js';
 import type { MetricsRoute } from '../server/health.js';
+import type { Metrics } from '../telemetry/metrics.js';
+import type { Traces } from '../telemetry/traces.js';
 import type { Gateway } from './gateway.js';
 import { logAsJson, logEvent } from './log.js';
 
 const SHORTEST_TOKEN = 16;
 
-export interface Telemetry {
+interface Telemetry {
   metrics?: MetricsRoute;
   close(): Promise<void>;
 }
 
-async function metricsOf({ accounts, host, settings: { config, variables, document, secrets } }: Gateway) {
+async function metricsOf({
+  accounts,
+  host,
+  settings: { config, variables, document, secrets },
+}: Gateway): Promise<{ token: string; source: Metrics } | undefined> {
   const at = ['telemetry', 'metricsToken'];
   const token = variables.fill(config.telemetry.metricsToken, at)?.trim();
   if (token === undefined) return undefined;
@@ -25,7 +31,10 @@ async function metricsOf({ accounts, host, settings: { config, variables, docume
   return { token, source: new Metrics(host.team, () => accounts.gateways.length) };
 }
 
-async function tracesOf({ log, settings: { config, variables, document } }: Gateway) {
+async function tracesOf({
+  log,
+  settings: { config, variables, document },
+}: Gateway): Promise<Traces | undefined> {
   const at = ['telemetry', 'otlpUrl'];
   const url = variables.fill(config.telemetry.otlpUrl, at);
   if (url === undefined) return undefined;

@@ -17,7 +17,7 @@ export const filesSchema = z.strictObject({
     .describe('Each replica has a home of its own. Whatever would stay on one machine is then refused.'),
 });
 
-export type FilesConfig = z.infer<typeof filesSchema>;
+type FilesConfig = z.infer<typeof filesSchema>;
 
 /** `files` with its variables filled in, and its URL in one spelling that ends in a slash. */
 export function filesConfigOf({ config, variables, secrets, document }: Settings): FilesConfig | undefined {

@@ -70,7 +70,7 @@ export interface HostParts extends ImageServices {
 }
 
 /** A host that serves one account for all its life, maybe beside others. */
-export interface Tenancy {
+interface Tenancy {
   account: Account;
   /** Of the host that came first, which closes it. */
   link?: Link;

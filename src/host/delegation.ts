@@ -8,7 +8,7 @@ import type { CallRequest } from './call-request.js';
 import type { Session } from './session.js';
 import { waitingTaskOf } from './tasks/views.js';
 
-export interface Delegated extends Pick<CallRequest, 'appId' | 'capabilityId' | 'parameters' | 'internal'> {
+interface Delegated extends Pick<CallRequest, 'appId' | 'capabilityId' | 'parameters' | 'internal'> {
   /** Names the app that asks, for the approver. */
   client: string;
   /** The schema that the caller saw. If the capability has another by now, the reply is `STALE_PLAN`. */

@@ -16,9 +16,9 @@ const FORGET_MS = 60_000; // by then the sender of a lapsed message is gone too
 type Phase = 'sent' | 'taken' | 'answered' | 'lost';
 
 export type Waiter = Pick<CallOptions, 'signal' | 'onProgress'>;
-export type Respond = (message: string, waiter: Waiter) => Promise<string>;
+type Respond = (message: string, waiter: Waiter) => Promise<string>;
 
-export interface Letter {
+interface Letter {
   mailbox: string;
   /** A second letter with this id is refused while the first is under way, or was lost. */
   id: string;

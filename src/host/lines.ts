@@ -4,7 +4,7 @@ const ID = String.raw`"id"\s*:\s*(\d{1,15}|"[^"\\]*")`;
 const ID_AT_START = new RegExp(String.raw`^\s*\{[^{]*?${ID}`);
 const ID_AT_END = new RegExp(String.raw`${ID}\s*(?:,\s*"jsonrpc"\s*:\s*"2.0"\s*)?\}\s*$`);
 
-export interface LineHandlers {
+interface LineHandlers {
   line(line: Buffer): void;
   /** `id` is that of the JSON message in the line, if it stands at either end. With it, a refusal can end a wait. */
   oversized(id: string | number | null): void;

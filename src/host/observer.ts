@@ -11,7 +11,7 @@ export interface Step {
   parent?: string;
 }
 
-export interface Observation {
+interface Observation {
   /** For the steps that this one causes. */
   traceparent?: string;
   end(ending: { outcome: string; failed: boolean; taskId?: string }): void;

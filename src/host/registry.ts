@@ -15,7 +15,7 @@ interface Mounted {
 }
 
 /** What the host adds to an app that may use one of its services. */
-export interface Extension {
+interface Extension {
   /** Changes when the service is set up differently. */
   identity(app: HostedApp): string;
   /** A capability that the app's own code may call, and no client. */

@@ -11,7 +11,7 @@ import { MAX_ARCHIVE_BYTES } from './read-package.js';
 
 const FETCH_MS = 120_000;
 
-export interface MarketSettings {
+interface MarketSettings {
   url: string;
   /** The path of the root that the user chose to trust. None is ever taken from the server. */
   trustedRoot: string;

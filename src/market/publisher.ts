@@ -38,12 +38,18 @@ interface Contents {
 }
 
 const refuse = (message: string): AppContractError => new AppContractError('INVALID_MARKET', message);
-const fieldsOf = (version: number, days: number) => ({
+const fieldsOf = (
+  version: number,
+  days: number,
+): { version: number; specVersion: string; expires: string } => ({
   version,
   specVersion: '1.0.31',
   expires: new Date(Date.now() + days * DAY_MS).toISOString().replace(/\.\d+/, ''),
 });
-const factsOf = (content: Buffer) => ({ length: content.length, hashes: { sha256: hashOf(content) } });
+const factsOf = (content: Buffer): { length: number; hashes: { sha256: string } } => ({
+  length: content.length,
+  hashes: { sha256: hashOf(content) },
+});
 
 async function assertKeysOutside({ folder, keys }: Place): Promise<void> {
   if (await isInside(folder, keys))

@@ -21,7 +21,7 @@ const [KIND, PLAIN_FILE, FOLDER] = [0o170000, 0o100000, 0o040000];
 
 export const MAX_ARCHIVE_BYTES = MAX_PACKAGE_BYTES + 2 * MAX_MANIFEST_BYTES;
 
-export interface ReadPackage {
+interface ReadPackage {
   declared: AppPackage;
   files: Files;
   sha256: string;

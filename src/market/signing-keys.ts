@@ -8,7 +8,7 @@ import { hashOf } from './files.js';
 export const ROLES = ['root', 'targets', 'snapshot', 'timestamp'] as const;
 export type Role = (typeof ROLES)[number];
 
-export interface Signer {
+interface Signer {
   key: Key;
   sign(data: Buffer): Signature;
 }

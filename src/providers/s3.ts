@@ -10,7 +10,7 @@ const DOWNLOAD_MS = 120_000;
 const SLOWEST_BYTES_PER_MS = 250;
 const TRY_AGAIN = 'Check that it runs, and that files.url is right. Then try again.';
 
-export interface S3Settings {
+interface S3Settings {
   /** Ends in a slash. */
   url: string;
   region: string;

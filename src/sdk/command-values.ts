@@ -3,7 +3,7 @@ import { AppContractError } from './errors.js';
 import { isJsonObject, type JsonValue } from './json.js';
 
 /** A value as it was typed: its text, and whether it stood in double quotes. */
-export interface TypedValue {
+interface TypedValue {
   text: string;
   quoted: boolean;
 }

@@ -5,11 +5,11 @@ import { isRecord, type JsonObject, pointer } from './json.js';
 import { type ExplainedIssue, invalidParameters, validateAppSchema, validateAppValue } from './schema.js';
 
 /** What zod 3 and zod 4 schemas have in common. */
-export interface ZodLike<Output = unknown> {
+interface ZodLike<Output = unknown> {
   readonly '~standard': { readonly types?: { readonly output: Output } | undefined };
 }
 
-export interface JsonSchemaLike {
+interface JsonSchemaLike {
   readonly type: string;
   readonly [keyword: string]: unknown;
 }

@@ -1,7 +1,6 @@
 import { createHmac, randomBytes, randomInt } from 'node:crypto';
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import type { AppStorage } from '../host/app-storage.js';
-
 import { AppContractError, messageOf } from '../sdk/errors.js';
 import { authenticator } from './authentication.js';
 import { LazyWeb } from './lazy-web.js';
@@ -17,7 +16,7 @@ const NOTE = 'console';
 /** `secret` lets one process of this home recognise another. It opens nothing. */
 type Place = { port: number; secret: string };
 
-export interface ConsoleOptions extends WebOptions {
+interface ConsoleOptions extends WebOptions {
   port?: number;
   agentToken?: string;
   approverToken?: string;

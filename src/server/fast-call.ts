@@ -38,7 +38,7 @@ const callShape = z.strictObject({
 
 type Call = z.infer<typeof callShape>;
 
-export interface FastCall {
+interface FastCall {
   call: Call;
   tool: Tool;
   input: Record<string, unknown>;

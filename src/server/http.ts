@@ -7,7 +7,6 @@ import { Endpoints } from './endpoints.js';
 import { type HealthOptions, healthRoutes } from './health.js';
 import { LazyWeb } from './lazy-web.js';
 import { listen } from './listen.js';
-
 import { rpcError, SERVER_ERROR } from './messages.js';
 import { originGuard } from './origin.js';
 import { dropWhenStalled, Refusal, sendJson } from './responses.js';
@@ -40,13 +39,13 @@ function refusalOf(error: unknown, log: (message: string) => void): Refusal & { 
   );
 }
 
-export interface HttpOptions extends Credentials, HealthOptions, WebOptions {
+interface HttpOptions extends Credentials, HealthOptions, WebOptions {
   host: string;
   port: number;
   allowedHosts: string[];
 }
 
-export interface HttpServer {
+interface HttpServer {
   url: string;
   /** Takes no new connections, waits for `drained`, and then ends the open ones. */
   close(drained: Promise<void>): Promise<void>;

@@ -1,6 +1,5 @@
 import type { IncomingMessage, RequestListener, Server, ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
-
 import type { Authenticate } from './authentication.js';
 import { isForAppPage, isForFrame } from './pages/address.js';
 import type { AppPages } from './pages/app-pages.js';

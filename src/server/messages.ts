@@ -1,7 +1,7 @@
 import { messageOf } from '../sdk/errors.js';
 import { isRecord, MAX_DEPTH, nestsDeeperThan } from '../sdk/json.js';
 
-export const PARSE_ERROR = -32700;
+const PARSE_ERROR = -32700;
 export const INVALID_REQUEST = -32600;
 export const SERVER_ERROR = -32000;
 export const TOO_LARGE = 'A message is limited to 8 MiB. Send less at a time.';

@@ -5,7 +5,7 @@ import { createServer, type Surface } from '../bridge/surface.js';
 import { messageOf } from '../sdk/errors.js';
 import { LineTransport, type Write } from './line-transport.js';
 
-export interface StdioServer {
+interface StdioServer {
   /** Resolves when the client has closed its end. */
   ended: Promise<void>;
   /** Resolves once every request so far has its reply. */

@@ -12,7 +12,10 @@ export interface MoveOptions {
 }
 
 /** Where the config wants the files and the store. */
-export async function destinationOf({ config, skipMissing }: MoveOptions & GlobalOptions) {
+export async function destinationOf({
+  config,
+  skipMissing,
+}: MoveOptions & GlobalOptions): Promise<{ relocation: Relocation; url?: string }> {
   const settings = await loadSettings(config);
   const relocation: Relocation = { home: settings.home, placement: await placementOf(settings), skipMissing };
   return { relocation, url: storeUrlOf(settings) };

@@ -21,7 +21,8 @@ export interface Candidate extends Release {
 /** Gets consent for the permissions that are new, or throws. */
 export type Consent = (candidate: Candidate, wanted: string[]) => Promise<void> | void;
 
-export const manifestOf = ({ declared }: Release) => declared.app.manifest;
+export const manifestOf = ({ declared }: Release): Release['declared']['app']['manifest'] =>
+  declared.app.manifest;
 
 export function assertGranted(wanted: string[], grants: string[]): void {
   const missing = wanted.filter((permission) => !grants.includes(permission));

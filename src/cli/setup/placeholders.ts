@@ -6,7 +6,7 @@ import { type ClientEntry, objectOf } from '../clients/entries.js';
 const PLACEHOLDER = /\$\{([^}]*)\}/g;
 const OF_AN_EDITOR = /^(?:workspace(?:Folder|Root)\b|workspaceFolderBasename$|(?:config|command):)/;
 
-export interface Rewritten {
+interface Rewritten {
   value: JsonValue;
   notes: Set<string>;
   /** Placeholders that only the client can fill. */

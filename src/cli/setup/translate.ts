@@ -8,7 +8,7 @@ import { type ClientEntry, objectOf } from '../clients/entries.js';
 import { fromCodexKeys } from './codex-keys.js';
 import { rewritePlaceholders } from './placeholders.js';
 
-export type Translation = { server: JsonObject; notes: string[] } | { refusal: string };
+type Translation = { server: JsonObject; notes: string[] } | { refusal: string };
 
 const OUR_KEYS = Object.keys(serverSchema.shape);
 

@@ -4,7 +4,7 @@ import { visible, visibleLine } from '../../sdk/visible.js';
 
 export type FieldKind = 'line' | 'text' | 'number' | 'choice' | 'switch' | 'lines' | 'json';
 
-export interface Choice {
+interface Choice {
   value: JsonValue;
   label: string;
 }

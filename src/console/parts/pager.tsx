@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 
-export interface Paging {
+interface Paging {
   cursor?: string;
   older(cursor: string): void;
   newer(): void;

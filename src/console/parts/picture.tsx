@@ -4,7 +4,7 @@ import { request } from '../state/api.js';
 import { useInView } from '../state/in-view.js';
 import { Icon } from './icon.js';
 
-export interface FetchedImage {
+interface FetchedImage {
   url?: string;
   failed?: boolean;
 }

@@ -26,7 +26,7 @@ const orderShape = z.strictObject({
 
 export type TokenOrder = z.input<typeof orderShape>;
 
-export interface NamedToken {
+interface NamedToken {
   name: string;
   account: string;
   role: Role;

@@ -14,7 +14,7 @@ import { runModule } from './module-results.js';
 type Step = (value: unknown, context: AppContext) => unknown;
 
 /** Makes the host's image generation a capability under the app's own declaration. */
-export type BindImages = (appId: string, declaration: Omit<AppCapability, 'inputSchema'>) => Capability;
+type BindImages = (appId: string, declaration: Omit<AppCapability, 'inputSchema'>) => Capability;
 
 const step = z.custom((value) => typeof value === 'function', 'must be a function');
 

@@ -26,7 +26,7 @@ export interface AppConfigState {
   credentials: Record<string, boolean>;
 }
 
-export interface ConfigurationChange {
+interface ConfigurationChange {
   revision: number;
   values: JsonObject;
   /** A slot that is left out is kept, and an empty one is deleted. */

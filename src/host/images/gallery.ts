@@ -1,3 +1,4 @@
+import type { SelectQueryBuilder } from 'kysely';
 import { AppContractError, messageOf } from '../../sdk/errors.js';
 import type { ImagePage, ImageResult, StoredImage } from '../../sdk/images.js';
 import { DAY_MS } from '../../sdk/time.js';
@@ -6,7 +7,7 @@ import type { Files } from '../files/files.js';
 import { imageFile } from '../files/names.js';
 import type { Owner } from '../store/entries.js';
 import type { Store } from '../store/store.js';
-import type { Database, ImageRow } from '../store/tables.js';
+import type { Database, ImageRow, Tables } from '../store/tables.js';
 
 /** Without an app, all of the account's. */
 export interface ImageOwner {
@@ -24,7 +25,10 @@ const UNSENT =
 // sharp is loaded only when there is an image to look at.
 const pixels = () => import('./pixels.js');
 
-function imagesOf(db: Database, { scope, appId, apps }: ImageOwner) {
+function imagesOf(
+  db: Database,
+  { scope, appId, apps }: ImageOwner,
+): SelectQueryBuilder<Tables, 'images', ImageRow> {
   const all = db
     .selectFrom('images')
     .selectAll()

@@ -6,7 +6,6 @@ import { IMAGE_PERMISSION, IMAGE_RESOLUTIONS, type ImageResult } from '../../sdk
 import { readInput } from '../../sdk/input.js';
 import type { Capability, HostedApp, Library, Prepared, RunContext, RunResult } from '../app.js';
 import { digestOf, sha256 } from '../digest.js';
-
 import { changedSinceReview } from '../tasks/endings.js';
 import type { Gallery } from './gallery.js';
 import { imageLibrary } from './library.js';

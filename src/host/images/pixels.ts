@@ -7,7 +7,7 @@ const THUMBNAIL_EDGE = 640;
 const MAX_PIXELS = 8192 * 8192;
 const RASTER_FORMATS = ['png', 'jpeg', 'webp', 'gif', 'heif', 'tiff'];
 
-export interface Png {
+interface Png {
   bytes: Buffer;
   width: number;
   height: number;

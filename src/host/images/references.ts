@@ -10,7 +10,7 @@ import type { ReferenceFacts } from './provider.js';
 const MAX_BYTES = 32 * 1024 * 1024; // of one request; half of what may wait for approval
 const IMAGE_ID = /^(.*[\\/])?((?:task|image)_[0-9a-f]{16})(?:\.png)?$/;
 
-export interface Frozen {
+interface Frozen {
   references: ReferenceFacts[];
   attachments: Map<string, Buffer>;
 }

@@ -24,7 +24,7 @@ export interface Install {
   previous?: Release;
 }
 
-export interface InstallChange {
+interface InstallChange {
   appId: string;
   /** What the change was decided on; it is refused if that has changed meanwhile. */
   from: Install | undefined;

@@ -1,9 +1,10 @@
+import type { SelectQueryBuilder } from 'kysely';
 import type { AppRecord } from '../../sdk/app-client.js';
 import { AppContractError } from '../../sdk/errors.js';
 import { assertJsonObject } from '../../sdk/json.js';
 import { type Owner, readEntry, writeEntry } from '../store/entries.js';
 import type { Store } from '../store/store.js';
-import type { Database } from '../store/tables.js';
+import type { Database, Tables } from '../store/tables.js';
 
 export const RECORD_LIMITS = {
   storageWriteBytes: 16 * 1024,
@@ -13,7 +14,7 @@ export const RECORD_LIMITS = {
 const PAGE_SIZE = 100;
 const DELETED = 'highest deleted revision';
 
-const recordsOf = (db: Database, owner: Owner) =>
+const recordsOf = (db: Database, owner: Owner): SelectQueryBuilder<Tables, 'records', object> =>
   db.selectFrom('records').where((record) => record.and({ ...owner }));
 const parsed = ({ key, value, revision }: { key: string; value: string; revision: number }): AppRecord => ({
   key,

@@ -1,7 +1,5 @@
 import type { Capability, Target } from '../app.js';
-
 import type { Decision, Policy } from '../policy.js';
-
 import type { Store } from '../store/store.js';
 import { patternOf, rulesInForce } from './remember.js';
 import { readSnapshot } from './snapshots.js';

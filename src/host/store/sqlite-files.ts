@@ -1,8 +1,9 @@
-import { closeSync, existsSync, mkdirSync, openSync, statSync } from 'node:fs';
+import { type BigIntStats, closeSync, existsSync, mkdirSync, openSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { LOG_WITHOUT_FILE, MOVED } from './problem.js';
 
-const statOf = (path: string) => statSync(path, { bigint: true, throwIfNoEntry: false });
+const statOf = (path: string): BigIntStats | undefined =>
+  statSync(path, { bigint: true, throwIfNoEntry: false });
 
 export function createIfNew(file: string): void {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });

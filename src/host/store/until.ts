@@ -2,7 +2,7 @@ import type { Store } from './store.js';
 
 const RECHECK_MS = 1000; // a lease or a ticket runs out without any write
 
-export interface WaitOptions {
+interface WaitOptions {
   ms: number;
   signals?: (AbortSignal | undefined)[];
 }

@@ -12,7 +12,7 @@ import { MAX_WAIT_SECONDS } from './views.js';
 
 const LISTED_TASKS = 20;
 
-export interface BuiltinCall extends Omit<TaskWait, 'ms'>, Collector {
+interface BuiltinCall extends Omit<TaskWait, 'ms'>, Collector {
   session: Session;
   appId: string;
   tasks: Tasks;

@@ -2,7 +2,7 @@ import type { Expression, SqlBool } from 'kysely';
 import type { Database } from '../store/tables.js';
 
 /** Counts of unfinished tasks, as one process sees them. */
-export interface Census {
+interface Census {
   owned: number;
   /** Owned, and with a ticket that the owner is to spend. */
   approved: number;

@@ -8,7 +8,7 @@ import { approvalDigestOf, callKeyOf } from './keys.js';
 import { lockTask } from './ledger.js';
 import { abandon, dispatch, type Lease, type Transaction } from './transitions.js';
 
-export interface Spending {
+interface Spending {
   /** The task as it was when this process decided to run it. */
   seen: TaskRow;
   /** What is about to run. The digest is made anew from these, not read from the task. */

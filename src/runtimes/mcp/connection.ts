@@ -31,7 +31,7 @@ const taskOnly = z.object({ execution: z.object({ taskSupport: z.literal('requir
 const createdTask = z.object({ task: z.object({ taskId: z.string() }) });
 const toolsPage = z.looseObject({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
 
-export interface ConnectOptions {
+interface ConnectOptions {
   appId: string;
   dial: Dial;
   startMs: number;

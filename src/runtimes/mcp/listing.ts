@@ -12,11 +12,7 @@ import { assertValid, compileSchema } from '../../sdk/schema.js';
 /** What a server offers, as it said it. */
 export type Listing = { tools: JsonObject[]; resources: boolean; prompts: boolean };
 
-export type CallTool = (
-  capability: Capability,
-  payload: JsonObject,
-  context: RunContext,
-) => Promise<JsonObject>;
+type CallTool = (capability: Capability, payload: JsonObject, context: RunContext) => Promise<JsonObject>;
 
 const BLOCK_TYPES = ['text', 'image', 'audio', 'resource', 'resource_link'];
 

@@ -14,7 +14,7 @@ const LISTING_MS = 30_000; // not every server says when its tools change
 // The MCP client is loaded only when a server is first used, to keep start-up short.
 const failures = () => import('./failures.js');
 
-export interface UpstreamOptions {
+interface UpstreamOptions {
   appId: string;
   /** Names the stored copy of the tool list. It changes with the app's fingerprint. */
   listingKey: string;

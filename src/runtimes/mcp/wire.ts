@@ -28,7 +28,7 @@ export interface Wire extends Transport {
 }
 
 /** Shakes hands over a wire. `auto` tries protocol 2026-07-28 first. */
-export type Handshake = (wire: Wire, negotiation: 'legacy' | 'auto') => Promise<Client>;
+type Handshake = (wire: Wire, negotiation: 'legacy' | 'auto') => Promise<Client>;
 
 /** Tries the ways in which a server may be reached, until one handshake succeeds. */
 export type Dial = (handshake: Handshake) => Promise<Client>;

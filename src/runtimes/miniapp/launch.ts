@@ -23,7 +23,7 @@ export interface Run extends Supervised {
   isAlive(): Promise<boolean>;
 }
 
-export interface LaunchOptions extends Pick<ProcessOptions, 'secrets' | 'log'> {
+interface LaunchOptions extends Pick<ProcessOptions, 'secrets' | 'log'> {
   manifest: Manifest;
   storage: AppStorage;
   setup: Pick<Setup, 'clients' | 'capabilities'>;

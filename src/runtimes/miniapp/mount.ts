@@ -26,7 +26,7 @@ const PAGE_REFUSALS: Record<string, string> = {
   TOOL_APPROVAL_REQUIRED: 'approval_required',
 };
 
-export interface MiniAppOptions
+interface MiniAppOptions
   extends Pick<DirectoryOptions, 'connectors' | 'loadApps'>,
     Pick<AgentOptions, 'agents' | 'observers'> {
   values?: JsonObject;

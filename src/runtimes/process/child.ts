@@ -24,7 +24,7 @@ const IS_WINDOWS = process.platform === 'win32';
 // Waits for its stdin to close, which happens however the gateway dies, and then ends the group.
 const REAPER = 'read _; kill -s TERM -- "-$1"; sleep 2; kill -s KILL -- "-$1"';
 
-export interface ChildOptions {
+interface ChildOptions {
   command: string;
   args: string[];
   env?: Record<string, string>;

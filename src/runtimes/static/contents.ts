@@ -10,7 +10,7 @@ export interface Contents {
   files(): Promise<ReadonlyMap<string, Buffer>>;
 }
 
-export interface ResourceText {
+interface ResourceText {
   text: string;
   snapshot: AppResourceSnapshot;
 }

@@ -1,4 +1,4 @@
-import { sql } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
 import { AppContractError } from '../../../sdk/errors.js';
 import type { Account } from '../../accounts/account.js';
 import { assertKnownFormat, migrate } from '../migrate.js';
@@ -52,7 +52,7 @@ export async function setUp(db: Database): Promise<void> {
 }
 
 /** Makes the row if it is missing, and locks it without changing it. */
-const lockOf = ({ scope, name }: Account) => sql`
+const lockOf = ({ scope, name }: Account): RawBuilder<unknown> => sql`
   insert into accounts (scope, name) select ${scope}, ${name} from pg_advisory_xact_lock_shared(${STORE_LOCK})
   on conflict (scope) do update set name = excluded.name where false returning 1`;
 

@@ -11,7 +11,7 @@ import { reasonOf } from '../failures.js';
 import { briskFetch } from '../fetch.js';
 import { type LoginRecord, providerOver, saveLogin } from './login-record.js';
 
-export interface LoginOptions {
+interface LoginOptions {
   server: RemoteServer;
   oauth: OAuthSettings;
   storage: AppStorage;

@@ -10,7 +10,7 @@ import { Scheduler } from './scheduler.js';
 import type { StartRate } from './start-rate.js';
 import type { Caller } from './turn.js';
 
-export interface RunsOptions extends Surroundings {
+interface RunsOptions extends Surroundings {
   appId: string;
   concurrency: number;
   rate: StartRate;

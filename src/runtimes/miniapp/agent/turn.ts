@@ -26,7 +26,7 @@ interface Audience {
   interact?(event: MiniAppAgentInteraction): void;
 }
 
-export type TurnOutcome = { ending: MiniAppAgentTurnEnding; question?: Question } | { lost: string };
+type TurnOutcome = { ending: MiniAppAgentTurnEnding; question?: Question } | { lost: string };
 
 /** Follows a prompt until it ends or asks a question, and tells what happens in the Mini App API's events. */
 export class Turn {

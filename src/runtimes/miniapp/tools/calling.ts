@@ -21,7 +21,7 @@ const LAST_WORD_MS = 1000; // for the host to say what became of a call that was
 /** The client that the app called through; each has codes of its own. */
 type Door = 'tool' | 'connector';
 
-export interface ToolCall {
+interface ToolCall {
   door: Door;
   appId: string;
   tool: Listed;

@@ -22,7 +22,7 @@ const namesShape = z
   .max(10)
   .refine((names) => new Set(names).size === names.length);
 
-export interface AccessOptions extends DirectoryOptions {
+interface AccessOptions extends DirectoryOptions {
   /** The connectors that the manifest declares. */
   providers: string[];
   isGranted: IsGranted;
