@@ -27,7 +27,7 @@ async function setUp(options: GlobalOptions, journal: Journal, offer: Offer): Pr
   for (const client of found.clients)
     results.push(await switchOver(client, imported, settings, offer, journal.record));
   print(
-    `\nRestart your clients. To review gated calls, keep this open:\n  ${commandLine(settings, 'approve')}`,
+    `\nRestart your clients. Review gated calls in the console, or at a terminal:\n  ${commandLine(settings, 'console')}\n  ${commandLine(settings, 'approve')}`,
   );
   print(`To put everything back:\n  ${commandLine(settings, 'setup', '--undo')}`);
   return results.every(Boolean) ? undefined : EXIT_FAILED;

@@ -14,7 +14,7 @@ import { nameAmong, translate } from './translate.js';
 
 const subjectOf = ({ id }: Client): string => `client ${id}`;
 
-function checkOurs(client: Client, { name, written }: ClientEntry, settings?: Settings): Finding {
+function checkOurs(client: Client, { name, written, project }: ClientEntry, settings?: Settings): Finding {
   const subject = subjectOf(client);
   const words = textsOf([written.command ?? null, ...textsOf(written.args)]);
   // An upgrade of Node, or a moved installation, leaves these paths behind.
@@ -31,7 +31,7 @@ function checkOurs(client: Client, { name, written }: ClientEntry, settings?: Se
         `"${name}" will lack ${lacked.join(', ')}, which the config uses.`,
         howToSupply(client),
       )
-    : ok(subject, `"${name}" leads to Gatehouse`);
+    : ok(subject, `"${name}" leads to Gatehouse${project ? ` (in ${project})` : ''}`);
 }
 
 /** A server that we gate and that the client also reaches itself is a hole in the gate. Any other is merely outside it. */

@@ -35,7 +35,10 @@ async function connectHub(client: Client, settings: Settings, saving: Saving): P
   config.set(path, hub);
   const change = await save(config, saving);
   print(`\n${client.name} is connected to the hub${change ? '' : ' already'}, in ${config.file}.`);
-  if (overHttp) print('It connects over HTTP, so restart "gatehouse serve" for the imported servers.');
+  if (overHttp)
+    print(
+      `It connects over HTTP, so restart "gatehouse serve" for the imported servers. It must use ${settings.document.file}.`,
+    );
   return hub;
 }
 
