@@ -85,6 +85,8 @@ describe.runIf(canLimitFiles)('a full disk', () => {
     await expect
       .poll(() => box.query(`select outcome from audit where "capabilityId" = 'echo'`))
       .toEqual([{ outcome: 'success' }]);
+    await agent.invoke('echo', { value: 2 });
+    expect((await server.api('/audit?capability=echo')).body.rows).toHaveLength(2);
   });
 
   test('between approval and dispatch, the call waits until its ticket can be spent', async () => {

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { gatehouse, homeWith } from '../support/fronts.mjs';
@@ -23,6 +24,7 @@ function multiply({ dir }) {
       .map(({ name }) => name);
     db.exec(`with recursive count(n) as (select 1 union all select n + 1 from count where n < ${ROWS})
       insert into ${table} select ${names.map((name) => changes[name] ?? `"${name}"`)} from (select * from ${table} limit 1), count`);
+    assert(db.prepare(`select count(*) as rows from ${table}`).get().rows > ROWS);
   };
   const id = "'task_' || printf('%016x', n * 2654435761 % 4294967296 * 2147483647)";
   const earlier = (name) => `${name} - n * 1000`;

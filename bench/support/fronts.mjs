@@ -1,8 +1,9 @@
+import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { freePort } from '../../scripts/postgres.mjs';
-import { AGENT_TOKEN, ECHO_SERVER, gateway, startNode } from './gateway.mjs';
+import { AGENT_TOKEN, ECHO_SERVER, gateway, replyOf, startNode } from './gateway.mjs';
 import { scratch } from './scratch.mjs';
 
 /** A home with that many echo servers, each allowed by a rule of its own. The first is `echo-0`. */
@@ -18,7 +19,15 @@ export function homeWith(servers, config = { apps: [] }) {
 /** The hub, with its token, validation, policy and audit. */
 export async function gatehouse(home = homeWith(1), options = {}) {
   const running = await gateway(home, options);
+  const echo = (parameters, token) => running.call('echo-0', { id: 'echo', parameters }, token);
+  assert.equal(await echo({ text: 'Hello' }, 'wrong-token'), undefined);
+  assert.equal(replyOf(await echo({ text: 1 })).error.code, 'INVALID_PARAMETERS');
   return {
+    /** Reading the trail waits for the rows that are still in memory, so they count towards our time. */
+    async settle() {
+      const [{ outcome, rule }] = (await running.api('/audit?limit=1')).body.rows;
+      assert.deepEqual([outcome, rule], ['success', 'echo-0/echo']);
+    },
     ...running,
     port: new URL(running.url).port,
     path: '/mcp',
@@ -28,12 +37,22 @@ export async function gatehouse(home = homeWith(1), options = {}) {
   };
 }
 
-/** `mcp-proxy` with its defaults, which check nothing. */
+/** `mcp-proxy`, which checks nothing. Like Gatehouse, it is to keep no events for resuming. */
 export async function peer() {
   const port = await freePort();
   const program = 'node_modules/mcp-proxy/dist/bin/mcp-proxy.mjs';
   const running = startNode(
-    [program, '--host', '127.0.0.1', '--port', port, '--', ECHO_SERVER.command, ...ECHO_SERVER.args],
+    [
+      program,
+      '--no-eventStore',
+      '--host',
+      '127.0.0.1',
+      '--port',
+      port,
+      '--',
+      ECHO_SERVER.command,
+      ...ECHO_SERVER.args,
+    ],
     {
       stdio: 'ignore',
       env: scratch({}).env,

@@ -36,14 +36,14 @@ export async function openLine(port, path) {
     received = '';
     waiting.resolve(response);
   });
-  const start = `POST ${path} HTTP/1.1\r\nhost: 127.0.0.1:${port}\r\ncontent-type: application/json\r\naccept: application/json, text/event-stream\r\n`;
+  const start = `${path} HTTP/1.1\r\nhost: 127.0.0.1:${port}\r\ncontent-type: application/json\r\naccept: application/json, text/event-stream\r\n`;
   return {
     /** `headers` are whole lines. */
-    post: (headers, message) =>
+    post: (headers, message, method = 'POST') =>
       new Promise((resolve, reject) => {
         const body = JSON.stringify({ jsonrpc: '2.0', ...message });
         waiting = { resolve, reject };
-        socket.write(`${start}${headers}content-length: ${body.length}\r\n\r\n${body}`);
+        socket.write(`${method} ${start}${headers}content-length: ${body.length}\r\n\r\n${body}`);
       }),
     close: () => socket.destroy(),
   };

@@ -27,7 +27,10 @@ export async function clientOf(front, version) {
   headers += `mcp-protocol-version: ${version}\r\n`;
   const _meta = version === NEWER ? ENVELOPE : undefined;
   return {
-    close: line.close,
+    async close() {
+      if (headers.includes('mcp-session-id')) await line.post(headers, {}, 'DELETE');
+      line.close();
+    },
     async echo() {
       const id = ++lastId;
       const text = `call ${id}`;
@@ -52,14 +55,15 @@ export async function callsPerSecond(front, version, calls) {
       while (left-- > 0) await echo();
     }),
   );
+  await front.settle?.();
   const rate = (calls * 1000) / (performance.now() - start);
-  for (const { close } of clients) close();
+  await Promise.all(clients.map(({ close }) => close()));
   return rate;
 }
 
 export async function medianLatency(front, version, calls) {
   const { echo, close } = await clientOf(front, version);
   const times = await timeEach(calls, echo);
-  close();
+  await Promise.all([close(), front.settle?.()]);
   return median(times);
 }

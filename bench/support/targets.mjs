@@ -1,7 +1,10 @@
 const figure = (value) => value.toLocaleString('en', { maximumSignificantDigits: 3 });
 const times = (ratio) => `${ratio.toFixed(2)}×`;
 
-export const row = (measure, target, result, met) => [measure, target, result, met ? 'met' : 'MISSED'];
+export function row(measure, target, result, met) {
+  if (!met) process.exitCode = 1;
+  return [measure, target, result, met ? 'met' : 'MISSED'];
+}
 
 /** A row for what `interleaved` gave. */
 export function ratioRow(measure, { atLeast, atMost, unit = '' }, { ours, theirs, ratio, range }) {

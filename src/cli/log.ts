@@ -35,7 +35,11 @@ export function logAsJson(): void {
 }
 
 export function logEvent(record: { event: string } & Record<string, unknown>): void {
-  writeRecord({ level: 'info', ...record });
+  const redacted = Object.entries(record).map(([key, value]) => [
+    key,
+    typeof value === 'string' ? redactOwn(value) : value,
+  ]);
+  writeRecord({ level: 'info', ...Object.fromEntries(redacted) });
 }
 
 export function log(said: string): void {

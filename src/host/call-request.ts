@@ -1,7 +1,7 @@
 import type { AppProgress } from '../sdk/tasks.js';
 import type { Ask } from './app.js';
 import type { Tie } from './tasks/admission.js';
-import type { WhenSent } from './tasks/ledger.js';
+import type { WhenSent } from './tasks/collection.js';
 
 export interface CallOptions {
   /** The same id gives the same task, however often it is sent. */

@@ -125,6 +125,7 @@ export class Dispatcher {
         lease: this.#worker.lease(tx.now),
         approvalMs: timing.approvalMs,
         dailyBudget: dailyImageBudget,
+        collection: this.#ledger.collection,
       });
     });
     if (task.id === execution.task.id && task.status === 'running') {

@@ -71,7 +71,7 @@ export class AuditBatch {
         { quiet: true },
       );
       this.#failing = false;
-      if (isProbe) await this.flush();
+      if (isProbe) await this.#write();
     } catch (error) {
       if (!this.#failing) this.#log(`Audit rows wait in memory. ${messageOf(error)}`);
       this.#failing = true;

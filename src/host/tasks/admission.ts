@@ -5,13 +5,12 @@ import type { Decision } from '../policy.js';
 import { storeSnapshot } from '../rules/snapshots.js';
 import type { TaskRow } from '../store/tables.js';
 import { paidCallAsks } from './budget.js';
+import { COLLECT_MS, type Collection } from './collection.js';
 import { unknownRequester } from './endings.js';
 import { callKeyOf } from './keys.js';
 import { type TaskQuery, tasksOf, unfinished } from './ledger.js';
 import { dispatch, type Lease, settle, type Transaction } from './transitions.js';
 import { assertRoomToWait } from './waiting-room.js';
-
-const COLLECT_MS = 10 * 60_000;
 
 type Select = (narrow: (tasks: TaskQuery) => TaskQuery) => Promise<TaskRow[]>;
 
@@ -159,7 +158,11 @@ export async function insertTask(
 export async function admit(
   tx: Transaction,
   admission: Admission,
-  { dailyBudget, ...terms }: { lease: Lease; approvalMs: number; dailyBudget: number },
+  {
+    dailyBudget,
+    collection,
+    ...terms
+  }: { lease: Lease; approvalMs: number; dailyBudget: number; collection: Collection },
 ): Promise<TaskRow> {
   const { scope, target, prepared, requestId, requestKey } = admission;
   const tasks = tasksOf(tx.db, scope);
@@ -169,7 +172,7 @@ export async function admit(
     return settle(tx, named);
   }
   const select: Select = async (narrow) =>
-    Promise.all((await narrow(tasks).execute()).map((task) => settle(tx, task)));
+    Promise.all((await narrow(tasks).execute()).map((task) => settle(tx, collection.correct(task))));
   const callKey = callKeyOf(scope, target, prepared);
   const joined = requestId || admission.tie ? undefined : await findJoinable(select, callKey, tx.now);
   if (joined) return joined;

@@ -8,6 +8,7 @@ import type { Services } from '../services.js';
 import type { Session } from '../session.js';
 import type { Database, Tables, TaskRow } from '../store/tables.js';
 import { readUntil } from '../store/until.js';
+import { Collection, type WhenSent } from './collection.js';
 import { cancelled } from './endings.js';
 import { abandon, isOverdue, settle, type Transaction } from './transitions.js';
 import { unfinishedReply } from './views.js';
@@ -20,9 +21,6 @@ export interface TaskWait {
   onProgress?: (progress: AppProgress) => void;
   ask?: Ask;
 }
-
-/** Calls back once the reply has wholly left this process, and never if it does not. */
-export type WhenSent = (onSent: () => void) => void;
 
 export interface Collector {
   signal?: AbortSignal;
@@ -51,9 +49,11 @@ export async function lockTask(tx: Transaction, scope: string, id: string): Prom
 
 /** Reads and changes tasks. Whoever reads an overdue task settles it, so no process has to be there for that. */
 export class Ledger {
+  readonly collection: Collection;
   readonly #services: Services;
 
   constructor(services: Services) {
+    this.collection = new Collection(services.store);
     this.#services = services;
   }
 
@@ -62,7 +62,8 @@ export class Ledger {
   }
 
   async select(scope: string, narrow: (query: TaskQuery) => TaskQuery): Promise<TaskRow[]> {
-    const read = (db: Database): Promise<TaskRow[]> => narrow(tasksOf(db, scope)).execute();
+    const read = async (db: Database): Promise<TaskRow[]> =>
+      (await narrow(tasksOf(db, scope)).execute()).map(this.collection.correct);
     const tasks = await this.#services.store.read(read);
     const overdue = tasks.filter((task) => isOverdue(task, this.#services.now()));
     if (overdue.length === 0) return tasks;
@@ -124,14 +125,8 @@ export class Ledger {
   /** The reply, for the caller that asked. Once that has it, the same call again is a new request. */
   async collect(task: TaskRow, { signal, whenSent }: Collector = {}): Promise<AppReply> {
     const reply = await this.reply(task);
-    if (task.endedAt === null || task.collected || signal?.aborted) return reply;
-    const { store, log, closing } = this.#services;
-    const mark = (): Promise<unknown> =>
-      store.write((db) => db.updateTable('tasks').set({ collected: 1 }).where('id', '=', task.id).execute(), {
-        quiet: true,
-      });
-    if (whenSent) whenSent(() => mark().catch((error) => closing.aborted || log(messageOf(error))));
-    else await mark();
+    if (task.endedAt !== null && !task.collected && !signal?.aborted)
+      await this.collection.mark(task, whenSent);
     return reply;
   }
 
