@@ -6,6 +6,10 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 
 export const CLI = resolve('dist/cli.js');
 
+// Each scratch folder and process cleans up at exit, which a signal would otherwise skip.
+process.setMaxListeners(0);
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
+
 /** A home and a config of their own, removed when the benchmark exits. */
 export function scratch(config) {
   const dir = mkdtempSync(join(tmpdir(), 'gatehouse-bench-'));

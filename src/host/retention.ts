@@ -28,6 +28,7 @@ export async function removeOld(
     const old = db
       .selectFrom('tasks')
       .select('id')
+      .where('createdAt', '<', before) // so that the index passes over the newer ones
       .where('endedAt', '<', before)
       .where('scope', '=', scope)
       .limit(BATCH);

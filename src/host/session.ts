@@ -27,7 +27,13 @@ export function beginSession(currentScope: ScopeSource, actor?: Actor): Session 
     const message = 'No account is signed in: the scope must be 64 lower-case hex digits. Sign in first.';
     throw new AppContractError('LOGIN_REQUIRED', message);
   }
-  return { ...actor, scope, changed: () => currentScope() !== scope };
+  return {
+    person: actor?.person,
+    role: actor?.role,
+    apps: actor?.apps,
+    scope,
+    changed: () => currentScope() !== scope,
+  };
 }
 
 export function assertSameAccount(

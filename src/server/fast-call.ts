@@ -1,4 +1,6 @@
+import { setMaxListeners } from 'node:events';
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
 import {
   CLIENT_CAPABILITIES_META_KEY,
   CLIENT_INFO_META_KEY,
@@ -99,6 +101,20 @@ export function recognizeCall(
   return tool && input && { call, tool, input, modern };
 }
 
+const closings = new WeakMap<Socket, AbortSignal>();
+
+/** A caller goes away only with its connection. A signal is dear to make, so its calls share one. */
+function closing(socket: Socket): AbortSignal {
+  const known = closings.get(socket);
+  if (known) return known;
+  const closed = new AbortController();
+  setMaxListeners(0, closed.signal); // a client may send many requests before it reads
+  if (socket.destroyed) closed.abort();
+  else socket.once('close', () => closed.abort());
+  closings.set(socket, closed.signal);
+  return closed.signal;
+}
+
 /** Answers with JSON, or with an event stream once there is progress to tell. */
 export async function answerCall(
   { call, tool, input, modern }: FastCall,
@@ -111,11 +127,10 @@ export async function answerCall(
       response.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-cache' });
     response.write(`event: message\ndata: ${JSON.stringify({ jsonrpc: '2.0', ...message })}\n\n`);
   };
-  const gone = new AbortController();
-  response.once('close', () => response.writableEnded || gone.abort());
+
   const meta = call.params._meta;
   const toolResult = await tool.call(input, {
-    signal: gone.signal,
+    signal: closing(response.req.socket),
     whenSent: (onSent) => whenSent(response, onSent),
     modes: modesOf(meta?.[CLIENT_CAPABILITIES_META_KEY]),
     client: clientName(meta?.[CLIENT_INFO_META_KEY]) ?? headers['user-agent'],

@@ -52,10 +52,15 @@ async function createTasks({ schema }: Database): Promise<void> {
     .execute();
   const index = (name: string): CreateIndexBuilder => schema.createIndex(name).on('tasks');
   await index('tasksByRequestId').unique().columns(['scope', 'appId', 'requestId']).execute();
-  await index('tasksByCall').columns(['callKey', 'createdAt']).execute();
-  await index('tasksByRequest').columns(['requestKey', 'createdAt']).execute();
+  // Each holds all that its queries compare, or SQLite would as soon walk an account's whole history.
+  await index('tasksByCall').columns(['scope', 'callKey', 'createdAt']).execute();
+  await index('tasksByRequest').columns(['scope', 'requestKey', 'createdAt']).execute();
   await index('tasksByApp').columns(['scope', 'appId', 'createdAt']).execute();
   await index('tasksByAge').columns(['scope', 'createdAt']).execute();
+  await index('openTasksByApp')
+    .columns(['scope', 'appId', 'endedAt', 'createdAt'])
+    .where('endedAt', 'is', null)
+    .execute();
   await index('tasksByEnd').columns(['endedAt', 'scope', 'createdAt']).execute();
   await schema
     .createTable('taskBodies')

@@ -1,5 +1,5 @@
 import type { SelectQueryBuilder } from 'kysely';
-import { AppContractError, messageOf } from '../../sdk/errors.js';
+import { AppContractError } from '../../sdk/errors.js';
 import type { AppReply } from '../../sdk/reply.js';
 import type { AppProgress } from '../../sdk/tasks.js';
 import type { Ask, Prepared, RunResult } from '../app.js';

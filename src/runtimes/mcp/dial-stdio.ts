@@ -12,6 +12,7 @@ class ChildWire implements Wire {
   onclose?: () => void;
   onmessage?: (message: JSONRPCMessage) => void;
   readonly #child: Child;
+  readonly #outgoing: string[] = [];
   #ending?: string;
   #closing = false;
 
@@ -35,17 +36,26 @@ class ChildWire implements Wire {
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
-    this.#child.process.stdin.write(`${JSON.stringify(message)}\n`);
+    // Waking the server costs more than all else in a call, so the messages of one turn go out together.
+    if (this.#outgoing.push(`${JSON.stringify(message)}\n`) === 1) setImmediate(this.#flush);
   }
 
   close(): Promise<void> {
     this.#closing = true;
+    this.#flush();
     return this.#child.stop(LEAVE_MS);
   }
 
   explain(): string {
     return `${this.#ending ?? ''}${this.#child.lastWords()}`.trimStart();
   }
+
+  readonly #flush = (): void => {
+    const { stdin } = this.#child.process;
+    stdin.cork();
+    for (const line of this.#outgoing.splice(0)) stdin.write(line);
+    stdin.uncork();
+  };
 
   /** Servers print banners and logs to stdout, some without a line break before their next message. */
   #receive(line: string): void {
