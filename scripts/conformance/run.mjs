@@ -8,8 +8,9 @@ import { fileURLToPath } from 'node:url';
 import { run } from '../run.mjs';
 import { installSuite, suiteNode } from './install.mjs';
 import { judge, judgeList } from './judge.mjs';
+import { startShim } from './shim.mjs';
 
-const ENDPOINTS = { hub: '/mcp', app: '/apps/fixture/mcp' };
+const APP_PATH = '/apps/fixture/mcp';
 const NEWEST = '2026-07-28';
 const EXTENSION = 'extension';
 const RUN_MS = 300_000;
@@ -27,7 +28,10 @@ function listScenarios([node, suite]) {
 function startGateway(scratch) {
   const config = join(scratch, 'mcp.config.json');
   const fixture = { command: process.execPath, args: [here('upstream.mjs')] };
-  writeFileSync(config, JSON.stringify({ apps: [], mcpServers: { fixture } }));
+  writeFileSync(
+    config,
+    JSON.stringify({ apps: [], mcpServers: { fixture }, rules: { 'fixture/*': 'allow' } }),
+  );
   const args = [here('../../dist/cli.js'), 'serve', '--config', config, '--port', '0', '--allow-anonymous'];
   return spawn(process.execPath, args, {
     env: { PATH: process.env.PATH, HOME: scratch, GATEHOUSE_HOME: join(scratch, 'home'), BROWSER: 'none' },
@@ -64,14 +68,15 @@ async function runScenarios([node, suite], url, version, names, folder) {
 
 async function check(command, url, scratch) {
   const offered = listScenarios(command);
+  const endpoints = { hub: `${url}/mcp`, app: url + APP_PATH, shim: (await startShim(url)) + APP_PATH };
   const rows = [];
   const problems = [];
   for (const version of [...new Set(offered.flatMap(({ versions }) => versions))].sort()) {
     const names = offered.filter(({ versions }) => versions.includes(version)).map(({ name }) => name);
-    const runs = Object.entries(ENDPOINTS).map(async ([endpoint, path]) => {
+    const runs = Object.entries(endpoints).map(async ([endpoint, address]) => {
       const results = await runScenarios(
         command,
-        url + path,
+        address,
         version,
         names,
         mkdtempSync(join(scratch, 'results-')),
@@ -83,7 +88,7 @@ async function check(command, url, scratch) {
         endpoint,
         scenarios: results.size,
         passed,
-        'do not apply': excepted,
+        excepted,
         problems: found.length,
       };
     });
@@ -101,9 +106,10 @@ try {
   const problems = await check(command, await urlOf(gateway), scratch);
   for (const problem of problems) console.error(problem);
   if (problems.length > 0) process.exitCode = 1;
-  else console.log('Every check that applies passes.');
+  else console.log('Every check passes, or ends as not-applicable.mjs says.');
 } finally {
-  gateway.kill();
+  // The suite leaves questions unanswered, and a gentle stop would wait 30 s for those calls.
+  gateway.kill('SIGKILL');
   await exited;
   rmSync(scratch, { recursive: true, force: true });
 }

@@ -1,15 +1,12 @@
 import { McpServer, ResourceTemplate } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import * as z from 'zod';
+import { embedded, IMAGE, PIXEL, text } from './content.mjs';
+import { TOOLS } from './tools.mjs';
 
 // The resources and prompts that the suite asks for by name. Gatehouse shows them on this app's own server.
 
-const PIXEL =
-  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
-
 const CHANGE_MS = 200;
-
-const text = (words) => ({ type: 'text', text: words });
 
 const RESOURCES = {
   'static-text': { mimeType: 'text/plain', text: 'This is the content of the static text resource.' },
@@ -24,19 +21,21 @@ const PROMPTS = {
   },
   test_prompt_with_embedded_resource: {
     argsSchema: z.object({ resourceUri: z.string() }),
-    content: ({ resourceUri }) => [
-      { type: 'resource', resource: { uri: resourceUri, mimeType: 'text/plain', text: 'Embedded.' } },
-      text('Read the resource above.'),
-    ],
+    content: ({ resourceUri }) => [embedded(resourceUri), text('Read the resource above.')],
   },
   test_prompt_with_image: {
-    content: () => [{ type: 'image', data: PIXEL, mimeType: 'image/png' }, text('Describe the image above.')],
+    content: () => [IMAGE, text('Describe the image above.')],
   },
 };
 
-serveStdio(() => {
-  const server = new McpServer({ name: 'fixture', version: '1.0.0' });
-  server.registerTool('nothing', { description: 'Does nothing.' }, () => ({ content: [] }));
+function fixtureServer() {
+  const server = new McpServer({ name: 'fixture', version: '1.0.0' }, { capabilities: { logging: {} } });
+  for (const [name, run] of Object.entries(TOOLS))
+    server.registerTool(
+      name,
+      { description: `The ${name} tool.`, inputSchema: z.looseObject({}) },
+      (values, context) => run(context, values),
+    );
   for (const [name, content] of Object.entries(RESOURCES)) {
     server.registerResource(name, `test://${name}`, { description: `The ${name} resource.` }, ({ href }) => ({
       contents: [{ uri: href, ...content }],
@@ -58,4 +57,7 @@ serveStdio(() => {
   // The suite changes the list through a tool that Gatehouse does not list, so here it changes by itself.
   setInterval(() => server.sendPromptListChanged(), CHANGE_MS).unref();
   return server;
-});
+}
+
+// The suite leaves questions unanswered, and Gatehouse declines an older server's question while another call runs.
+serveStdio(fixtureServer, { legacy: 'reject' });
