@@ -255,6 +255,20 @@ describe('relaying', () => {
       expect((await hub.invoke('ask', {}, { app })).text).toBe('{"action":"decline"}');
   });
 
+  test("a prompt's question does not reach the client of a running call", async () => {
+    const asked = [];
+    const setUp = (client) =>
+      client.setRequestHandler(
+        'elicitation/create',
+        async ({ params }) => asked.push(params.message) && { action: 'accept', content: {} },
+      );
+    const box = upstreamSandbox({ ...FULL, mcpServers: { modern: MODERN } });
+    const agent = await box.stdio('modern', { capabilities: { elicitation: {} }, setUp });
+    const onprogress = () => agent.client.getPrompt({ name: 'curious' }).catch(() => undefined);
+    const { text } = await agent.invoke('linger', {}, {}, { onprogress });
+    expect([text, asked]).toEqual(['decline', []]);
+  });
+
   test("a change of prompts reaches the app's client", async () => {
     const heard = [];
     const setUp = (client) =>

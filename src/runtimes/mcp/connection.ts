@@ -45,6 +45,7 @@ export class Connection implements Supervised {
   readonly wire: Wire;
   readonly #client: Client;
   readonly #askers = new Set<{ ask: Ask }>();
+  #readsThatMayAsk = 0;
   #retired = false;
   #forgotten = false;
   #abortedAt = -Infinity;
@@ -136,10 +137,20 @@ export class Connection implements Supervised {
     { signal, traceparent }: RunContext,
   ): Promise<JsonObject> {
     const params = { ...parameters, ...(traceparent && { _meta: { traceparent } }) };
-    return (await this.#client.request({ method, params }, anyResult, {
-      signal,
-      timeout: READ_MS,
-    })) as JsonObject;
+    const mayAsk = method === 'prompts/get' || method === 'resources/read';
+    if (mayAsk) this.#readsThatMayAsk++;
+    try {
+      return (await this.#client.request({ method, params }, anyResult, {
+        signal,
+        timeout: READ_MS,
+      })) as JsonObject;
+    } catch (error) {
+      // Unless the server itself ended the read, it may go on, and ask.
+      if (mayAsk && !(error instanceof ProtocolError)) this.#abortedAt = performance.now();
+      throw error;
+    } finally {
+      if (mayAsk) this.#readsThatMayAsk--;
+    }
   }
 
   async call(
@@ -242,10 +253,11 @@ export class Connection implements Supervised {
     }
   }
 
-  /** An older server does not say which call its question belongs to. With several, it might reach the wrong person. */
+  /** An older server does not say which request its question belongs to, and a read's question comes here too. With several, it might reach the wrong person. */
   async #relay(question: Question): Promise<ElicitResult> {
     const [asker, another] = this.#askers;
-    const certain = !another && performance.now() - this.#abortedAt > ABORTED_MS;
+    const certain =
+      !another && this.#readsThatMayAsk === 0 && performance.now() - this.#abortedAt > ABORTED_MS;
     return (asker && certain ? await asker.ask(question) : { action: 'decline' }) as ElicitResult;
   }
 }
