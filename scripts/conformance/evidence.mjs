@@ -9,7 +9,7 @@ export const EVIDENCE = [
   ['tools-call-error', 'tools-call-error', /This tool fails on purpose/],
   ['input-required-result-request-state', 'sep-2322-request-state-complete', /state-ok: true/],
   ['input-required-result-multi-round', 'sep-2322-multi-round-r3', /state-ok: Alice, blue/],
-  ['input-required-result-tampered-state', 'sep-2322-reject-tampered-state', /EXPIRED/],
+  ['input-required-result-tampered-state', 'sep-2322-reject-tampered-state', /invalid_request_state/],
   ['input-required-result-basic-elicitation', 'sep-2322-elicitation-incomplete', /Give name/],
   ['tools-call-elicitation', 'tools-call-elicitation', /"state-ok: "/],
   ['tools-call-sampling', 'tools-call-sampling', UNDECLARED],

@@ -7,6 +7,7 @@ import { ifShowable, type ToolRequest, type Work } from './caller.js';
 import { type Asked, Dialogue } from './dialogue.js';
 import type { AppEndpoint } from './endpoint.js';
 import type { Relay, Resume } from './relay.js';
+import { withChecksum, withoutChecksum } from './request-state.js';
 import type { ToolResult } from './results.js';
 
 // In 2026-07-28 a server asks by ending the request with `input_required`, and the client sends the request again
@@ -46,8 +47,8 @@ export class Questions {
     if (!resumed && !modes?.length) return work(caller);
     if (push) return work({ ...caller, modes, ask: ifShowable(modes, push) });
     if (!resumed) return this.#proceed(new Dialogue(work, request), request);
-    const { state, responses } = resumed;
-    const answer = answerShape.safeParse(responses?.[KEY]).data ?? { action: 'cancel' };
+    const state = withoutChecksum(resumed.state);
+    const answer = answerShape.safeParse(resumed.responses?.[KEY]).data ?? { action: 'cancel' };
     const step = await (this.#resume(state, answer, request) ??
       (await this.#openRelay())?.forward(state, answer, app, request));
     if (step) return step;
@@ -70,7 +71,7 @@ export class Questions {
     return {
       resultType: 'input_required',
       inputRequests: { [KEY]: { method: 'elicitation/create', params: asked.question } },
-      requestState,
+      requestState: withChecksum(requestState),
     };
   }
 

@@ -10,6 +10,7 @@ import { hubTools } from './hub.js';
 import { type LibraryEndpoint, registerLibrary } from './library.js';
 import type { OpenHandover } from './questions.js';
 import { registerTools, type WhenReplied } from './register.js';
+import { verifyState } from './request-state.js';
 import { appTools, type Tool } from './tools.js';
 
 /** All that one MCP server offers. It is built once; the `McpServer`s made from it hold no state of their own. */
@@ -54,7 +55,10 @@ export function createServer(
   fallbackClient?: string,
   whenReplied?: WhenReplied,
 ): McpServer {
-  const server = new McpServer(info, { capabilities: { tools: { listChanged: false } } });
+  const server = new McpServer(info, {
+    capabilities: { tools: { listChanged: false } },
+    requestState: { verify: verifyState },
+  });
   registerTools(server, tools, fallbackClient, whenReplied);
   if (library) registerLibrary(server, library, fallbackClient);
   return server;

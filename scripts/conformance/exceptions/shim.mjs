@@ -55,12 +55,4 @@ export const THROUGH_SHIM = [
     message: /^Server did not return complete result when valid inputResponses/,
     checks: { 'input-required-result-ignore-extra-params': 'sep-2322-ignore-unexpected-params' },
   },
-  {
-    reason:
-      'Gatehouse refuses the state with the tool error EXPIRED, which evidence.mjs requires. The check counts only a JSON-RPC error as a refusal.',
-    endpoints: ['shim'],
-    status: 'FAILURE',
-    message: /^Server accepted tampered requestState and returned complete result/,
-    checks: { 'input-required-result-tampered-state': 'sep-2322-reject-tampered-state' },
-  },
 ];
