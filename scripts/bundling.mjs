@@ -1,6 +1,6 @@
 import { build } from 'rolldown';
 
-/** Bundles for a Node that must start quickly. Names stay, so that a stack trace can be read. */
+/** Bundles for a Node that must start quickly. Classes, public methods and top-level functions keep their names, so that a stack trace can be read. */
 export function bundle({ output, ...input }) {
   return build({
     platform: 'node',
@@ -8,7 +8,7 @@ export function bundle({ output, ...input }) {
     transform: { target: 'node20' },
     checks: { ineffectiveDynamicImport: false },
     ...input,
-    output: { minify: { compress: false, mangle: false }, comments: false, ...output },
+    output: { minify: { compress: false, mangle: { toplevel: false } }, comments: false, ...output },
   });
 }
 
