@@ -12,13 +12,14 @@ export interface ExplainedIssue extends DiagnosticIssue {
   message: string;
 }
 
+const ENGINES = { '07': Ajv, 2019: Ajv2019, 2020: Ajv2020 };
 const engines = new Map<string, Ajv>();
 const validators = new WeakMap<AppSchema, ValidateFunction>();
 
 function engineFor(schema: AppSchema, validateFormats: boolean): Ajv {
   const dialect = asText(schema.$schema);
-  const Engine = dialect.includes('/draft-0') ? Ajv : dialect.includes('/2019-09/') ? Ajv2019 : Ajv2020;
-  const key = `${Engine.name} ${validateFormats}`;
+  const draft = dialect.includes('/draft-0') ? '07' : dialect.includes('/2019-09/') ? '2019' : '2020';
+  const key = `${draft} ${validateFormats}`;
   let engine = engines.get(key);
   if (!engine) {
     const options: Options = {
@@ -29,7 +30,7 @@ function engineFor(schema: AppSchema, validateFormats: boolean): Ajv {
       inlineRefs: false, // a small schema with many references to one large part would compile to gigabytes
       multipleOfPrecision: 6,
     };
-    engine = new Engine({ ...options, validateFormats, validateSchema: false });
+    engine = new ENGINES[draft]({ ...options, validateFormats, validateSchema: false });
     addFormats.default(engine);
     engines.set(key, engine);
   }

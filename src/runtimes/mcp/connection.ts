@@ -12,7 +12,7 @@ import type { Ask, Capability, LibraryPart, Question, RunContext } from '../../h
 import { outcomeUnknown } from '../../host/tasks/endings.js';
 import { within } from '../../host/within.js';
 import { AppContractError } from '../../sdk/errors.js';
-import type { JsonObject } from '../../sdk/json.js';
+import { isRecord, type JsonObject } from '../../sdk/json.js';
 import { VERSION } from '../../sdk/version.js';
 import type { Supervised } from '../process/supervisor.js';
 import { credentialFailure, isUnknownSession, reasonOf } from './failures.js';
@@ -27,7 +27,7 @@ const MAX_PAGES = 100;
 const MAX_ROUNDS = 10;
 
 const anyResult = z.looseObject({});
-const taskOnly = z.object({ execution: z.object({ taskSupport: z.literal('required') }) });
+
 const createdTask = z.object({ task: z.object({ taskId: z.string() }) });
 const toolsPage = z.looseObject({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
 
@@ -162,7 +162,7 @@ export class Connection implements Supervised {
     const { traceparent } = context;
     const call = { name, arguments: payload, ...(traceparent && { _meta: { traceparent } }) };
     // With the definition given, the SDK neither judges the result nor ever sends the call again.
-    const toolDefinition = { name, inputSchema: { ...inputSchema, type: 'object' as const } };
+    const toolDefinition = () => ({ name, inputSchema: { ...inputSchema, type: 'object' as const } });
     const options: RequestOptions = {
       signal: context.signal,
       timeout: NO_TIMEOUT,
@@ -172,14 +172,15 @@ export class Connection implements Supervised {
     };
     this.#askers.add(asker);
     try {
-      if (taskOnly.safeParse(original).success) return await this.#callAsTask(call, options);
+      if (isRecord(original?.execution) && original.execution.taskSupport === 'required')
+        return await this.#callAsTask(call, options);
       let continuation = {};
       for (let round = 0; round < MAX_ROUNDS; round++) {
         const params = { ...call, ...continuation };
         // The SDK's own call drops what it does not know of a result; only the newer protocol needs it, for headers.
         const sent =
           this.#client.getProtocolEra() === 'modern'
-            ? this.#client.callTool(params, { ...options, toolDefinition })
+            ? this.#client.callTool(params, { ...options, toolDefinition: toolDefinition() })
             : this.#client.request({ method: 'tools/call', params }, anyResult, options);
         const result: unknown = await sent.catch((error) =>
           Promise.reject(
