@@ -117,7 +117,7 @@ test('a request is withdrawn when the app crashes or is stopped, or its gateway 
   const [{ id, digest }] = await watcher.waiting();
   doomed.server.child.kill('SIGKILL');
   await doomed.server.exited;
-  box.query('update tasks set leaseUntil = 0'); // spares the wait for the lease
+  box.query('update tasks set "leaseUntil" = 0'); // spares the wait for the lease
   expect((await watcher.api(`/approvals/${id}`, { decision: 'approve', digest })).status).toBe(409);
   expect([await watcher.waiting(), calls()]).toEqual([[], []]);
 });
