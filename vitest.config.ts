@@ -61,6 +61,7 @@ if (!hasPostgres) {
 
 export default defineConfig({
   test: {
+    teardownTimeout: 30_000, // a worker closes its browser while the others keep the cores busy
     maxWorkers: 4, // more than the cores, since some tests wait for a lease to run out
     globalSetup: 'scripts/fixtures.mjs',
     projects: (hasPostgres ? [sqlite, postgres] : [sqlite]).map((project) => ({

@@ -60,7 +60,7 @@ browserTest('storage has limits, and lists by pages', async () => {
     box.query(
       `with recursive n(i) as (select 1 union all select i + 1 from n where i < ${count})
        insert into records (scope, "appId", key, value, revision, bytes)
-       select scope, appId, 'filler/' || i, '0', 1, ${bytes} from n, records`,
+       select scope, "appId", 'filler/' || i, '0', 1, ${bytes} from n, records`,
     );
   };
   const over = failure('LIMIT_EXCEEDED');

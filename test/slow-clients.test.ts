@@ -65,7 +65,7 @@ async function gateway() {
 }
 
 /** `call` sends a gated call, and gives the way to vanish. */
-async function vanishAround(gate, name, call) {
+async function vanishAround(gate, name, call, settled = () => {}) {
   for (const moment of ['held', 'running']) {
     const to = `${name} ${moment}`;
     const input = { id: 'send', parameters: { to, holdUntil: gate.box.path(to) } };
@@ -78,6 +78,7 @@ async function vanishAround(gate, name, call) {
     if (moment === 'running') await vanish(moment);
     gate.box.write(to, '');
     await gate.reaches(id, 'completed');
+    await settled();
 
     expect(await gate.invoke('mail', input), to).toMatchObject({ runId: id, text: `Sent to ${to}.` });
     expect(gate.sentTo(to)).toBe(1);
@@ -176,15 +177,19 @@ describe('stdio', () => {
     expect(await gate.waiting()).toEqual([]);
 
     await gate.openConsole();
-    await vanishAround(gate, 'stdio', async (input) => {
+    let lastExit;
+    const call = async (input) => {
       const { child, exited } = gate.box.start('stdio', 'mail');
+      lastExit = exited;
       child.stdin.write(line(toolCall(input)));
       return (moment) => {
         child.stdout.destroy();
         child.stdin.destroy();
         return moment === 'held' && exited; // a running call keeps its process
       };
-    });
+    };
+    // A process hands over the replies that it could not send as it exits.
+    await vanishAround(gate, 'stdio', call, () => lastExit);
   });
 
   test('a client that never reads does not hold up a shutdown', async () => {
