@@ -177,7 +177,7 @@ describe('stdio', () => {
     expect(await gate.waiting()).toEqual([]);
 
     await gate.openConsole();
-    let lastExit;
+    let lastExit = Promise.resolve();
     const call = async (input) => {
       const { child, exited } = gate.box.start('stdio', 'mail');
       lastExit = exited;
