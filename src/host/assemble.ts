@@ -58,7 +58,7 @@ export interface HostParts extends ImageServices {
   worker: Worker;
   link: Link;
   ownsLink: boolean;
-  account?: Account;
+
   inClient: boolean;
   tickets: Tickets;
   claims: Claims;
@@ -149,7 +149,6 @@ export function assemble(
     calls: new Calls(services, ledger, tasks, worker),
     link,
     ownsLink: !tenancy?.link,
-    account: tenancy?.account,
     inClient: options.inClient ?? false,
     tickets: new Tickets(services, ledger, worker),
   };

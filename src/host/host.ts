@@ -150,7 +150,7 @@ export class ApplicationHost {
 
   /** Gives an app of the catalog its hand-written provider. */
   register(appId: string, provider: ApplicationProvider, options: MountOptions = {}): void {
-    if ((this.#parts.account?.name ?? LOCAL) !== LOCAL) {
+    if ((this.#parts.store.account?.name ?? LOCAL) !== LOCAL) {
       throw new AppContractError(
         'INVALID_APP',
         'A hand-written provider keeps one list of tasks and is not told the account, so it serves only the local one. Write it with createApp.',

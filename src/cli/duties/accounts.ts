@@ -28,9 +28,9 @@ function orphanage({ accounts, host }: Gateway): () => Promise<void> {
 
 /** What a server does for the accounts beside the local one. Few of them are open at any time. */
 export function lookAfterAccounts(gateway: Gateway, stop: AbortSignal): void {
-  const { accounts, host, settings } = gateway;
+  const { host, settings } = gateway;
   repeat(gateway, SWEEP_MS, stop, orphanage(gateway));
-  repeat(gateway, SWEEP_MS, stop, () => accounts.closeIdle());
+
   repeat(gateway, TIDY_MS, stop, async () => {
     for (const account of await host.team.accounts()) {
       if (account !== LOCAL)

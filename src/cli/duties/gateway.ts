@@ -20,18 +20,18 @@ function serveWebhook({ accounts }: Gateway, stop: AbortSignal): void {
       stop,
     );
     await herald.round();
-    await accounts.closeIdle(); // announcing opens accounts, also in a process that serves only one
   });
 }
 
 /** What a long-lived process does beside serving its clients. */
 export function takeUpDuties(gateway: Gateway, port: ConsolePort, stop: AbortSignal): void {
-  const { host, settings } = gateway;
+  const { accounts, host, settings } = gateway;
   serveWebhook(gateway, stop);
   setTimeout(() => host.adoptOrphans(), CHECK_MS).unref(); // it opens the store, and the client's first requests come first
   host.desk.canSummon ||= opensByItself(gateway);
   repeat(gateway, CHECK_MS, stop, announcer(gateway, port));
   repeat(gateway, CHECK_MS, stop, () => port.takeOver());
   repeat(gateway, CHECK_MS, stop, () => gateway.syncInstalled());
+  repeat(gateway, SWEEP_MS, stop, () => accounts.closeIdle()); // the webhook opens accounts, even under `stdio`
   repeat(gateway, TIDY_MS, stop, () => host.removeOlderThan(settings.config.retentionDays * DAY_MS));
 }

@@ -7,24 +7,20 @@ import { resolvePath } from '../paths.js';
 const isPath = ({ format, anyOf }: JsonObject): boolean =>
   format === 'path' || (Array.isArray(anyOf) && anyOf.some((one) => isJsonObject(one) && isPath(one)));
 
-function mapPaths(
-  schema: JsonValue | undefined,
-  value: JsonValue,
-  change: (path: string) => string,
-): JsonValue {
+function resolveIn(schema: JsonValue | undefined, value: JsonValue, baseDir: string): JsonValue {
   if (!isJsonObject(schema)) return value;
-  if (typeof value === 'string') return isPath(schema) && value ? change(value) : value;
-  if (Array.isArray(value)) return value.map((item) => mapPaths(schema.items, item, change));
+  if (typeof value === 'string') return isPath(schema) && value ? resolvePath(baseDir, value) : value;
+  if (Array.isArray(value)) return value.map((item) => resolveIn(schema.items, item, baseDir));
   const { properties } = schema;
   if (!isJsonObject(value) || !isJsonObject(properties)) return value;
   return Object.fromEntries(
-    Object.entries(value).map(([key, child]) => [key, mapPaths(properties[key], child, change)]),
+    Object.entries(value).map(([key, child]) => [key, resolveIn(properties[key], child, baseDir)]),
   );
 }
 
 /** Makes absolute each string that the app's schema marks with `"format": "path"`. */
 export function resolvePaths(app: HostedApp, values: JsonObject, baseDir: string): JsonObject {
-  return mapPaths(app.configuration?.schema, values, (path) => resolvePath(baseDir, path)) as JsonObject;
+  return resolveIn(app.configuration?.schema, values, baseDir) as JsonObject;
 }
 
 const mentions = (schema: JsonValue | undefined, text: string): boolean =>
