@@ -1,4 +1,7 @@
 import { AppContractError } from './errors.js';
+import { ExactNumber, stringifyJson } from './exact-numbers.js';
+
+export { ExactNumber, parseJson, stringifyJson } from './exact-numbers.js';
 
 export type JsonValue = null | boolean | number | string | JsonValue[] | JsonObject;
 export type JsonObject = { [key: string]: JsonValue };
@@ -9,7 +12,9 @@ export const MAX_MESSAGE_BYTES = 8 * 1024 * 1024;
 type Path = (string | number)[];
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+  return (
+    typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof ExactNumber)
+  );
 }
 
 export function isJsonObject(value: JsonValue | undefined): value is JsonObject {
@@ -18,7 +23,7 @@ export function isJsonObject(value: JsonValue | undefined): value is JsonObject 
 
 /** For a message. `String` would throw on an object with a key named "toString". */
 export function asText(value: unknown): string {
-  return typeof value === 'object' ? JSON.stringify(value) : String(value);
+  return typeof value === 'object' ? stringifyJson(value) : String(value);
 }
 
 /** A JSON Pointer (RFC 6901). */
@@ -27,7 +32,7 @@ export function pointer(path: readonly PropertyKey[]): string {
 }
 
 export function nestsDeeperThan(levels: number, value: unknown): boolean {
-  if (typeof value !== 'object' || value === null) return false;
+  if (typeof value !== 'object' || value === null || value instanceof ExactNumber) return false;
   return levels === 0 || Object.values(value).some((child) => nestsDeeperThan(levels - 1, child));
 }
 
