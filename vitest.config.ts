@@ -30,7 +30,7 @@ const onPostgres =
   process.env.npm_lifecycle_event === 'test' ? ON_BOTH_STORES : [...ON_BOTH_STORES, ...ALSO_ON_POSTGRES];
 
 // Tests import the package by its name, and so get what `npm run build` made.
-const shared = {
+export const shared = {
   // A worker keeps its imports and its browser from file to file, so a test must undo what it changes in its process.
   isolate: false,
   tags: [{ name: 'slow', timeout: 120_000 }],

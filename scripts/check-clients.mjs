@@ -20,7 +20,7 @@ const home = mkdtempSync(join(tmpdir(), 'gatehouse-clients-'));
 try {
   // Nothing else is inherited, so that no client finds a login or a key.
   const env = { PATH: process.env.PATH, HOME: home, ...tools };
-  const args = [...UNSHARE, process.execPath, 'scripts/clients/isolated.mjs'];
+  const args = [...UNSHARE, process.execPath, 'scripts/clients/isolated.mjs', ...process.argv.slice(2)];
   process.exitCode = spawnSync('unshare', args, { env, stdio: 'inherit' }).status ?? 1;
 } finally {
   rmSync(home, { recursive: true, force: true });

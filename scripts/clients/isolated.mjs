@@ -5,4 +5,5 @@ import { run } from '../run.mjs';
 const VITEST = ['node_modules/vitest/vitest.mjs', 'run', '--config', 'test/clients/vitest.config.ts'];
 
 run('ip', ['link', 'set', 'lo', 'up']);
-process.exitCode = spawnSync(process.execPath, VITEST, { stdio: 'inherit' }).status ?? 1;
+process.exitCode =
+  spawnSync(process.execPath, [...VITEST, ...process.argv.slice(2)], { stdio: 'inherit' }).status ?? 1;

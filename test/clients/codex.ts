@@ -1,3 +1,4 @@
+import { createInterface } from 'node:readline';
 import { expect, onTestFinished } from 'vitest';
 import { agentOf } from '../support/clients.js';
 import { realClient } from './launch.js';
@@ -29,6 +30,12 @@ export async function driveCodex(codex, server) {
       .split('\n')
       .slice(0, -1)
       .map((line) => JSON.parse(line));
+  // Codex shows the link to a review as a prompt, and holds the call until its user has answered.
+  createInterface({ input: codex.child.stdout }).on('line', (line) => {
+    const { id, method } = JSON.parse(line);
+    if (method === 'mcpServer/elicitation/request')
+      codex.type(JSON.stringify({ id, result: { action: 'cancel' } }));
+  });
   let lastId = 0;
   async function request(method, params) {
     const id = ++lastId;
