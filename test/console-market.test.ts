@@ -102,3 +102,31 @@ browserTest('fits every screen, and lists what is installed when the market is d
   await see(page.getByRole('list', { name: 'Installed' }), 'Unsigned');
   await change(page, 'Uninstall');
 });
+
+browserTest('a package gets data from another source only once the person has chosen', async () => {
+  const { box, page, publish, dialog } = await shop();
+  await installFile(box, await testPackage(box, 'sketch'));
+  const server = await box.serve();
+  const [{ scope }] = box.query('select scope from installs');
+  box.query("insert into records values (?, 'sketch', 'draft', 1, 1, '1')", scope);
+  await publish('sketch', { version: '1.1.0' });
+  await button(page, 'Check again').click();
+  await button(page, 'Update').click();
+  await see(dialog, 'This id has data from another source: 1 record.');
+  await see(dialog, /from an unsigned file .* from the market at http/);
+  const unchosen = { action: 'update', version: '1.1.0', grants: [] };
+  expect((await server.api('/market/sketch', unchosen)).body.error.message).toMatch(/nothing was changed/);
+  expect(await button(dialog, 'Update').getAttribute('aria-disabled')).toBe('true');
+  await dialog.getByLabel('Give the data to this package').check();
+  await whenReady(dialog, 'Update');
+  expect(await seriousViolations(page)).toEqual([]);
+  await button(dialog, 'Update').click();
+  await see(page, 'sketch 1.1.0');
+  expect(box.query('select key from records')).toEqual([{ key: 'draft' }]);
+
+  await button(page, 'Roll back').click();
+  await dialog.getByLabel('Delete the data for good').check();
+  await button(dialog, 'Roll back').click();
+  await see(page, 'sketch 1.0.0');
+  expect(box.query('select key from records')).toEqual([]);
+});

@@ -1,8 +1,12 @@
 import type { CommandSpec } from './command.js';
 
+const DATA_OPTION = {
+  '--data <choice>': 'if another source left data under the id: keep it for this package, or delete it',
+};
 const INSTALL_OPTIONS = {
   '--grant <permission...>': 'consent to a permission, in place of the prompt',
   '--unsigned': 'take a .spkg file, which nobody has signed',
+  ...DATA_OPTION,
 };
 const SIGNING_OPTIONS = {
   '--keys <dir>': 'the folder of the private keys, outside the market',
@@ -54,6 +58,7 @@ export const APP_COMMANDS: CommandSpec[] = [
   {
     usage: 'rollback <id>',
     summary: 'Go back to the version before',
+    options: DATA_OPTION,
     examples: ['app rollback poster'],
     load: () => import('./commands/app-rollback.js'),
   },

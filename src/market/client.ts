@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { Metadata, MetadataKind } from '@tufjs/models';
 import compareVersions from 'semver/functions/compare.js';
 import { Updater } from 'tuf-js';
 import { AppContractError, messageOf } from '../sdk/errors.js';
@@ -91,7 +92,17 @@ async function trustStore({ trustedRoot, cache }: MarketSettings): Promise<strin
   return folder;
 }
 
+/** By the keys themselves: their ids are the publisher's to choose, and the file's layout may change on its way. */
+async function rootKeysOf(trustedRoot: string): Promise<string> {
+  const text = await readFile(trustedRoot, 'utf8');
+  const { keys, roles } = Metadata.fromJSON(MetadataKind.Root, JSON.parse(text)).signed;
+  const publicKeys = roles.root?.keyIDs.map((id) => keys[id]?.keyVal.public).sort();
+  return hashOf(Buffer.from(JSON.stringify([roles.root?.threshold, publicKeys])));
+}
+
 export interface Market {
+  /** A hash of the trusted root's keys, which tells this market from any other. */
+  keys: string;
   /** The latest version of each app. */
   offers: Offer[];
   fetch(offer: Offer): Promise<Buffer>;
@@ -114,6 +125,7 @@ export function openMarket(settings: MarketSettings): Promise<Market> {
       apps.sort((a, b) => compareVersions(a.version, b.version)).map((offer) => [offer.id, offer]),
     );
     return {
+      keys: await rootKeysOf(settings.trustedRoot),
       offers: [...latest.values()],
       fetch: (offer) => verified(() => download(updater, targetOf(offer))),
     };

@@ -5,12 +5,14 @@ import type { Run } from '../command.js';
 import { withGateway } from '../gateway.js';
 import { isTerminal, print } from '../output.js';
 import { describePackage, readArchiveFile } from '../packages/archive-file.js';
+import { dataChooser } from '../packages/data-choice.js';
 import { assertGranted, type Candidate, LocalShop, manifestOf } from '../packages/shop.js';
 import { Prompt } from '../prompt.js';
 
 interface Options {
   grant?: string[];
   unsigned?: boolean;
+  data?: string;
 }
 
 async function fromFile(file: string, { unsigned }: Options): Promise<Candidate> {
@@ -40,11 +42,13 @@ export const runAs =
   ({ args: [source = ''], options }) =>
     withGateway(options, async (gateway) => {
       const shop = new LocalShop(gateway);
+      const data = dataChooser(options.data);
       const isFile = /[\\/]|\.(?:spkg|zip)$/i.test(source);
       const candidate = await (isFile ? fromFile(source, options) : shop.fetch(source));
-      const changed = await shop.activate(action, candidate, TERMINAL_APPROVER, (shown, wanted) =>
-        consent(shown, wanted, options.grant ?? []),
-      );
+      const changed = await shop.activate(action, candidate, TERMINAL_APPROVER, {
+        permissions: (wanted) => consent(candidate, wanted, options.grant ?? []),
+        data,
+      });
       const { id, version } = manifestOf(candidate);
       print(
         changed

@@ -7,6 +7,8 @@ import { LocalShop } from '../packages/shop.js';
 export const run: Run = ({ args: [appId = ''], options }) =>
   withGateway(options, async (gateway) => {
     await new LocalShop(gateway).uninstall(appId, TERMINAL_APPROVER);
-    print(`${appId} is uninstalled. Its data is kept, and comes back if you install it again.`);
+    print(
+      `${appId} is uninstalled, and its remembered decisions have ended. Its data is kept, and comes back if you install it again from the same source.`,
+    );
     return undefined;
   });

@@ -1,13 +1,15 @@
 import { join } from 'node:path';
 import isNewer from 'semver/functions/gt.js';
-import type { Install, Release } from '../../host/packages/installs.js';
+import { describeData } from '../../host/packages/app-data.js';
+import type { DataChoice, Install, Release } from '../../host/packages/installs.js';
+import { describeSource, type MarketSource, type Source } from '../../host/packages/source.js';
 import { resolvePath } from '../../host/paths.js';
 import { type Market, openMarket } from '../../market/client.js';
 import { readPackage } from '../../market/read-package.js';
 import { AppContractError, messageOf } from '../../sdk/errors.js';
 import { unknownApp } from '../../sdk/nearest.js';
 import { invalidPackage } from '../../sdk/package.js';
-import type { MarketEntry, MarketOrder, MarketView, Shop } from '../../server/api/market.js';
+import type { DataQuestion, MarketEntry, MarketOrder, MarketView, Shop } from '../../server/api/market.js';
 import type { Gateway } from '../gateway.js';
 import { BUNDLED_IDS } from '../load-apps.js';
 import { withSharedCache } from './market-cache.js';
@@ -18,8 +20,14 @@ export interface Candidate extends Release {
   archive: Buffer;
 }
 
-/** Gets consent for the permissions that are new, or throws. */
-export type Consent = (candidate: Candidate, wanted: string[]) => Promise<void> | void;
+/** Gets a person's choice on data from another source. Without one, the change is refused. */
+export type ChooseData = (question: DataQuestion) => Promise<DataChoice> | DataChoice | undefined;
+
+interface Consent {
+  /** Gets consent for the permissions that are new, or throws. */
+  permissions(wanted: string[]): Promise<void> | void;
+  data: ChooseData;
+}
 
 export const manifestOf = ({ declared }: Release): Release['declared']['app']['manifest'] =>
   declared.app.manifest;
@@ -45,12 +53,12 @@ export class LocalShop implements Shop {
   async view(): Promise<MarketView> {
     const { host, settings } = this.#gateway;
     const url = settings.config.market?.url;
-    const { offers, problem } = url
+    const { offers, problem, source } = url
       ? await this.#market().then(
           (market) => ({ ...market, problem: undefined }),
-          (error) => ({ offers: [], problem: messageOf(error) }),
+          (error) => ({ offers: [], problem: messageOf(error), source: undefined }),
         )
-      : { offers: [], problem: undefined };
+      : { offers: [], problem: undefined, source: undefined };
     const entries = new Map<string, MarketEntry>(
       offers.map(({ id, name, description, ...offered }) => [
         id,
@@ -76,7 +84,14 @@ export class LocalShop implements Shop {
         ...entry,
         installed,
         updatable: entry.offered !== undefined && isNewer(entry.offered.version, version),
+        foreignData: { previous: previous && (await this.#dataQuestion(id, previous)) },
       });
+    }
+    for (const entry of entries.values()) {
+      if (entry.installed && !entry.updatable) continue;
+      // A market's package is known by the market's keys, so its own hash is not needed here.
+      const offered = await this.#dataQuestion(entry.id, { sha256: '', signed: true, market: source });
+      entry.foreignData = { ...entry.foreignData, offered };
     }
     return { url, problem, apps: [...entries.values()].sort((a, b) => a.id.localeCompare(b.id)) };
   }
@@ -96,14 +111,21 @@ export class LocalShop implements Shop {
       throw invalidPackage(
         `The market lists ${offer.id} ${offer.version}, but that package is ${id} ${version}. Tell its publisher.`,
       );
-    return { archive, declared, sha256, signed: true };
+    return { archive, declared, sha256, signed: true, market: market.source };
   }
 
-  async order(action: Action, appId: string, { version, grants, approver }: MarketOrder): Promise<void> {
+  async order(
+    action: Action,
+    appId: string,
+    { version, grants, data, approver }: MarketOrder,
+  ): Promise<void> {
     const candidate = await this.fetch(appId);
     if (manifestOf(candidate).version !== version)
       throw new AppContractError('STALE_PLAN', 'The market has another version by now. Look at it again.');
-    await this.activate(action, candidate, approver, (_candidate, wanted) => assertGranted(wanted, grants));
+    await this.activate(action, candidate, approver, {
+      permissions: (wanted) => assertGranted(wanted, grants),
+      data: () => data,
+    });
   }
 
   /** False if exactly this package is active already. */
@@ -133,24 +155,30 @@ export class LocalShop implements Shop {
         `The id "${appId}" belongs to a bundled app or one of the config, so this package cannot have it.`,
       );
     }
-    await consent(
-      candidate,
-      permissions.filter((permission) => !before?.permissions.includes(permission)),
-    );
+    await consent.permissions(permissions.filter((permission) => !before?.permissions.includes(permission)));
+    const data = await this.#dataChoice(appId, current, consent.data);
     await this.#changing(appId, async () => {
       await host.installs.saveArchive(appId, archive);
-      await host.installs.change({ appId, from, to: { current, previous: from?.current }, action, approver });
+      await host.installs.change({
+        appId,
+        from,
+        to: { current, previous: from?.current },
+        action,
+        data,
+        approver,
+      });
     });
     return true;
   }
 
   /** The version that is left becomes the earlier one, so a second rollback undoes the first. */
-  async rollback(appId: string, approver: string): Promise<Release> {
+  async rollback(appId: string, approver: string, choose: ChooseData): Promise<Release> {
     const { installs } = this.#gateway.host;
     const from = await this.#installed(appId);
     const { previous } = from;
     if (!previous)
       throw new AppContractError('INVALID_APP', `${appId} has no earlier version to go back to.`);
+    const data = await this.#dataChoice(appId, previous, choose);
     await this.#changing(appId, async () => {
       await installs.archive(appId, previous.sha256);
       await installs.change({
@@ -158,6 +186,7 @@ export class LocalShop implements Shop {
         from,
         to: { current: previous, previous: from.current },
         action: 'rollback',
+        data,
         approver,
       });
     });
@@ -178,6 +207,22 @@ export class LocalShop implements Shop {
       await host.configuration(appId).catch((error) => log(messageOf(error)));
   }
 
+  async #dataQuestion(appId: string, next: Source): Promise<DataQuestion | undefined> {
+    const foreign = await this.#gateway.host.installs.foreignData(appId, next);
+    return (
+      foreign && {
+        data: describeData(foreign.data),
+        from: describeSource(foreign.source),
+        to: describeSource(next),
+      }
+    );
+  }
+
+  async #dataChoice(appId: string, next: Source, choose: ChooseData): Promise<DataChoice | undefined> {
+    const question = await this.#dataQuestion(appId, next);
+    return question && choose(question);
+  }
+
   /** One at a time, so that none removes the archive that another is about to activate. */
   async #changing(appId: string, change: () => Promise<void>): Promise<void> {
     const { host } = this.#gateway;
@@ -196,7 +241,7 @@ export class LocalShop implements Shop {
     );
   }
 
-  async #market(): Promise<Market> {
+  async #market(): Promise<Market & { source: MarketSource }> {
     const { accounts, settings } = this.#gateway;
     const { config, variables, baseDir, home } = settings;
     if (!config.market)
@@ -208,8 +253,10 @@ export class LocalShop implements Shop {
     const cache = join(home, 'cache', 'market');
     const open = () => openMarket({ url, trustedRoot: resolvePath(baseDir, trustedRoot), cache });
     const storage = accounts.local.host.storage(''); // all accounts use one cache
-    return storage.exclusively('market', () =>
+    const market = await storage.exclusively('market', () =>
       config.store ? withSharedCache(storage, cache, open) : open(),
     );
+    // The address as it was written, since a variable in it may hold a secret.
+    return { ...market, source: { keys: market.keys, url: config.market.url } };
   }
 }

@@ -1,11 +1,14 @@
 import type { VNode } from 'preact';
-import type { MarketChange, MarketEntry } from '../../server/api/market.js';
+import { useState } from 'preact/hooks';
+import type { DataChoice } from '../../host/packages/installs.js';
+import type { DataQuestion, MarketChange, MarketEntry } from '../../server/api/market.js';
 import { useArmed } from '../inbox/armed.js';
 import { Dialog } from '../parts/dialog.js';
 import { Facts } from '../parts/facts.js';
 import { Problem } from '../parts/notice.js';
 import { useAction } from '../state/action.js';
 import { path, send } from '../state/api.js';
+import { ForeignData } from './foreign-data.js';
 import { Permissions } from './permissions.js';
 
 /** The app as it was when the dialog opened: what is sent is what was shown. */
@@ -19,15 +22,21 @@ const VERBS = { install: 'Install', update: 'Update', rollback: 'Roll back', uni
 const CONSEQUENCES = {
   install:
     'Your agents can call it, and it can keep data of its own. None of its code runs in the gateway; its page runs in a sandbox.',
-  update: 'Its data stays, and so does the present version, so you can roll back.',
+  update: 'The present version is kept, so you can roll back.',
   rollback:
-    'It gets back the permissions that you gave that version. Its data stays as it is now, and a second rollback undoes this one.',
-  uninstall: 'Agents can no longer call it. Its data is kept, and comes back if you install it again.',
+    'It gets back the permissions that you gave that version. Its data is not rolled back, and a second rollback undoes this one.',
+  uninstall:
+    'Agents can no longer call it, and its remembered decisions end. Its data is kept, and comes back if you install it again from the same source.',
 };
 
 function versionsOf({ app: { installed }, change }: Proposal): string {
   const earlier = change.action === 'rollback' ? installed?.previousVersion : undefined;
   return [installed?.version, 'version' in change ? change.version : earlier].filter(Boolean).join(' → ');
+}
+
+function questionOf({ app: { foreignData }, change }: Proposal): DataQuestion | undefined {
+  if (change.action === 'uninstall') return undefined;
+  return change.action === 'rollback' ? foreignData?.previous : foreignData?.offered;
 }
 
 interface Props extends Proposal {
@@ -38,12 +47,14 @@ interface Props extends Proposal {
 
 export function ChangeDialog({ app, change, onTried, onClose }: Props): VNode {
   const { busy, error, run } = useAction();
-  const ready = useArmed(app.id) && !busy;
+  const question = questionOf({ app, change });
+  const [data, setData] = useState<DataChoice>();
+  const ready = useArmed(app.id) && !busy && (!question || data !== undefined);
   const verb = VERBS[change.action];
   const asksMore =
     'grants' in change && change.grants.some((one) => !app.installed?.permissions.includes(one));
   async function apply(): Promise<void> {
-    await send('POST', path`/market/${app.id}`, change).finally(onTried);
+    await send('POST', path`/market/${app.id}`, { ...change, data }).finally(onTried);
     onClose();
   }
   const footer = (
@@ -53,7 +64,7 @@ export function ChangeDialog({ app, change, onTried, onClose }: Props): VNode {
       </button>
       <button
         type="button"
-        class={change.action === 'uninstall' ? 'danger' : 'primary'}
+        class={change.action === 'uninstall' || data === 'delete' ? 'danger' : 'primary'}
         aria-disabled={!ready}
         onClick={() => ready && run(apply)}
       >
@@ -65,6 +76,7 @@ export function ChangeDialog({ app, change, onTried, onClose }: Props): VNode {
     <Dialog title={`${verb} this app?`} footer={footer} onClose={onClose}>
       <Facts of={{ App: app.name, Id: app.id, Version: versionsOf({ app, change }) }} />
       {'grants' in change && <Permissions wanted={change.grants} held={app.installed?.permissions} />}
+      {question && <ForeignData question={question} choice={data} onChoose={setData} />}
       <p class="muted">{CONSEQUENCES[change.action]}</p>
       <Problem error={error} />
     </Dialog>

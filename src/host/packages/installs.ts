@@ -5,16 +5,18 @@ import { writeAudit } from '../audit/writing.js';
 import { sha256 } from '../digest.js';
 import type { Files } from '../files/files.js';
 import { archiveFile, archiveFolder, type StoredFile } from '../files/names.js';
+import { patternOf } from '../rules/remember.js';
 import type { Services } from '../services.js';
+import type { Owner } from '../store/entries.js';
 import type { Database } from '../store/tables.js';
 import { type Ledger, tasksOf, unfinished } from '../tasks/ledger.js';
-import { settle } from '../tasks/transitions.js';
+import { settle, type Transaction } from '../tasks/transitions.js';
+import { type AppData, deleteFiles, deleteRows, findData } from './app-data.js';
+import { isSameSource, type Source } from './source.js';
+import { forgetUninstall, recordUninstall, uninstalledSource } from './uninstalled.js';
 
 /** One version of an installed app. */
-export interface Release {
-  sha256: string;
-  /** It came from the market. */
-  signed: boolean;
+export interface Release extends Source {
   declared: AppPackage;
 }
 
@@ -24,6 +26,16 @@ export interface Install {
   previous?: Release;
 }
 
+/** Data under an app's id that a package from another source left there. */
+export interface ForeignData {
+  /** Unknown if an app of the config left it, or a package that Gatehouse 0.1 uninstalled. */
+  source?: Source;
+  data: AppData;
+}
+
+/** What a person decided on such data: the new package gets it, or it is deleted. */
+export type DataChoice = 'keep' | 'delete';
+
 interface InstallChange {
   appId: string;
   /** What the change was decided on; it is refused if that has changed meanwhile. */
@@ -31,7 +43,34 @@ interface InstallChange {
   /** Nothing, to uninstall. */
   to: Omit<Install, 'appId'> | undefined;
   action: 'install' | 'update' | 'rollback' | 'uninstall';
+  /** Without it, a change that would give a package foreign data is refused. */
+  data?: DataChoice;
   approver: string;
+}
+
+async function forgetDecisions(
+  { db, now }: Transaction,
+  { scope, appId }: Owner,
+  approver: string,
+): Promise<void> {
+  const rules = await db
+    .deleteFrom('rules')
+    .where('scope', '=', scope)
+    .where('appId', '=', appId)
+    .returningAll()
+    .execute();
+  for (const rule of rules) {
+    const capabilityId = rule.capabilityId ?? '*';
+    await writeAudit(db, {
+      at: now,
+      scope,
+      event: 'forget',
+      appId,
+      capabilityId,
+      rule: patternOf(rule),
+      approver,
+    });
+  }
 }
 
 /** The installed apps. An archive is written first and named by its hash; one transaction then activates it. */
@@ -80,9 +119,15 @@ export class Installs {
     );
   }
 
-  async change({ appId, from, to, action, approver }: InstallChange): Promise<void> {
+  /** What a package from that source would get under this id, and may get only with consent. */
+  foreignData(appId: string, next: Source): Promise<ForeignData | undefined> {
+    return this.#services.store.read((db) => this.#foreignData(db, appId, next));
+  }
+
+  async change({ appId, from, to, action, data, approver }: InstallChange): Promise<void> {
     const scope = this.#scope();
-    await this.#ledger.transact(async (tx) => {
+    const owner = { scope, appId };
+    const deleted = await this.#ledger.transact(async (tx) => {
       if ((await this.#read(tx.db, appId))?.current.sha256 !== from?.current.sha256) {
         throw new AppContractError(
           'STALE_PLAN',
@@ -97,6 +142,21 @@ export class Installs {
             `${appId} has an unfinished task (${id}, ${status}). Let it end, or deny or cancel it, first.`,
           );
       }
+      const foreign = to && (await this.#foreignData(tx.db, appId, to.current));
+      if (foreign && !data) {
+        throw new AppContractError(
+          'PERMISSION_REQUIRED',
+          `${appId} has data from another source, and nothing was changed. Try again, and choose whether to keep or delete it.`,
+        );
+      }
+      const unwanted = data === 'delete' ? foreign?.data : undefined;
+      if (unwanted) await deleteRows(tx.db, owner);
+      // At an install too, since Gatehouse 0.1 kept the decisions of what it uninstalled.
+      if (!from || !to || !isSameSource(from.current, to.current, { replaces: true }))
+        await forgetDecisions(tx, owner, approver);
+      const left = !to && (await findData(tx.db, this.#files, owner));
+      if (from && left) await recordUninstall(tx, owner, from.current, left);
+      else await forgetUninstall(tx.db, owner);
       await tx.db.deleteFrom('installs').where('scope', '=', scope).where('appId', '=', appId).execute();
       if (to)
         await tx.db
@@ -104,17 +164,19 @@ export class Installs {
           .values({ scope, appId, sha256: to.current.sha256, releases: JSON.stringify(to) })
           .execute();
       const digest = to?.current.sha256;
-      await writeAudit(tx.db, {
-        at: tx.now,
-        scope,
-        event: 'install',
-        appId,
-        capabilityId: '',
-        outcome: action,
-        digest,
-        approver,
-      });
+      for (const outcome of foreign ? [`${data}-data`, action] : [action])
+        await writeAudit(tx.db, {
+          ...owner,
+          at: tx.now,
+          event: 'install',
+          capabilityId: '',
+          outcome,
+          digest,
+          approver,
+        });
+      return unwanted;
     });
+    if (deleted) await deleteFiles(this.#files, owner, deleted);
   }
 
   /** Removes the archives that no kept version uses, also those of a change that was refused or killed. */
@@ -124,6 +186,17 @@ export class Installs {
       one ? this.#file(appId, one.sha256).key : [],
     );
     await this.#files.sweep(archiveFolder({ scope: this.#scope(), appId }), kept);
+  }
+
+  async #foreignData(db: Database, appId: string, next: Source): Promise<ForeignData | undefined> {
+    const owner = { scope: this.#scope(), appId };
+    const data = await findData(db, this.#files, owner);
+    if (!data) return undefined;
+    const install = await this.#read(db, appId);
+    const source = install?.current ?? (await uninstalledSource(db, owner, data));
+    return source && isSameSource(source, next, { replaces: install !== undefined })
+      ? undefined
+      : { source, data };
   }
 
   async #read(db: Database, appId: string): Promise<Install | undefined> {

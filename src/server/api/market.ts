@@ -1,8 +1,17 @@
 import { Router } from 'express';
 import * as z from 'zod';
+import type { DataChoice } from '../../host/packages/installs.js';
 import type { Identity } from '../authentication.js';
 import { Refusal } from '../responses.js';
 import { readJson } from './requests.js';
+
+/** Data that a package would get from another source, in words. */
+export interface DataQuestion {
+  /** What there is. */
+  data: string;
+  from: string;
+  to: string;
+}
 
 export interface MarketEntry {
   id: string;
@@ -12,6 +21,8 @@ export interface MarketEntry {
   offered?: { version: string; permissions: string[] };
   installed?: { version: string; permissions: string[]; signed: boolean; previousVersion?: string };
   updatable: boolean;
+  /** Set where the offered version, or the earlier one, needs a choice on the data that is there. */
+  foreignData?: { offered?: DataQuestion; previous?: DataQuestion };
 }
 
 export interface MarketView {
@@ -27,6 +38,7 @@ export interface MarketOrder {
   version: string;
   /** The permissions that the person consented to. */
   grants: string[];
+  data?: DataChoice;
   approver: string;
 }
 
@@ -34,13 +46,20 @@ export interface MarketOrder {
 export interface Shop {
   view(): Promise<MarketView>;
   order(action: 'install' | 'update', appId: string, order: MarketOrder): Promise<unknown>;
-  rollback(appId: string, approver: string): Promise<unknown>;
+  rollback(appId: string, approver: string, choose: () => DataChoice | undefined): Promise<unknown>;
   uninstall(appId: string, approver: string): Promise<unknown>;
 }
 
+const data = z.enum(['keep', 'delete']).optional();
 const changeShape = z.discriminatedUnion('action', [
-  z.strictObject({ action: z.enum(['install', 'update']), version: z.string(), grants: z.array(z.string()) }),
-  z.strictObject({ action: z.enum(['rollback', 'uninstall']) }),
+  z.strictObject({
+    action: z.enum(['install', 'update']),
+    version: z.string(),
+    grants: z.array(z.string()),
+    data,
+  }),
+  z.strictObject({ action: z.literal('rollback'), data }),
+  z.strictObject({ action: z.literal('uninstall') }),
 ]);
 
 export type MarketChange = z.infer<typeof changeShape>;
@@ -59,7 +78,8 @@ export function marketRoutes(openShop: () => Promise<Shop>): Router {
       const change = await readJson(request, changeShape);
       const [shop, { app }, approver] = [await openShop(), request.params, response.locals.approver];
       if ('version' in change) await shop.order(change.action, app, { ...change, approver });
-      else await shop[change.action](app, approver);
+      else if (change.action === 'rollback') await shop.rollback(app, approver, () => change.data);
+      else await shop.uninstall(app, approver);
       response.json({ done: change.action });
     });
 }
