@@ -5,8 +5,8 @@ import { waitingTaskOf } from '../host/tasks/views.js';
 import { AppContractError } from '../sdk/errors.js';
 import type { AppCommandReply, AppReply } from '../sdk/reply.js';
 import { visible } from '../sdk/visible.js';
-import type { Caller } from './caller.js';
 import { describeRequest } from './request-text.js';
+import type { ClientCall } from './tool-request.js';
 
 const LONGEST_FORM = 8000; // a client may cut a longer text, and nobody should approve what they cannot read
 
@@ -23,7 +23,7 @@ const DECISION_FORM = {
 async function prompt(
   host: ApplicationHost,
   id: string,
-  { parks, signal }: Caller,
+  { parks, signal }: ClientCall,
   answered: Promise<Answer>,
 ): Promise<Answer | undefined> {
   // A parked request has ended, so there is nobody to give an earlier reply to.
@@ -67,9 +67,9 @@ async function question(
   host: ApplicationHost,
   reply: AppCommandReply,
   id: string,
-  caller: Caller,
+  call: ClientCall,
 ): Promise<{ answered: Promise<Answer> } | undefined> {
-  const { ask, modes = [], client } = caller;
+  const { ask, modes = [] } = call;
   if (!ask) return undefined;
   const request =
     host.approvals.inClient && modes.includes('form')
@@ -77,7 +77,7 @@ async function question(
       : undefined;
   const message = request && visible(`Gatehouse: approve this call?\n${describeRequest(request)}`);
   if (request && message && message.length <= LONGEST_FORM)
-    return { answered: askInClient(host, request, ask, message, client) };
+    return { answered: askInClient(host, request, ask, message, call.caller.name) };
   if (!modes.includes('url') || !reply.reviewUrl) return undefined;
   // Accepting this means only that the page was opened.
   const open: Question = {
@@ -88,12 +88,12 @@ async function question(
   return { answered: ask(open) };
 }
 
-/** Keeps a gated call open while a person may be about to decide, so that it simply returns its result. `options` is the caller as the app may reach it. */
+/** Keeps a gated call open while a person may be about to decide, so that it simply returns its result. `options` is the call as its app may reach the client. */
 export async function holdForDecision(
   host: ApplicationHost,
   reply: AppCommandReply,
-  caller: Caller,
-  options: Caller,
+  call: ClientCall,
+  options: ClientCall,
 ): Promise<AppReply> {
   const { appId } = reply;
   const id = waitingTaskOf(reply);
@@ -101,18 +101,18 @@ export async function holdForDecision(
   if (await host.desk.isOpen()) return host.wait(appId, id, options);
   const startedAt = performance.now();
   const withdrawn = new AbortController();
-  const { ask } = caller;
+  const { ask } = call;
   const asked = await question(host, reply, id, {
-    ...caller,
+    ...call,
     ask: ask && ((shown) => ask(shown, withdrawn.signal, id)),
   });
   if (!asked) return reply;
-  const answer = await prompt(host, id, caller, asked.answered);
+  const answer = await prompt(host, id, call, asked.answered);
   const declined = answer && answer.action !== 'accept';
   const held = await host.wait(appId, id, {
     ...options,
     ...(declined && { ms: 0 }),
-    spentMs: caller.parks ? 0 : performance.now() - startedAt,
+    spentMs: call.parks ? 0 : performance.now() - startedAt,
   });
   if (held.status !== 'needs-approval') withdrawn.abort(); // a prompt that is still shown has lost its point
   return held;

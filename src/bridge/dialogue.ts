@@ -1,7 +1,7 @@
 import type { Answer, Question } from '../host/app.js';
 import type { CallOptions } from '../host/call-request.js';
-import { type AskAbout, ifShowable, type ToolRequest, type Work } from './caller.js';
 import type { ToolResult } from './results.js';
+import { type AskAbout, ifShowable, type ToolRequest, type Work } from './tool-request.js';
 
 export interface Asked {
   question: Question;
@@ -14,21 +14,24 @@ export class Dialogue {
   readonly #gone = new AbortController();
   readonly #result: Promise<ToolResult>;
   readonly #asked: Asked[] = [];
-  readonly #onSent: (() => void)[] = [];
-  #request: ToolRequest;
+  #onDelivered: (sent: boolean) => void = () => undefined;
+  #request: Partial<ToolRequest>;
   #onAsked?: (asked: undefined) => void;
   #over = false;
 
   constructor(work: Work, request: ToolRequest) {
     this.#request = request;
     const onProgress: CallOptions['onProgress'] = (progress) => this.#request.onProgress?.(progress);
+    // The result goes out on whichever request comes last.
+    const delivered = new Promise<boolean>((resolve) => {
+      this.#onDelivered = resolve;
+    });
     this.#result = work({
-      client: request.client,
+      caller: request.caller,
       traceparent: request.traceparent,
       signal: this.#gone.signal,
       onProgress,
-      // The result goes out on whichever request comes last.
-      whenSent: request.whenSent && ((onSent) => this.#onSent.push(onSent)),
+      delivered: request.delivered && (() => delivered),
       ask: ifShowable(request.modes, this.#ask),
       modes: request.modes,
       parks: true,
@@ -36,7 +39,7 @@ export class Dialogue {
   }
 
   /** Runs until the call ends, or has a question. */
-  async proceed(request: ToolRequest): Promise<ToolResult | Asked> {
+  async proceed(request: Partial<ToolRequest>): Promise<ToolResult | Asked> {
     this.#request = request;
     request.signal?.addEventListener('abort', this.abandon);
     try {
@@ -46,8 +49,7 @@ export class Dialogue {
       const result = this.#asked.length > 0 ? undefined : await Promise.race([this.#result, asked]);
       if (!result) return this.#asked.shift() as Asked;
       this.#decline();
-      const { whenSent = (onSent) => onSent() } = request;
-      for (const onSent of this.#onSent) whenSent(onSent);
+      Promise.resolve(request.delivered?.() ?? true).then(this.#onDelivered);
       return result;
     } finally {
       request.signal?.removeEventListener('abort', this.abandon);
@@ -57,6 +59,7 @@ export class Dialogue {
 
   readonly abandon = (): void => {
     this.#gone.abort();
+    this.#onDelivered(false);
     this.#decline();
   };
 

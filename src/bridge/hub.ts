@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { AppSummary } from '../host/apps/summaries.js';
+import { type Caller, embedderCaller } from '../host/caller.js';
 import type { ApplicationHost } from '../host/host.js';
 import { howToWait } from '../host/tasks/views.js';
 import { within } from '../host/within.js';
@@ -63,15 +64,15 @@ export function hubTools(host: ApplicationHost, openHandover?: OpenHandover): To
   const searches = new Map<string | undefined, CapabilitySearch>();
   const overdue = new Set<string>();
 
-  const capabilitiesOf = async (app: string): Promise<Listed[]> =>
-    (await host.capabilities(app)).map((capability) => ({ ...capability, app }));
+  const capabilitiesOf = async (app: string, caller: Caller): Promise<Listed[]> =>
+    (await host.capabilities(app, caller)).map((capability) => ({ ...capability, app }));
 
   /** An app that is broken or slow to start is left out, and is waited for only once. */
-  async function gather(): Promise<{ capabilities: Listed[]; unavailable: object[] }> {
+  async function gather(caller: Caller): Promise<{ capabilities: Listed[]; unavailable: object[] }> {
     const unavailable: object[] = [];
-    const lists = host.apps().map(async ({ id }) => {
+    const lists = host.apps(caller).map(async ({ id }) => {
       try {
-        const listed = await within(overdue.has(id) ? 50 : SLOW_APP_MS, capabilitiesOf(id));
+        const listed = await within(overdue.has(id) ? 50 : SLOW_APP_MS, capabilitiesOf(id, caller));
         if (!listed) throw new Error('It has not started yet.');
         overdue.delete(id);
         return listed;
@@ -84,11 +85,11 @@ export function hubTools(host: ApplicationHost, openHandover?: OpenHandover): To
     return { capabilities: (await Promise.all(lists)).flat(), unavailable };
   }
 
-  async function find({ app, ...request }: z.infer<typeof hubDiscovery>): Promise<object> {
+  async function find({ app, ...request }: z.infer<typeof hubDiscovery>, caller: Caller): Promise<object> {
     await host.refreshApps();
     if (!app && !request.id && !request.query?.trim()) {
       return {
-        apps: (await host.describeApps()).map(({ id, description, state }) => ({
+        apps: (await host.describeApps(caller)).map(({ id, description, state }) => ({
           id,
           description: shortLine(description, 240),
           state,
@@ -96,8 +97,8 @@ export function hubTools(host: ApplicationHost, openHandover?: OpenHandover): To
       };
     }
     const { capabilities, unavailable } = app
-      ? { capabilities: await capabilitiesOf(app), unavailable: [] }
-      : await gather();
+      ? { capabilities: await capabilitiesOf(app, caller), unavailable: [] }
+      : await gather(caller);
     const search = searches.get(app) ?? new CapabilitySearch();
     searches.set(app, search);
     return {
@@ -106,18 +107,24 @@ export function hubTools(host: ApplicationHost, openHandover?: OpenHandover): To
     };
   }
 
+  const describe = (caller: Caller): string =>
+    `Find what the connected apps can do. Give "query" to search them all, "app" to list one, or nothing to list the apps. Apps: ${directoryOf(host.apps(caller)) || 'none'}.`;
+
   return [
-    discoveryTool(
-      `Find what the connected apps can do. Give "query" to search them all, "app" to list one, or nothing to list the apps. Apps: ${directoryOf(host.apps()) || 'none'}.`,
-      hubDiscovery,
-      (input) => answering(input.app ?? '', async () => jsonResult(await find(input))),
-    ),
+    {
+      // It is first described as for a caller that has no project.
+      ...discoveryTool(describe(embedderCaller()), hubDiscovery, (input, { caller }) =>
+        answering(input.app ?? '', async () => jsonResult(await find(input, caller))),
+      ),
+      describe,
+    },
     invocationTool(
       `Run a capability of an app; get_capabilities gives the apps, ids and schemas. ${INVOCATION_ADVICE}`,
       hubInvocation,
       ({ app, ...input }, request) =>
         answering(app, async () => {
           if (!host.has(app)) await host.refreshApps();
+          host.app(app, request.caller); // names only the apps that this caller has
           return invoke(throughHub(hostEndpoint(host, app)), input, request, questions);
         }),
     ),

@@ -1,3 +1,5 @@
+import { randomUUID } from 'node:crypto';
+import { createCaller } from '../host/caller.js';
 import type { AppInvocationContract } from '../sdk/contract.js';
 import { commandEndpoint, type InvokeCommand } from './command-endpoint.js';
 import { type AnyMcpServer, registerTools } from './register.js';
@@ -17,5 +19,10 @@ export function registerAppCapabilities(
   contract: AppInvocationContract,
   invoke: InvokeCommand,
 ): void {
-  registerTools(server, appTools(commandEndpoint(contract, invoke)));
+  const connection = randomUUID();
+  registerTools(server, appTools(commandEndpoint(contract, invoke)), {
+    // Over HTTP without sessions, a program makes a new server for each request.
+    callerOf: ({ name, sessionId, isHttp }) =>
+      createCaller({ kind: 'mcp', name, identity: sessionId ?? (isHttp ? `named ${name}` : connection) }),
+  });
 }

@@ -1,14 +1,14 @@
 import { type McpServer, ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/server';
 import { LIBRARY_READS, type LibraryPart, type LibraryRead } from '../host/app.js';
 import { EMPTY_LISTS } from '../host/apps/library.js';
-import type { CallOptions } from '../host/call-request.js';
 import { isJsonObject } from '../sdk/json.js';
 import type { AppReply } from '../sdk/reply.js';
-import { requestOf } from './register.js';
+import { type Edge, requestOf } from './register.js';
+import type { ClientCall } from './tool-request.js';
 
 /** An app's resources and prompts, as its MCP server needs them. */
 export interface LibraryEndpoint {
-  read(what: LibraryRead, parameters: unknown, options: CallOptions): Promise<AppReply>;
+  read(what: LibraryRead, parameters: unknown, call: ClientCall): Promise<AppReply>;
   /** Absent where the lists never change. */
   watch?(onChange: (part: LibraryPart) => void): () => void;
 }
@@ -19,16 +19,24 @@ function resultOf(what: LibraryRead, reply: AppReply, uri: unknown): object {
   // Clients list these when they connect, and take an error for a broken server.
   const nothing = reply.status === 'error' && reply.error.code === 'DENIED' && EMPTY_LISTS[what];
   if (nothing) return nothing;
+  if (reply.status !== 'error') {
+    // Such a request has no way to say "not yet", and its client may have no way to call a tool.
+    const state = reply.status === 'needs-approval' ? "waits for a person's approval" : 'is still running';
+    const review = reply.reviewUrl ? ` Review it at ${reply.reviewUrl} .` : '';
+    const message = `This read ${state}.${review} Send the same request again to get its result.`;
+    throw new ProtocolError(ProtocolErrorCode.InternalError, message, { runId: reply.runId });
+  }
   const code = Number(data.rpcCode ?? ProtocolErrorCode.InternalError);
   throw new ProtocolError(code, reply.text, uri === undefined ? undefined : { uri });
 }
 
-export function registerLibrary(server: McpServer, library: LibraryEndpoint, fallbackClient?: string): void {
+export function registerLibrary(server: McpServer, library: LibraryEndpoint, edge: Edge): void {
   const listChanged = library.watch !== undefined;
   server.server.registerCapabilities({ resources: { listChanged }, prompts: { listChanged } });
   for (const what of LIBRARY_READS) {
     server.server.setRequestHandler(what, async ({ params: { _meta, ...parameters } = {} }, context) => {
-      const reply = await library.read(what, parameters, requestOf(server, context, fallbackClient));
+      const { caller, signal, traceparent, delivered } = requestOf(server, context, edge);
+      const reply = await library.read(what, parameters, { caller, signal, traceparent, delivered });
       return resultOf(what, reply, 'uri' in parameters ? parameters.uri : undefined) as never;
     });
   }

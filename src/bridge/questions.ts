@@ -3,12 +3,12 @@ import * as z from 'zod';
 import type { Answer, Question } from '../host/app.js';
 import type { Handover } from '../host/handover.js';
 import { AppContractError } from '../sdk/errors.js';
-import { ifShowable, type ToolRequest, type Work } from './caller.js';
 import { type Asked, Dialogue } from './dialogue.js';
 import type { AppEndpoint } from './endpoint.js';
 import type { Relay, Resume } from './relay.js';
 import { withChecksum, withoutChecksum } from './request-state.js';
 import type { ToolResult } from './results.js';
+import { ifShowable, type ToolRequest, type Work } from './tool-request.js';
 
 // In 2026-07-28 a server asks by ending the request with `input_required`, and the client sends the request again
 // with the answer. The call itself must not start again, so it is parked here in between.
@@ -43,9 +43,9 @@ export class Questions {
   }
 
   async during(app: AppEndpoint, request: ToolRequest, work: Work): Promise<Step> {
-    const { modes, resumed, push, ...caller } = request;
-    if (!resumed && !modes?.length) return work(caller);
-    if (push) return work({ ...caller, modes, ask: ifShowable(modes, push) });
+    const { modes, resumed, push, ...call } = request;
+    if (!resumed && !modes?.length) return work(call);
+    if (push) return work({ ...call, modes, ask: ifShowable(modes, push) });
     if (!resumed) return this.#proceed(new Dialogue(work, request), request);
     const state = withoutChecksum(resumed.state);
     const answer = answerShape.safeParse(resumed.responses?.[KEY]).data ?? { action: 'cancel' };
@@ -57,7 +57,7 @@ export class Questions {
     throw new AppContractError('EXPIRED', message, { disposition: 'unknown_after_dispatch' });
   }
 
-  async #proceed(dialogue: Dialogue, request: ToolRequest): Promise<Step> {
+  async #proceed(dialogue: Dialogue, request: Partial<ToolRequest>): Promise<Step> {
     const step = await dialogue.proceed(request);
     return 'question' in step ? this.#park(dialogue, step) : step;
   }

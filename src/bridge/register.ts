@@ -1,9 +1,10 @@
 import type { Answer, Ask } from '../host/app.js';
+import { type Caller, cutName } from '../host/caller.js';
 import { asTraceparent } from '../host/observer.js';
 import { isRecord } from '../sdk/json.js';
-import { modesOf, type ToolRequest } from './caller.js';
 import { type Notification, progressRelay } from './progress.js';
 import { PATIENCE_MS } from './questions.js';
+import { modesOf, type ToolRequest } from './tool-request.js';
 import type { Tool } from './tools.js';
 
 const CLIENT_INFO_KEY = 'io.modelcontextprotocol/clientInfo';
@@ -15,8 +16,18 @@ export interface AnyMcpServer {
   server: { getClientVersion(): unknown; getClientCapabilities(): unknown };
 }
 
-/** How a transport tells that its reply to a request was sent. */
-export type WhenReplied = (id: string | number, onSent: () => void) => void;
+/** What a request says of where it comes from. */
+export interface Origin {
+  /** The client's claimed name. */
+  name?: string;
+  sessionId?: string;
+  isHttp: boolean;
+}
+
+/** What the transport knows, and the MCP server does not. */
+export interface Edge extends Pick<ToolRequest, 'signal' | 'delivered'> {
+  callerOf(origin: Origin): Caller;
+}
 
 interface RequestContext {
   signal: AbortSignal;
@@ -34,16 +45,22 @@ type HandlerContext =
         inputResponses?: Record<string, unknown>;
       };
       http?: { req?: { headers: Headers } };
+      sessionId?: string;
     }
-  | (RequestContext & { sendNotification(notification: Notification): Promise<void> });
+  | (RequestContext & {
+      sendNotification(notification: Notification): Promise<void>;
+      requestInfo?: object;
+      sessionId?: string;
+    });
 
-// The names under which the host itself asks, and any text that could imitate them.
+// The names under which the host itself asks, and any text that could imitate them. Some readers see only the name.
 const CONFUSABLE = /^\W*(?:mini\W*app|page\W*of|console|terminal)\b|[^ -~]/i;
 
 /** A client's own word on who it is. It informs the approver, and grants nothing. */
 export function clientName(info: unknown): string | undefined {
   if (!isRecord(info) || typeof info.name !== 'string') return undefined;
-  const claim = `${info.name} ${typeof info.version === 'string' ? info.version : ''}`.trim();
+  const version = typeof info.version === 'string' ? info.version : '';
+  const claim = `${cutName(info.name)} ${cutName(version)}`.trim();
   return CONFUSABLE.test(claim) ? `MCP client ${claim}` : claim;
 }
 
@@ -61,23 +78,24 @@ function pushTo(request: Extract<HandlerContext, { mcpReq: unknown }>['mcpReq'])
 const headerOf = (context: HandlerContext, name: string): unknown =>
   'mcpReq' in context && context.http?.req?.headers.get(name);
 
-export function requestOf(
-  server: AnyMcpServer,
-  context: HandlerContext,
-  fallbackClient?: string,
-): ToolRequest {
+export function requestOf(server: AnyMcpServer, context: HandlerContext, edge: Edge): ToolRequest {
   const { signal, _meta, envelope } = 'mcpReq' in context ? context.mcpReq : context;
   const notify = 'mcpReq' in context ? context.mcpReq.notify : context.sendNotification;
   const state = 'mcpReq' in context ? context.mcpReq.requestState() : undefined;
   return {
-    signal,
+    caller: edge.callerOf({
+      name: clientName(envelope?.[CLIENT_INFO_KEY] ?? server.server.getClientVersion()),
+      sessionId: context.sessionId,
+      isHttp: ('mcpReq' in context ? context.http : context.requestInfo) !== undefined,
+    }),
+    signal: edge.signal ?? signal,
+    delivered: edge.delivered,
     // A 1.x server cannot play out a question.
     ...('mcpReq' in context && {
       modes: modesOf(envelope?.[CLIENT_CAPABILITIES_KEY] ?? server.server.getClientCapabilities()),
       push: envelope?.[CLIENT_CAPABILITIES_KEY] ? undefined : pushTo(context.mcpReq),
       resumed: typeof state === 'string' ? { state, responses: context.mcpReq.inputResponses } : undefined,
     }),
-    client: clientName(envelope?.[CLIENT_INFO_KEY] ?? server.server.getClientVersion()) ?? fallbackClient,
     traceparent: asTraceparent(_meta?.traceparent) ?? asTraceparent(headerOf(context, 'traceparent')),
     // A client that has gone away misses only its progress.
     onProgress: progressRelay(_meta?.progressToken, (notification) =>
@@ -86,19 +104,11 @@ export function requestOf(
   };
 }
 
-export function registerTools(
-  server: AnyMcpServer,
-  tools: Tool[],
-  fallbackClient?: string,
-  whenReplied?: WhenReplied,
-): void {
-  for (const { name, config, call } of tools) {
+/** Gives each tool as the server has registered it. */
+export function registerTools(server: AnyMcpServer, tools: Tool[], edge: Edge): unknown[] {
+  return tools.map(({ name, config, call }) => {
     const handler = (input: Record<string, unknown>, context: HandlerContext) =>
-      call(input, {
-        ...requestOf(server, context, fallbackClient),
-        whenSent:
-          whenReplied && 'mcpReq' in context ? (onSent) => whenReplied(context.mcpReq.id, onSent) : undefined,
-      });
-    server.registerTool(name, config as never, handler as never);
-  }
+      call(input, requestOf(server, context, edge));
+    return server.registerTool(name, config as never, handler as never);
+  });
 }

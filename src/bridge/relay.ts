@@ -5,10 +5,10 @@ import type { Handover, Waiter } from '../host/handover.js';
 import { MAX_WAIT_SECONDS } from '../host/tasks/views.js';
 import { AppContractError, messageOf } from '../sdk/errors.js';
 import { errorReply } from '../sdk/reply.js';
-import type { ToolRequest } from './caller.js';
 import type { AppEndpoint } from './endpoint.js';
 import { PATIENCE_MS, type Step } from './questions.js';
 import { replyResult } from './results.js';
+import type { ToolRequest } from './tool-request.js';
 
 // The mailbox of the process that has the call, a random id, the state's end, the call's task, and a digest of
 // those and of who asked. The digest needs no key: a changed state opens no parked call, and anyone who
@@ -99,9 +99,9 @@ async function followTask(
   task: string,
   answer: Answer,
   seconds: number,
-  { modes: _modes, resumed: _resumed, push: _push, ...caller }: ToolRequest,
+  { modes: _modes, resumed: _resumed, push: _push, ...call }: ToolRequest,
 ): Promise<Step | undefined> {
-  const read = (wait: number) => app.call('gatehouse.task', { task, wait }, caller);
+  const read = (wait: number) => app.call('gatehouse.task', { task, wait }, call);
   const reply = await read(0);
   if (reply.status === 'error' && reply.error.code === 'INVALID_TASK') return undefined;
   // Only someone who has opened the review page may be about to decide.

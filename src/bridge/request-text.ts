@@ -1,6 +1,9 @@
 import { LOCAL } from '../host/accounts/account.js';
 import type { ApprovalRequest, ApprovalSummary } from '../host/approvals/requests.js';
+import type { CallerKind } from '../host/caller.js';
 import type { DefinitionChange } from '../host/rules/snapshots.js';
+import type { TaskName } from '../host/tasks/order.js';
+import type { WaitsAgain } from '../host/tasks/transitions.js';
 import { isJsonObject, type JsonValue } from '../sdk/json.js';
 import { visibleLine } from '../sdk/visible.js';
 import { shortLine } from './discovery.js';
@@ -14,6 +17,32 @@ export const RUNNER_NOTES: Record<ApprovalSummary['runner'], string | undefined>
   here: 'The process that took this call is gone. This command will run it.',
   none: 'The process that took this call is gone, and nothing that runs now has the same app and configuration. Start it again, or pass its --config here; an approval lasts 60 s.',
 };
+
+const FRESH_NOTE =
+  'Its caller is gone, so it runs in a fresh process of the server, without what that caller had open there.';
+
+const WAITS_AGAIN: Record<WaitsAgain['reason'], (earlier: string) => string> = {
+  'earlier-failed': (earlier) => `the caller's earlier call ${earlier} failed, or its outcome is unknown`,
+  'earlier-waits': (earlier) => `the caller's earlier call ${earlier} has to be approved anew`,
+  'settings-changed': () => "the app's saved settings changed after it was asked for",
+  'ticket-expired': () => 'an earlier approval lapsed before the call could run',
+  revoked: () => 'an earlier approval was revoked',
+};
+
+const CALLER_KINDS: Record<CallerKind, string> = {
+  mcp: 'an MCP client',
+  cli: 'the command line',
+  console: 'the console',
+  miniapp: 'a Mini App',
+  page: "an app's page",
+  app: "an app's own code",
+  embedder: 'the embedding program',
+};
+
+const named = ({ appId, capabilityId, taskId }: TaskName): string => `${appId}/${capabilityId} (${taskId})`;
+
+export const whyItWaitsAgain = ({ reason, earlier }: WaitsAgain): string =>
+  `The request waits again: ${WAITS_AGAIN[reason](earlier ? named(earlier) : '')}.`;
 
 export function timeLeft(expiresAt: string): string {
   return `${Math.max(1, Math.ceil((Date.parse(expiresAt) - Date.now()) / 60_000))} min`;
@@ -44,12 +73,15 @@ function describeChange({ path, before, after }: DefinitionChange): string[] {
 /** The whole payload, with the facts last, where they stay in view beside the question. */
 export function describeRequest(request: ApprovalRequest): string {
   const { id, appId, capabilityId, client, digest, paid, earlier, subject, runner, expiresAt } = request;
+  const { callerKind, project, waitsAgain, overtakes, freshProcess, settings } = request;
   const facts = [
     ['Call', `${appId}/${capabilityId}${paid ? ' (paid)' : ''}`],
     ['Does', shortLine(request.description)],
     ...(request.changes ?? []).map(describeChange),
     ['Because', request.rule.startsWith('mode ') ? undefined : request.rule],
-    ['From', client ?? 'an unnamed client'],
+    ['From', `${client ?? 'an unnamed client'}${callerKind ? `, through ${CALLER_KINDS[callerKind]}` : ''}`],
+    ['Project', project ?? undefined],
+    ['Settings', settings && JSON.stringify(settings)],
     ['For', request.requester === LOCAL ? undefined : (request.requester ?? undefined)],
     ['Request', `${id}, ${timeLeft(expiresAt)} left`],
     ['Acts on', subject && `task ${subject.taskId} at revision ${subject.revision}`],
@@ -61,6 +93,13 @@ export function describeRequest(request: ApprovalRequest): string {
     ],
     ['Note', request.second === 'another' ? SECOND_NOTE : undefined],
     ['Note', RUNNER_NOTES[runner]],
+    ['Note', freshProcess ? FRESH_NOTE : undefined],
+    ['Note', waitsAgain && whyItWaitsAgain(waitsAgain)],
+    [
+      'Note',
+      overtakes &&
+        `If approved now, it runs before what this caller asked earlier: ${overtakes.map(named).join(', ')}.`,
+    ],
   ];
   const lines = facts.flatMap(([label, fact]) => (fact ? [`${label?.padEnd(8)} ${visibleLine(fact)}`] : []));
   return ['', layOut(request.payload, ''), '', ...lines].join('\n');

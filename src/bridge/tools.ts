@@ -1,18 +1,21 @@
 import * as z from 'zod';
+import type { Caller } from '../host/caller.js';
 import { AppContractError } from '../sdk/errors.js';
 import { errorReply } from '../sdk/reply.js';
-import type { ToolRequest } from './caller.js';
 import { discover, shortLine } from './discovery.js';
 import type { AppEndpoint } from './endpoint.js';
 import { type OpenHandover, Questions, type Step } from './questions.js';
 import { jsonResult, replyResult } from './results.js';
 import { CapabilitySearch } from './search.js';
+import type { ToolRequest } from './tool-request.js';
 
 type Outcome = Promise<Step>;
 
 export interface Tool<Shape extends z.ZodObject = z.ZodObject> {
   name: string;
   config: { title: string; description: string; inputSchema: Shape; annotations: Record<string, boolean> };
+  /** Set where the description depends on the caller's project. */
+  describe?(caller: Caller): string;
   call(input: z.infer<Shape>, request: ToolRequest): Outcome;
 }
 
@@ -97,8 +100,8 @@ export function invoke(
   request: ToolRequest,
   questions: Questions,
 ): Outcome {
-  return questions.during(app, request, async (caller) => {
-    const options = { ...caller, requestId: input.requestId || undefined };
+  return questions.during(app, request, async (call) => {
+    const options = { ...call, requestId: input.requestId || undefined };
     return replyResult(await app.call(input.id, readParameters(input.parameters), options));
   });
 }
@@ -111,9 +114,9 @@ export function appTools(app: AppEndpoint, openHandover?: OpenHandover): Tool[] 
     discoveryTool(
       `List or search what "${app.id}" can do. ${shortLine(app.description, 1000)}`,
       discoveryShape,
-      (input) =>
+      (input, { caller }) =>
         answering(app.id, async () =>
-          jsonResult(await discover(app.id, await app.capabilities(), search, input)),
+          jsonResult(await discover(app.id, await app.capabilities(caller), search, input)),
         ),
     ),
     invocationTool(

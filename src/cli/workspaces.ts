@@ -24,6 +24,7 @@ async function open({ gateway, closed }: Held): Promise<WorkspaceOf> {
   const common: Omit<Workspace, 'host'> = {
     directory: { load: () => gateway.load(), snippets: (appId) => snippetsOf(gateway, appId) },
     shop: async () => new (await import('./packages/shop.js')).LocalShop(gateway),
+    cancellations: host.cancellations(),
     takeTurn: quota && (() => quota.take()),
     closed,
   };

@@ -35,6 +35,11 @@ export const serverSchema = z.object({
   enabledTools: z.array(z.string()).optional(),
   disabledTools: z.array(z.string()).optional(),
   startupSeconds: z.number().positive().max(600).default(40),
+  roots: z
+    .boolean()
+    .optional()
+    .describe("The server is offered the client's roots, or else the caller's project."),
+  projects: z.array(text).optional().describe('The app exists only for callers in or under these folders.'),
   shared: z
     .boolean()
     .optional()

@@ -25,6 +25,8 @@ export function serverNames({ config }: Settings): string[] {
   );
 }
 
+const urlOf = ({ url, serverUrl, httpUrl }: Written) => url || serverUrl || httpUrl;
+
 const mapValues = <T>(record: Record<string, T>, change: (value: T) => string): Record<string, string> =>
   Object.fromEntries(
     Object.entries(record).flatMap(([key, value]) => (value === null ? [] : [[key, change(value)]])),
@@ -90,34 +92,54 @@ function remoteServer(
   return { url, headers, sse: written.type === 'sse' || written.transport === 'sse' };
 }
 
+function serverOf(settings: Settings, at: KeyPath, written: Written): LocalServer | RemoteServer {
+  const url = urlOf(written);
+  return url
+    ? remoteServer(settings, at, written, url)
+    : localServer(settings, at, written, String(written.command));
+}
+
 /** Checks one entry and fills in its variables, so that a fault in it harms no other. */
 export function resolveServer(settings: Settings, name: string): ServerEntry {
-  const { config, document, variables, secrets } = settings;
+  const { config, document, variables, secrets, baseDir } = settings;
   const at = ['mcpServers', name];
   // Only the keys that we read are kept, so a variable in another client's key need not be set.
-  const { args, ...rest } = check(document, serverSchema, config.mcpServers[name], at);
-  // A server such as mcp-remote fills in its own variables, which keeps them off its command line.
-  const written = {
-    ...(variables.fill(rest as JsonValue, at) as Written),
-    args: variables.fill(args, [...at, 'args'], Object.keys(rest.env ?? {})),
-  };
-  const url = written.url || written.serverUrl || written.httpUrl;
-  if (!written.command === !url)
+  const { args, projects, ...rest } = check(document, serverSchema, config.mcpServers[name], at);
+  const fill = (project: () => string | undefined): Written => ({
+    ...(variables.fill(rest as JsonValue, at, { project }) as Written),
+    // A server such as mcp-remote fills in its own variables, which keeps them off its command line.
+    args: variables.fill(args, [...at, 'args'], { project, kept: Object.keys(rest.env ?? {}) }),
+  });
+  // A first filling finds every fault that does not depend on the caller, and whether anything does.
+  let usesProject = false;
+  const written = fill(() => {
+    usesProject = true;
+    return baseDir;
+  });
+  if (!written.command === !urlOf(written))
     throw document.errorAt(at, 'give either a "command" to start, or a "url" to connect to.');
-  if (url && written.shared)
+  if (urlOf(written) && written.shared)
     throw document.errorAt(
       [...at, 'shared'],
       'only a "command" can be shared. At a "url", each account has its own session and login.',
     );
   const hidden = new Set(written.disabledTools);
   secrets.add(written.oauth?.clientSecret);
+  const fixed = usesProject ? undefined : serverOf(settings, at, written);
   return {
     id: toAppId(name),
     name,
     description: written.description || undefined,
-    server: url
-      ? remoteServer(settings, at, written, url)
-      : localServer(settings, at, written, String(written.command)),
+    serverFor: (project) =>
+      fixed ??
+      serverOf(
+        settings,
+        at,
+        fill(() => project),
+      ),
+    usesProject,
+    roots: written.roots ?? false,
+    projects: variables.fill(projects, [...at, 'projects'])?.map((folder) => resolvePath(baseDir, folder)),
     connector: written.connector,
     shared: written.shared ?? false,
     startMs: written.startupSeconds * 1000,

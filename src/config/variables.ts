@@ -1,11 +1,19 @@
 import { homedir } from 'node:os';
 import { basename, dirname, sep } from 'node:path';
+import { expandHome } from '../host/paths.js';
 import type { Secrets } from '../host/secrets.js';
 import { isJsonObject, type JsonValue } from '../sdk/json.js';
 import type { JsoncDocument, KeyPath } from './jsonc.js';
 
 // An unclosed default matches too; otherwise each one would be scanned to the end of the text.
 const VARIABLE = /\$\$\{|\$\{(?:env:)?([A-Za-z_]\w*|\/)(?:\}|:-([^}]*)\}?)/g;
+
+interface Filling {
+  /** These names stay as they are written. */
+  kept?: string[];
+  /** Gives the caller's project. Without this, `${project}` is an environment variable like any other. */
+  project?(): string | undefined;
+}
 
 /** Fills in `${VAR}` and `${VAR:-default}`. Each part is filled when it is needed, so a missing variable harms only that part. */
 export class Variables {
@@ -29,17 +37,18 @@ export class Variables {
     );
   }
 
-  /** The names in `kept` stay as they are written. So does `$${`, but for its first `$`. */
-  fill<T extends JsonValue | undefined>(value: T, at: KeyPath, kept: string[] = []): T {
-    if (typeof value === 'string') return this.#fillText(value, at, kept) as T;
-    if (Array.isArray(value)) return value.map((item, index) => this.fill(item, [...at, index], kept)) as T;
+  /** `$${` stays as it is written, but for its first `$`. */
+  fill<T extends JsonValue | undefined>(value: T, at: KeyPath, filling: Filling = {}): T {
+    if (typeof value === 'string') return this.#fillText(value, at, filling) as T;
+    if (Array.isArray(value))
+      return value.map((item, index) => this.fill(item, [...at, index], filling)) as T;
     if (!isJsonObject(value)) return value;
     return Object.fromEntries(
-      Object.entries(value).map(([key, child]) => [key, this.fill(child, [...at, key], kept)]),
+      Object.entries(value).map(([key, child]) => [key, this.fill(child, [...at, key], filling)]),
     ) as T;
   }
 
-  #fillText(text: string, at: KeyPath, kept: string[]): string {
+  #fillText(text: string, at: KeyPath, { kept = [], project }: Filling): string {
     const prompted = /(?<!\$)\$\{input:[^}]{0,200}\}?/.exec(text)?.[0];
     if (prompted)
       throw this.#document.errorAt(
@@ -53,6 +62,14 @@ export class Variables {
           at,
           `\${${name}:- lacks its closing }. Add it, or write $\${ for a plain \${.`,
         );
+      if (project && /^\$\{project[}:]/.test(written)) {
+        const folder = project() ?? (fallback === undefined ? undefined : expandHome(fallback));
+        if (folder !== undefined) return folder;
+        throw this.#document.errorAt(
+          at,
+          'this needs a project, and the caller has none. Start the client in a project\'s folder, over stdio, or give a default, as in "${project:-~}".',
+        );
+      }
       if (kept.includes(name) && written === `\${${name}}`) return written;
       const inEnvironment = Object.hasOwn(process.env, name) ? process.env[name] : undefined;
       const value = this.#editorVariables.get(name) ?? inEnvironment;

@@ -4,8 +4,9 @@ import type { JsonObject } from '../sdk/json.js';
 import type { AppCommandReply, AppErrorReply } from '../sdk/reply.js';
 import type { AppResourceSnapshot } from '../sdk/resource-pack.js';
 import type { AppOutput, AppTask } from '../sdk/tasks.js';
+import type { Caller } from './caller.js';
 
-/** What policy knows of a capability when no rule names it. Only a `deny` applies to a `passive` one, and nothing lifts the question from a `grant`. */
+/** What policy knows of a capability when no rule names it. A `passive` one reads resources or prompts, and nothing lifts the question from a `grant`. */
 export type Risk =
   'passive' | 'plain' | 'claims-read-only' | 'foreign' | 'paid' | 'confirm' | 'paid-confirm' | 'grant';
 
@@ -32,6 +33,7 @@ export type Answer = { action: 'accept' | 'decline' | 'cancel'; content?: JsonOb
 export type Ask = (question: Question, withdrawn?: AbortSignal, taskId?: string) => Promise<Answer>;
 
 export interface RunContext extends AppContext {
+  caller: Caller;
   /** Declined unless a client that can show it is waiting for this call. */
   ask: Ask;
 }
@@ -45,6 +47,8 @@ export const LIBRARY_READS = [
   'prompts/get',
 ] as const;
 export type LibraryRead = (typeof LIBRARY_READS)[number];
+export const isListing = (id: string): boolean =>
+  id.endsWith('/list') && LIBRARY_READS.some((read) => read === id);
 export type LibraryPart = 'resources' | 'prompts';
 
 export interface Library {
@@ -94,6 +98,15 @@ export interface AppFrame {
   answer(method: string, params: unknown): Promise<unknown>;
 }
 
+/** An app that depends on who calls: on the caller's project, or by giving a caller a process of its own. */
+export interface Instances {
+  existsFor(caller: Caller): boolean;
+  /** What the app is for this caller, for its fingerprint. Throws if it cannot run for them. */
+  source(caller: Caller): JsonObject;
+  /** Stops what runs under that key. */
+  release(processKey: string): Promise<void>;
+}
+
 /** What every kind of app is to the host. Each runtime yields one. */
 export interface HostedApp {
   readonly id: string;
@@ -107,15 +120,16 @@ export interface HostedApp {
   readonly adminSwitches?: readonly string[];
   /** Throws unless these values suit the configuration's schema. */
   checkValues?(values: JsonObject): Promise<JsonObject>;
-  capabilities(): Promise<ReadonlyMap<string, Capability>>;
+  capabilities(caller: Caller): Promise<ReadonlyMap<string, Capability>>;
   status?(): AppState;
   /** A fuller description than the declared one, if that can be had without starting the app. */
-  describe?(): Promise<string | undefined>;
+  describe?(caller: Caller): Promise<string | undefined>;
   /**
    * Called before a call is judged, so that policy sees what the running app offers. With `fresh`, before a
    * ticket is spent, nothing that was remembered of the app may be relied on.
    */
-  start?(options: { fresh: boolean }): Promise<void>;
+  start?(options: { fresh: boolean; caller: Caller }): Promise<void>;
+  readonly instances?: Instances;
   readonly library?: Library;
   readonly page?: AppPage;
   readonly frame?: AppFrame;

@@ -1,28 +1,24 @@
 import { AppContractError, type Disposition, messageOf } from '../sdk/errors.js';
-import { assertJsonObject } from '../sdk/json.js';
+import { assertJsonObject, type JsonObject } from '../sdk/json.js';
 import { type AppReply, errorReply } from '../sdk/reply.js';
-import { isPaid, type Prepared } from './app.js';
+import { isListing, isPaid, type Prepared } from './app.js';
 import { asName, recordCall } from './audit/call-row.js';
 import type { CallRequest } from './call-request.js';
-import { Dispatcher, type ReadyCall } from './dispatcher.js';
+import { Dispatcher, type ReadyCall, type Trace } from './dispatcher.js';
 import { asTraceparent, outcomeOf } from './observer.js';
 import type { Services } from './services.js';
 import { assertSameAccount, type Session } from './session.js';
+import type { TaskRow } from './store/tables.js';
+import { assertSameRequest, withRequestId } from './tasks/admission.js';
 import { BUILTINS } from './tasks/builtins.js';
 import { cancelled, deniedByRule, gatewayStopping } from './tasks/endings.js';
 import { Execution } from './tasks/execution.js';
-import { newTaskId } from './tasks/keys.js';
+import { newTaskId, requestKeyOf } from './tasks/keys.js';
 import type { Ledger } from './tasks/ledger.js';
-import { findNamed, findRun } from './tasks/repeats.js';
 import type { Tasks } from './tasks/tasks.js';
+import { asRepeat, waitingTaskOf } from './tasks/views.js';
 import type { Worker } from './tasks/worker.js';
 import { within } from './within.js';
-
-/** What is learnt of a call on its way. */
-interface Notes {
-  rule?: string;
-  traceparent?: string;
-}
 
 function dispositionOf(reply: AppReply): Disposition {
   if (reply.status === 'error') return reply.error.disposition;
@@ -46,11 +42,20 @@ export class Calls {
 
   /** Never throws: a refusal or a failure is a reply too. */
   async call(session: Session, request: CallRequest): Promise<AppReply> {
-    const answered = this.#answer(session, request);
+    const notes: Trace = { position: 0 };
+    const answered = this.#answer(session, request, notes);
     this.#inFlight.add(answered);
-    const reply = await answered;
+    const first = await answered;
     this.#inFlight.delete(answered);
-    return reply;
+    const { taskId, position, repeated } = notes;
+    if (!taskId) return first;
+    const waits = first.status === 'needs-approval' && waitingTaskOf(first);
+    const reply = waits && request.hold ? await request.hold(first) : first;
+    const isUnfinished = reply.runId === taskId && reply.status !== 'success' && reply.status !== 'error';
+    if (isUnfinished || request.signal?.aborted)
+      await this.#ledger.repeats.answered(taskId, request.caller, position);
+    if (!repeated) return reply;
+    return asRepeat(reply, await this.#ledger.get(session.scope, taskId).catch(() => repeated));
   }
 
   /** Stores the calls that still run without a task, so that a shutdown leaves a record of them. */
@@ -66,7 +71,7 @@ export class Calls {
     await Promise.all(this.#inFlight);
   }
 
-  async #answer(session: Session, request: CallRequest): Promise<AppReply> {
+  async #answer(session: Session, request: CallRequest, notes: Trace): Promise<AppReply> {
     const { apps, now, secrets, desk, observer } = this.#services;
     const startedAt = now();
     const parent = asTraceparent(request.traceparent);
@@ -77,7 +82,7 @@ export class Calls {
       person: session.person,
       parent,
     });
-    const notes: Notes = { traceparent: seen?.traceparent ?? parent };
+    notes.traceparent = seen?.traceparent ?? parent;
     let reply: AppReply;
     try {
       reply = await this.#route(session, request, notes);
@@ -93,41 +98,42 @@ export class Calls {
     return reply.status === 'needs-approval' ? desk.withReviewUrl(reply) : reply;
   }
 
-  async #route(session: Session, request: CallRequest, notes: Notes): Promise<AppReply> {
+  async #route(session: Session, request: CallRequest, notes: Trace): Promise<AppReply> {
     const { apps, policy, rules, contextFor } = this.#services;
-    const { appId, capabilityId, parameters, requestId, signal, onProgress, ask } = request;
+    const { appId, capabilityId, parameters, caller, signal, onProgress, ask } = request;
     this.#assertAccepting();
-    apps.assertWithinReach(session, appId);
+    apps.getFor(session, appId, caller);
     assertJsonObject(parameters, 'The parameters');
     const builtin = BUILTINS.get(capabilityId);
     if (builtin) {
-      apps.get(appId);
       return builtin.run(parameters, {
         session,
+        caller,
         appId,
         signal,
         onProgress,
         ask,
-        whenSent: request.whenSent,
+        delivered: request.delivered,
         tasks: this.#tasks,
         ledger: this.#ledger,
       });
     }
-    const named =
-      requestId === undefined
-        ? undefined
-        : await findNamed(this.#ledger, session, request, parameters, requestId);
-    if (named) return this.#dispatcher.follow(session, named, request);
-
-    const denial = apps.find(appId) && policy.denial(appId, capabilityId);
+    const earlier = await this.#findEarlier(session, request, parameters, notes);
+    const denial = policy.denial(appId, capabilityId);
     notes.rule = denial?.rule;
+    if (earlier) {
+      this.#tasks.assertReadable(earlier);
+      notes.taskId = earlier.id;
+      // Reading it again settles a task whose time has run out.
+      return this.#dispatcher.follow(session, await this.#ledger.get(session.scope, earlier.id), request);
+    }
     if (denial) throw deniedByRule(denial.rule);
     let target = await apps.resolve(appId, capabilityId, request);
-    let decision = await rules.decide(session.scope, target);
+    let decision = await rules.decide(session.scope, target, caller);
     if (decision.remembered) {
       // It stands in for an approval, so it gets the same look at the definition as it is now.
-      target = await apps.resolve(appId, capabilityId, { internal: request.internal, fresh: true });
-      decision = await rules.decide(session.scope, target);
+      target = await apps.resolve(appId, capabilityId, { caller, internal: request.internal, fresh: true });
+      decision = await rules.decide(session.scope, target, caller);
     }
     notes.rule = decision.remembered ? `remembered ${decision.rule}` : decision.rule;
 
@@ -136,7 +142,7 @@ export class Calls {
     execution.traceparent = notes.traceparent;
     execution.tieTo(signal);
     try {
-      const context = await contextFor(target.app, session, execution);
+      const context = await contextFor(target.app, session, caller, execution);
       return await this.#prepareAndDispatch({
         session,
         request,
@@ -145,6 +151,7 @@ export class Calls {
         decision,
         execution,
         context,
+        notes,
       });
     } finally {
       execution.tieTo(undefined);
@@ -152,10 +159,9 @@ export class Calls {
   }
 
   async #prepareAndDispatch(call: Omit<ReadyCall, 'prepared'>): Promise<AppReply> {
-    const { session, request, parameters, target, decision, execution, context } = call;
+    const { request, parameters, target, decision, execution, context } = call;
     const {
       secrets,
-      now,
       timing: { deadlineMs },
     } = this.#services;
     let prepared: Prepared | undefined;
@@ -165,13 +171,6 @@ export class Calls {
         target.capability.prepare(parameters, context, { typed: request.typed ?? false }),
       );
     } catch (error) {
-      // The refusal may be due to an earlier run of this very call, whose reply the caller still lacks.
-      const earlier =
-        decision.permission === 'ask' &&
-        !request.requestId &&
-        !request.tie &&
-        (await findRun(this.#ledger, session, target, parameters, now));
-      if (earlier) return this.#dispatcher.follow(session, earlier, request);
       throw beforeDispatch(error);
     }
     if (request.signal?.aborted) throw cancelled({ dispatched: false, paid: false });
@@ -192,6 +191,35 @@ export class Calls {
     );
     execution.abort(tooSlow);
     throw tooSlow;
+  }
+
+  /** The stored task that this call means: by its `requestId`, or as a repeat of the caller's latest call. */
+  async #findEarlier(
+    { scope }: Session,
+    { appId, capabilityId, caller, requestId, tie, internal }: CallRequest,
+    parameters: JsonObject,
+    notes: Trace,
+  ): Promise<TaskRow | undefined> {
+    const { apps } = this.#services;
+    const { repeats } = this.#ledger;
+    const requestKey = (): string => requestKeyOf(scope, appId, capabilityId, parameters);
+    const isSame = (task: TaskRow): boolean =>
+      requestId === undefined && task.requestKey === requestKey() && apps.hasSame(task, caller);
+    // Listing resources is discovery, which comes between no call and its repeat.
+    const asDiscovery = internal && isListing(capabilityId);
+    notes.position = repeats.arrive(caller, asDiscovery);
+    if (!tie) notes.repeated = await repeats.take(scope, caller, notes.position, isSame, asDiscovery);
+    if (requestId === undefined) return notes.repeated;
+    if (!/^[^\p{C}]{1,200}$/u.test(requestId))
+      throw new AppContractError('INVALID_PARAMETERS', 'A requestId is 1 to 200 printable characters.');
+    const [task] = await this.#ledger.select(scope, (tasks) => withRequestId(tasks, appId, requestId));
+    if (task)
+      assertSameRequest(
+        task,
+        requestKey(),
+        task.project === (caller.project ?? null) || apps.hasSame(task, caller),
+      );
+    return task;
   }
 
   #assertAccepting(): void {

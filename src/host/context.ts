@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { HostedApp, RunContext } from './app.js';
 import type { HostParts } from './assemble.js';
+import type { Caller } from './caller.js';
 import { assertNoLocalPaths, wouldSplit } from './files/one-machine.js';
 import { appImages } from './images/app-images.js';
 import type { CallControls } from './services.js';
@@ -12,6 +13,7 @@ export async function createContext(
   parts: HostParts,
   app: HostedApp,
   session: Session,
+  caller: Caller,
   controls: CallControls,
 ): Promise<RunContext> {
   const { home, configurations, services, files } = parts;
@@ -20,6 +22,7 @@ export async function createContext(
   return {
     home,
     scope: session.scope,
+    caller,
     task: controls.task,
     configuration,
     credential: (slot) => configurations.credential(session, app, slot),
@@ -32,7 +35,7 @@ export async function createContext(
       return controls.traceparent;
     },
     get images() {
-      return appImages(parts, app, session);
+      return appImages(parts, app, session, caller);
     },
     get dataDir() {
       if (files.placement.separateHomes)

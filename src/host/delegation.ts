@@ -5,12 +5,12 @@ import { type AppReply, errorReply } from '../sdk/reply.js';
 import type { OfferedCapability } from './apps/summaries.js';
 import type { HostParts } from './assemble.js';
 import type { CallRequest } from './call-request.js';
+import type { Caller } from './caller.js';
 import type { Session } from './session.js';
 import { waitingTaskOf } from './tasks/views.js';
 
-interface Delegated extends Pick<CallRequest, 'appId' | 'capabilityId' | 'parameters' | 'internal'> {
-  /** Names the app that asks, for the approver. */
-  client: string;
+interface Delegated
+  extends Pick<CallRequest, 'appId' | 'capabilityId' | 'parameters' | 'internal' | 'caller'> {
   /** The schema that the caller saw. If the capability has another by now, the reply is `STALE_PLAN`. */
   inputSchema?: AppCapability['inputSchema'];
   /** How long a person has to decide. */
@@ -29,14 +29,14 @@ export class Delegation {
   }
 
   /** One of the host's services as this app would call it, with what policy says of that. */
-  async service(appId: string, capabilityId: string): Promise<OfferedCapability> {
+  async service(appId: string, capabilityId: string, caller: Caller): Promise<OfferedCapability> {
     const { apps, rules } = this.#parts.services;
-    const target = await apps.resolve(appId, capabilityId, { internal: true });
+    const target = await apps.resolve(appId, capabilityId, { caller, internal: true });
     const { declaration, risk } = target.capability;
     return {
       ...declaration,
       risk,
-      permission: (await rules.decide(this.#session().scope, target)).permission,
+      permission: (await rules.decide(this.#session().scope, target, caller)).permission,
     };
   }
 
@@ -71,10 +71,10 @@ export class Delegation {
 
   /** Asks the running app, since what is remembered of a stopped one may be out of date. */
   async #hasChanged(
-    { appId, capabilityId }: CallRequest,
+    { appId, capabilityId, caller }: CallRequest,
     seen: AppCapability['inputSchema'],
   ): Promise<boolean> {
-    return this.#parts.services.apps.resolve(appId, capabilityId, {}).then(
+    return this.#parts.services.apps.resolve(appId, capabilityId, { caller }).then(
       ({ capability }) => !isDeepStrictEqual(capability.declaration.inputSchema, seen),
       () => false, // the call itself will say what is wrong
     );

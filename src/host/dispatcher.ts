@@ -1,25 +1,38 @@
 import { AppContractError, messageOf } from '../sdk/errors.js';
 import type { JsonObject } from '../sdk/json.js';
 import type { AppReply } from '../sdk/reply.js';
-import { isPaid, type RunResult, type Target } from './app.js';
+import { isPaid, type RunResult } from './app.js';
 import type { CallRequest } from './call-request.js';
 import type { Decision } from './policy.js';
 import type { Services } from './services.js';
 import { assertSameAccount, type Session } from './session.js';
 import type { TaskRow } from './store/tables.js';
-import { type Admission, admit, findJoinable, insertTask } from './tasks/admission.js';
+import { type Admission, admit, insertTask } from './tasks/admission.js';
 import { type Run, runCapability } from './tasks/execution.js';
-import { callKeyOf, requestKeyOf } from './tasks/keys.js';
+import { requestKeyOf } from './tasks/keys.js';
 import type { Ledger } from './tasks/ledger.js';
 import { unfinishedReply } from './tasks/views.js';
 import type { Worker } from './tasks/worker.js';
 import { within } from './within.js';
+
+/** What is learnt of a call on its way. */
+export interface Trace {
+  /** Its place in the order of arrival. */
+  position: number;
+  rule?: string;
+  traceparent?: string;
+  /** The stored task that answers it. */
+  taskId?: string;
+  /** That task, as it was when this call was taken for its repeat. */
+  repeated?: TaskRow;
+}
 
 /** A call that is prepared and not denied. */
 export interface ReadyCall extends Run {
   request: CallRequest;
   parameters: JsonObject;
   decision: Decision;
+  notes: Trace;
 }
 
 function admissionOf({
@@ -29,7 +42,7 @@ function admissionOf({
   execution,
   ...call
 }: ReadyCall): Admission {
-  const { appId, capabilityId, requestId, client, tie } = request;
+  const { appId, capabilityId, requestId, caller, tie } = request;
   const { target, prepared, decision } = call;
   const requestKey = requestKeyOf(scope, appId, capabilityId, parameters);
   return {
@@ -40,7 +53,8 @@ function admissionOf({
     decision,
     requestKey,
     requestId,
-    client,
+    caller,
+    position: call.notes.position,
     requester,
     tie,
     traceparent: execution.traceparent,
@@ -58,8 +72,6 @@ export class Dispatcher {
   readonly #services: Services;
   readonly #ledger: Ledger;
   readonly #worker: Worker;
-  /** Capabilities that have outlasted a caller's wait; only their calls need to look for a task to join. */
-  readonly #slow = new WeakSet<Target['capability']>();
   readonly #unstored = new Map<ReadyCall, Promise<RunResult>>();
 
   constructor(services: Services, ledger: Ledger, worker: Worker) {
@@ -69,24 +81,18 @@ export class Dispatcher {
   }
 
   async dispatch(call: ReadyCall): Promise<AppReply> {
-    const { session, request, target, decision } = call;
+    const { request, target, decision } = call;
     const { risk, declaration } = target.capability;
     const asks = decision.permission === 'ask';
-
-    if (asks || isPaid(risk) || declaration.requiresTask || request.requestId) return this.#store(call);
-    // The approval that made a remembered rule also started a task, which this call may be repeating.
-    const joined =
-      !request.tie &&
-      (decision.remembered || this.#slow.has(target.capability)) &&
-      (await this.#findJoinable(call));
-    return joined ? this.follow(session, joined, request) : this.#runAtOnce(call);
+    const isStored = asks || isPaid(risk) || declaration.requiresTask || request.requestId;
+    return isStored ? this.#store(call) : this.#runAtOnce(call);
   }
 
   /** Waits for a task's result, unless a person has yet to decide. */
   async follow(
     session: Session,
     task: TaskRow,
-    { signal, onProgress, ask, holdMs, whenSent }: Partial<CallRequest>,
+    { signal, onProgress, ask, holdMs, delivered }: Partial<CallRequest>,
   ): Promise<AppReply> {
     if (task.status === 'needs-approval') return unfinishedReply(task);
     const wait = { ms: holdMs ?? this.#services.timing.holdMs, signal, onProgress, ask };
@@ -95,7 +101,7 @@ export class Dispatcher {
       const current = await this.#ledger.wait(task, wait, decided);
       return await (session.changed()
         ? this.#ledger.reply(current)
-        : this.#ledger.collect(current, { signal, whenSent }));
+        : this.#ledger.collect(current, { signal, delivered }));
     } catch (cause) {
       const message = `${messageOf(cause)} The call may have run: read it later with gatehouse.task.`;
       throw new AppContractError('STORE_UNAVAILABLE', message, {
@@ -125,23 +131,15 @@ export class Dispatcher {
         lease: this.#worker.lease(tx.now),
         approvalMs: timing.approvalMs,
         dailyBudget: dailyImageBudget,
-        collection: this.#ledger.collection,
       });
     });
+    call.notes.taskId = task.id;
     if (task.id === execution.task.id && task.status === 'running') {
       call.request.onDispatch?.();
       this.#worker.running.follow(task, execution, runCapability(call, this.#services));
     }
     this.#worker.wake();
     return this.follow(session, task, call.request);
-  }
-
-  #findJoinable({ session: { scope }, target, prepared }: ReadyCall): Promise<TaskRow | undefined> {
-    return findJoinable(
-      (narrow) => this.#ledger.select(scope, narrow),
-      callKeyOf(scope, target, prepared),
-      this.#services.now(),
-    );
   }
 
   async #runAtOnce(call: ReadyCall): Promise<AppReply> {
@@ -171,7 +169,7 @@ export class Dispatcher {
           approvalMs: timing.approvalMs,
         }),
       );
-      this.#slow.add(call.target.capability);
+      call.notes.taskId = task.id;
       call.execution.tieTo(undefined);
       this.#worker.running.follow(task, call.execution, running, timing.holdMs);
       this.#worker.wake();

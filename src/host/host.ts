@@ -34,7 +34,9 @@ import {
 } from './apps/summaries.js';
 import { assemble, type HostOptions, type HostParts, seenBy } from './assemble.js';
 import { AuditTrail } from './audit/trail.js';
-import type { CallOptions } from './call-request.js';
+import { type CallOptions, callerIn } from './call-request.js';
+import { type Caller, embedderCaller } from './caller.js';
+import { Cancellations } from './cancellations.js';
 import type { AppConfigState } from './configuration/configurations.js';
 import { checkedValues } from './configuration/values.js';
 import { Delegation } from './delegation.js';
@@ -47,7 +49,7 @@ import type { Observer } from './observer.js';
 import { Installs } from './packages/installs.js';
 import { removeOld } from './retention.js';
 import { StoredRules } from './rules/stored-rules.js';
-import { type Actor, reaches, type ScopeSource, type Session } from './session.js';
+import type { Actor, ScopeSource, Session } from './session.js';
 import { drain, shutDown } from './shut-down.js';
 import { awaitReply, type ReplyWait } from './tasks/await-reply.js';
 import { Oversight } from './tasks/oversight.js';
@@ -136,6 +138,11 @@ export class ApplicationHost {
   /** @internal A way to the account's other processes, for this actor. */
   async handover(): Promise<Handover> {
     return new (await import('./handover.js')).Handover(this.#parts);
+  }
+
+  /** @internal */
+  cancellations(): Cancellations {
+    return new Cancellations(this.#parts.store, this.#parts.claims, this.#session().scope);
   }
 
   /** @internal */
@@ -238,16 +245,17 @@ export class ApplicationHost {
   }
 
   images(appId: string): AppImages {
-    return appImages(this.#parts, this.#app(appId), this.#session());
+    return appImages(this.#parts, this.#app(appId), this.#session(), embedderCaller());
   }
 
-  apps(): AppSummary[] {
-    return this.#apps().map(summaryOf);
+  /** With a caller, only those that exist in its project. */
+  apps(caller?: Caller): AppSummary[] {
+    return this.#apps(caller).map(summaryOf);
   }
 
   /** Like `apps`, with what is remembered of each app in its description. */
-  describeApps(): Promise<AppSummary[]> {
-    return Promise.all(this.#apps().map(describedSummaryOf));
+  describeApps(caller?: Caller): Promise<AppSummary[]> {
+    return Promise.all(this.#apps(caller).map((app) => describedSummaryOf(app, caller ?? embedderCaller())));
   }
 
   /** Changes whenever an app is added or removed. */
@@ -255,24 +263,24 @@ export class ApplicationHost {
     return this.#parts.services.apps.edition;
   }
 
-  has(appId: string): boolean {
-    return reaches(this.#actor, appId) && this.#parts.services.apps.find(appId) !== undefined;
+  has(appId: string, caller?: Caller): boolean {
+    return this.#parts.services.apps.existsFor(this.#actor, appId, caller);
   }
 
-  app(appId: string): AppSummary {
-    return summaryOf(this.#app(appId));
+  app(appId: string, caller?: Caller): AppSummary {
+    return summaryOf(this.#app(appId, caller));
   }
 
   /** An app's own capabilities, each with what policy says of it now. */
-  async capabilities(appId: string): Promise<OfferedCapability[]> {
-    return offeredBy(this.#parts.services, this.#app(appId));
+  async capabilities(appId: string, caller?: Caller): Promise<OfferedCapability[]> {
+    return offeredBy(this.#parts.services, this.#app(appId, caller), caller ?? embedderCaller());
   }
 
   /** Starts an app that runs elsewhere, and throws unless it answers. */
-  async start(appId: string): Promise<void> {
+  async start(appId: string, caller = embedderCaller()): Promise<void> {
     const app = this.#app(appId);
-    await app.start?.({ fresh: true });
-    await app.capabilities();
+    await app.start?.({ fresh: true, caller });
+    await app.capabilities(caller);
   }
 
   page(appId: string): AppPage | undefined {
@@ -289,19 +297,17 @@ export class ApplicationHost {
   }
 
   /** Reads an app's resources or prompts, by the same path as a call. */
-  read(
-    appId: string,
-    what: LibraryRead,
-    parameters: unknown,
-    { client, signal, traceparent }: CallOptions,
-  ): Promise<AppReply> {
+  read(appId: string, what: LibraryRead, parameters: unknown, options: CallOptions): Promise<AppReply> {
+    const { signal, traceparent, delivered, hold } = options;
     return this.#parts.calls.call(this.#session(), {
       appId,
       capabilityId: what,
       parameters,
-      client,
+      caller: callerIn(options),
       signal,
       traceparent,
+      delivered,
+      hold,
       internal: true,
     });
   }
@@ -325,19 +331,20 @@ export class ApplicationHost {
   ): Promise<AppReply> {
     try {
       // Each by name, so that no caller can pass what only the host may set, such as `internal`.
-      const { requestId, client, signal, onProgress, ask, holdMs, traceparent, whenSent } = options;
+      const { requestId, signal, onProgress, ask, holdMs, traceparent, delivered, hold } = options;
       return await this.#parts.calls.call(this.#session(), {
         appId,
         capabilityId,
         parameters,
         requestId,
-        client,
+        caller: callerIn(options),
         signal,
         onProgress,
         ask,
         holdMs,
         traceparent,
-        whenSent,
+        delivered,
+        hold,
       });
     } catch (error) {
       return errorReply(appId, error);
@@ -407,13 +414,12 @@ export class ApplicationHost {
     return this.#closed;
   }
 
-  #apps(): HostedApp[] {
-    return this.#parts.services.apps.list().filter(({ id }) => reaches(this.#actor, id));
+  #apps(caller?: Caller): HostedApp[] {
+    return this.#parts.services.apps.listFor(this.#actor, caller);
   }
 
-  #app(appId: string): HostedApp {
-    this.#parts.services.apps.assertWithinReach(this.#actor, appId);
-    return this.#parts.services.apps.get(appId);
+  #app(appId: string, caller?: Caller): HostedApp {
+    return this.#parts.services.apps.getFor(this.#actor, appId, caller);
   }
 
   #session(): Session {

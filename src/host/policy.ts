@@ -1,4 +1,4 @@
-import type { Capability, Risk } from './app.js';
+import { type Capability, isListing, type Risk } from './app.js';
 
 /** The mildest first. With `ask-another`, the approver must be someone other than the requester. */
 export const RULE_VALUES = ['allow', 'ask', 'ask-another', 'deny'] as const;
@@ -16,6 +16,8 @@ export interface Decision {
   remembered?: true;
   /** The requester may not approve it. */
   needsSecond?: true;
+  /** The `ask` patterns that an `allow` would have to beat. Absent where none could lift the question. */
+  askedBy?: string[];
 }
 
 const BY_MODE: Record<Risk, Record<ApprovalMode, Permission>> = {
@@ -44,14 +46,23 @@ export function matches(pattern: string, name: string): boolean {
   return name.length - tail.length >= from && name.endsWith(tail);
 }
 
-export function literalLength(pattern: string): number {
-  return pattern.replaceAll('*', '').length;
-}
+/** An app's id holds no slash, so a lone star covers as much as a star on each side of one. */
+const withSlash = (pattern: string): string => pattern.replace(/^[^/*]*\*+$/, '$&/*');
+
+/** Whether `wide` matches every name that `narrow` does. Only a star of its own can match one of `narrow`. */
+const covers = (wide: string, narrow: string): boolean => matches(withSlash(wide), withSlash(narrow));
+
+/** Whether an `allow` is an exception to an `ask`: it is narrower, and wider in neither app nor capability. */
+export const isException = (allow: string, ask: string): boolean => covers(ask, allow) && !covers(allow, ask);
 
 /** Whether an `allow` rule with this pattern can lift the question from such a capability. */
 export function mayAllow(pattern: string, risk: Risk): boolean {
   return risk !== 'grant' && (!risk.endsWith('confirm') || !pattern.includes('*'));
 }
+
+/** The rule to name when several agree. */
+const narrowest = (rules: Decision[]): Decision | undefined =>
+  rules.find((one) => !rules.some((other) => isException(other.rule, one.rule)));
 
 /** The file's rules and mode. */
 export class Policy {
@@ -81,21 +92,24 @@ export class Policy {
   }
 
   decide(appId: string, { declaration: { id }, risk }: Capability, remembered: Decision[] = []): Decision {
-    const applies = ({ rule, permission }: Decision): boolean =>
-      risk !== 'passive' &&
-      matches(rule, `${appId}/${id}`) &&
-      (permission !== 'allow' || mayAllow(rule, risk));
-    const [mostLiteral] = [...this.#rulesOf(appId), ...remembered]
-      .filter(applies)
-      .sort(
-        (a, b) =>
-          literalLength(b.rule) - literalLength(a.rule) ||
-          Number(b.permission === 'ask') - Number(a.permission === 'ask'),
-      );
+    const denial = this.denial(appId, id);
+    if (denial) return denial;
+    // Clients list resources and prompts whenever they connect. That is discovery, unless a rule names them.
+    const isDiscovery = risk === 'passive' && isListing(id);
+    const matching = [...this.#rulesOf(appId), ...remembered].filter(
+      ({ rule }) =>
+        matches(rule, `${appId}/${id}`) && (!isDiscovery || /\/.*(?:resources|prompts)/.test(rule)),
+    );
+    const second = matching.find(({ needsSecond }) => needsSecond);
+    if (second) return second;
+    const allows = matching.filter(({ rule, permission }) => permission === 'allow' && mayAllow(rule, risk));
+    const unbeaten = matching.filter(
+      (ask) => ask.permission === 'ask' && !allows.some((allow) => isException(allow.rule, ask.rule)),
+    );
+    const ask = narrowest(unbeaten);
+    if (ask) return { ...ask, askedBy: unbeaten.map(({ rule }) => rule) };
     return (
-      this.denial(appId, id) ??
-      (risk === 'passive' ? undefined : this.secondPerson(appId, id)) ??
-      mostLiteral ?? { permission: BY_MODE[risk][this.#mode], rule: `mode ${this.#mode}` }
+      narrowest(allows) ?? { permission: BY_MODE[risk][this.#mode], rule: `mode ${this.#mode}`, askedBy: [] }
     );
   }
 

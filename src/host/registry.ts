@@ -3,6 +3,7 @@ import type { JsonObject } from '../sdk/json.js';
 import { unknownApp, unknownCapability } from '../sdk/nearest.js';
 import type { Capability, HostedApp, Library, MountOptions, Target } from './app.js';
 import { libraryCapability, withImages } from './apps/library.js';
+import type { Caller } from './caller.js';
 import { resolvePaths } from './configuration/values.js';
 import { digestOf } from './digest.js';
 import { type Actor, reaches } from './session.js';
@@ -10,7 +11,9 @@ import { type Actor, reaches } from './session.js';
 interface Mounted {
   app: HostedApp;
   values: JsonObject;
-  identity: string;
+  source: JsonObject;
+  /** The digest of each source that the app has had. */
+  identities: WeakMap<JsonObject, string>;
   audience?: string;
 }
 
@@ -51,7 +54,8 @@ export class Registry {
       app,
       audience,
       values: resolved,
-      identity: digestOf([app.id, source, resolved]),
+      source,
+      identities: new WeakMap(),
     });
   }
 
@@ -74,13 +78,25 @@ export class Registry {
     return this.#entry(appId).app;
   }
 
-  /** To an actor, an app beyond its reach is one that does not exist. */
-  assertWithinReach(actor: Actor, appId: string): void {
-    if (actor.apps && !(reaches(actor, appId) && this.#mounted.has(appId)))
-      throw unknownApp(
-        appId,
-        actor.apps.filter((id) => this.#mounted.has(id)),
-      );
+  /** The apps within an actor's reach and, if a caller is given, in that caller's project. */
+  listFor(actor: Actor, caller?: Caller): HostedApp[] {
+    return this.list().filter(({ id }) => this.existsFor(actor, id, caller));
+  }
+
+  existsFor(actor: Actor, appId: string, caller?: Caller): boolean {
+    const app = this.find(appId);
+    if (!app || !reaches(actor, appId)) return false;
+    return !caller || (app.instances?.existsFor(caller) ?? true);
+  }
+
+  /** An app beyond an actor's reach, or outside a caller's project, is one that does not exist. */
+  getFor(actor: Actor, appId: string, caller?: Caller): HostedApp {
+    const awaitsProvider = !actor.apps && !this.find(appId) && this.#isDeclared(appId);
+    if (awaitsProvider || this.existsFor(actor, appId, caller)) return this.get(appId);
+    throw unknownApp(
+      appId,
+      this.listFor(actor, caller).map(({ id }) => id),
+    );
   }
 
   /** The values that are fixed for every account. */
@@ -99,22 +115,38 @@ export class Registry {
     return [slot, this.#entry(appId).audience].filter(Boolean).join(' ');
   }
 
-  fingerprint(appId: string): string {
-    const { app, identity } = this.#entry(appId);
+  fingerprint(appId: string, caller: Caller): string {
+    const { app, values, identities, ...mounted } = this.#entry(appId);
+    const source = app.instances?.source(caller) ?? mounted.source;
+    const identity = identities.get(source) ?? digestOf([app.id, source, values]);
+    identities.set(source, identity);
     const extended = this.#extension.identity(app);
     return extended ? digestOf([identity, extended]) : identity;
   }
 
-  async resolve(appId: string, capabilityId: string, { internal = false, fresh = false }): Promise<Target> {
+  /** Whether this process has the app that a task was stored for, as that caller would get it. */
+  hasSame({ appId, fingerprint }: { appId: string; fingerprint: string }, caller: Caller): boolean {
+    try {
+      return this.existsFor({}, appId, caller) && this.fingerprint(appId, caller) === fingerprint;
+    } catch {
+      return false; // the app cannot run for that caller here
+    }
+  }
+
+  async resolve(
+    appId: string,
+    capabilityId: string,
+    { caller, internal = false, fresh = false }: { caller: Caller; internal?: boolean; fresh?: boolean },
+  ): Promise<Target> {
     const hidden =
       internal &&
       (libraryCapability(this.library(appId), capabilityId) ??
         this.#extension.internalCapability(this.get(appId), capabilityId));
-    if (!hidden) await this.get(appId).start?.({ fresh });
+    if (!hidden) await this.get(appId).start?.({ fresh, caller });
     const app = this.get(appId); // starting may have put a newer version in its place
-    const fingerprint = this.fingerprint(appId);
+    const fingerprint = this.fingerprint(appId, caller);
     if (hidden) return { app, capability: hidden, fingerprint, offered: new Map([[capabilityId, hidden]]) };
-    const offered = await app.capabilities();
+    const offered = await app.capabilities(caller);
     const capability = offered.get(capabilityId);
     if (!capability) throw unknownCapability(appId, capabilityId, offered.keys());
     return { app, capability, fingerprint, offered };

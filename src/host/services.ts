@@ -2,6 +2,7 @@ import type { AppContext } from '../sdk/create-app.js';
 import type { HostedApp, RunContext } from './app.js';
 import type { Desk } from './approvals/desk.js';
 import type { AuditBatch } from './audit/writing.js';
+import type { Caller } from './caller.js';
 import type { Observer } from './observer.js';
 import type { Policy } from './policy.js';
 import type { Registry } from './registry.js';
@@ -55,5 +56,5 @@ export interface Services {
   session(): Session;
   now(): number;
   log(message: string): void;
-  contextFor(app: HostedApp, session: Session, controls: CallControls): Promise<RunContext>;
+  contextFor(app: HostedApp, session: Session, caller: Caller, controls: CallControls): Promise<RunContext>;
 }

@@ -17,18 +17,10 @@ export async function drain({ services, closing, calls, worker }: HostParts): Pr
 }
 
 /** The store closes last, since every step before it still has something to record. */
-export async function shutDown({
-  services,
-  worker,
-  ledger,
-  store,
-  link,
-  ownsLink,
-}: HostParts): Promise<void> {
+export async function shutDown({ services, worker, store, link, ownsLink }: HostParts): Promise<void> {
   const report = (error: unknown): void => services.log(messageOf(error));
   await worker.stop().catch(report);
   await Promise.all(services.apps.list().map((app) => app.stop?.().catch(report)));
-  await ledger.collection.handOver().catch(report);
   await services.audit.flush();
   await store.close();
   if (ownsLink) await link.close();

@@ -2,7 +2,7 @@ import { appHelp, readAppCommand } from '../sdk/commands.js';
 import { type AppCommandReply, errorReply, throwIfError } from '../sdk/reply.js';
 import type { HostParts } from './assemble.js';
 import { recordCall } from './audit/call-row.js';
-import type { CallOptions } from './call-request.js';
+import { type CallOptions, callerIn } from './call-request.js';
 import type { Session } from './session.js';
 import { BUILTINS } from './tasks/builtins.js';
 
@@ -15,10 +15,11 @@ export async function runTextCommand(
   { appId, input, options }: { appId: string; input: string; options: CallOptions },
 ): Promise<AppCommandReply | undefined> {
   const startedAt = services.now();
+  const caller = callerIn(options);
   let call: { capabilityId: string; parameters: unknown };
   try {
-    const app = services.apps.get(appId);
-    const capabilities = [...(await app.capabilities()).values()].map(({ declaration }) => declaration);
+    const app = services.apps.getFor(session, appId, caller);
+    const capabilities = [...(await app.capabilities(caller)).values()].map(({ declaration }) => declaration);
     const own = { appId, name: app.name, description: app.description, help: app.help ?? '', capabilities };
     const all = { ...own, capabilities: [...capabilities, ...BUILTIN_DECLARATIONS] };
     const command = readAppCommand(all, input);
@@ -27,10 +28,10 @@ export async function runTextCommand(
     call = { capabilityId: command.ability.id, parameters: command.values };
   } catch (error) {
     const reply = errorReply(appId, error);
-    recordCall(services, session, { ...options, appId, capabilityId: '' }, { reply, startedAt });
+    recordCall(services, session, { caller, appId, capabilityId: '' }, { reply, startedAt });
     throw error;
   }
   return throwIfError(
-    await calls.call(session, { ...options, ...call, appId, typed: true, internal: false }),
+    await calls.call(session, { ...options, ...call, caller, appId, typed: true, internal: false }),
   );
 }

@@ -10,6 +10,8 @@ interface ReplyBase {
   data?: JsonValue;
   content?: ContentBlock[];
   runId?: string;
+  /** The call was taken for a repeat of the caller's previous one, and this is that one's reply. */
+  repeated?: true;
 }
 
 export interface AppCommandReply extends ReplyBase {

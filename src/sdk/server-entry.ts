@@ -26,8 +26,14 @@ export interface ServerEntry {
   name: string;
   description?: string;
   connector?: string;
-  /** Makes up the app's fingerprint. */
-  server: LocalServer | RemoteServer;
+  /** The server as a caller in that project gets it, which makes up the app's fingerprint. Throws if it needs a project and gets none. */
+  serverFor(project: string | undefined): LocalServer | RemoteServer;
+  /** `serverFor` depends on the project. */
+  usesProject: boolean;
+  /** The server is offered the caller's roots. */
+  roots: boolean;
+  /** If set, the app exists only for callers in or under these folders. */
+  projects?: string[];
   /** All accounts use one process. */
   shared: boolean;
   startMs: number;

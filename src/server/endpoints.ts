@@ -1,8 +1,11 @@
 import { appSurface, hubSurface } from '../bridge/surface.js';
+import { embedderCaller } from '../host/caller.js';
 import { messageOf } from '../sdk/errors.js';
 import { type McpEndpoint, mcpEndpoint } from './mcp-http.js';
 import { Refusal } from './responses.js';
 import type { Workspace } from './workspace.js';
+
+const NO_PROJECT = embedderCaller();
 
 type ByApp = Map<string | undefined, McpEndpoint & { stamp: string | number }>;
 
@@ -17,7 +20,7 @@ export class Endpoints {
     const endpoints = this.#made.get(workspace) ?? this.#add(workspace);
     try {
       // A surface holds an app's description, and the hub's the list of apps.
-      const app = appId && host.app(appId);
+      const app = appId && host.app(appId, NO_PROJECT);
       const stamp = app ? `${app.version} ${app.description}` : host.edition;
       const known = endpoints.get(appId);
       if (known?.stamp === stamp) return known;

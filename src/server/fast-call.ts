@@ -1,6 +1,4 @@
-import { setMaxListeners } from 'node:events';
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
-import type { Socket } from 'node:net';
 import {
   CLIENT_CAPABILITIES_META_KEY,
   CLIENT_INFO_META_KEY,
@@ -12,13 +10,13 @@ import {
   SUPPORTED_PROTOCOL_VERSIONS,
 } from '@modelcontextprotocol/server';
 import * as z from 'zod';
-import { modesOf } from '../bridge/caller.js';
 import { progressRelay } from '../bridge/progress.js';
-import { clientName } from '../bridge/register.js';
+import { clientName, type Edge } from '../bridge/register.js';
 import type { Surface } from '../bridge/surface.js';
+import { modesOf } from '../bridge/tool-request.js';
 import type { Tool } from '../bridge/tools.js';
 import { asTraceparent } from '../host/observer.js';
-import { sendJson, whenSent } from './responses.js';
+import { sendJson } from './responses.js';
 
 // The SDK's handler builds a web Request, a server and a stream for every call. A plain, well-formed
 // `tools/call` is answered here instead. This path refuses nothing: whatever it has doubts about goes to the SDK.
@@ -101,26 +99,12 @@ export function recognizeCall(
   return tool && input && { call, tool, input, modern };
 }
 
-const closings = new WeakMap<Socket, AbortSignal>();
-
-/** A caller goes away only with its connection. A signal is dear to make, so its calls share one. */
-function closing(socket: Socket): AbortSignal {
-  const known = closings.get(socket);
-  if (known) return known;
-  const closed = new AbortController();
-  setMaxListeners(0, closed.signal); // a client may send many requests before it reads
-  if (socket.destroyed) closed.abort();
-  else socket.once('close', () => closed.abort());
-  closings.set(socket, closed.signal);
-  return closed.signal;
-}
-
 /** Answers with JSON, or with an event stream once there is progress to tell. */
 export async function answerCall(
   { call, tool, input, modern }: FastCall,
   surface: Surface,
   response: ServerResponse,
-  headers: IncomingHttpHeaders,
+  { callerOf, signal, delivered }: Edge,
 ): Promise<void> {
   const stream = (message: object): void => {
     if (!response.headersSent)
@@ -130,11 +114,11 @@ export async function answerCall(
 
   const meta = call.params._meta;
   const toolResult = await tool.call(input, {
-    signal: closing(response.req.socket),
-    whenSent: (onSent) => whenSent(response, onSent),
+    caller: callerOf({ name: clientName(meta?.[CLIENT_INFO_META_KEY]), isHttp: true }),
+    signal,
+    delivered,
     modes: modesOf(meta?.[CLIENT_CAPABILITIES_META_KEY]),
-    client: clientName(meta?.[CLIENT_INFO_META_KEY]) ?? headers['user-agent'],
-    traceparent: asTraceparent(meta?.traceparent) ?? asTraceparent(headers.traceparent),
+    traceparent: asTraceparent(meta?.traceparent) ?? asTraceparent(response.req.headers.traceparent),
     // A client that reads slowly misses progress, rather than having it pile up here.
     onProgress: progressRelay(
       meta?.progressToken,

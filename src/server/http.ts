@@ -70,12 +70,17 @@ export async function startHttp(options: HttpOptions): Promise<HttpServer> {
     if (options.stopping.aborted) response.setHeader('connection', 'close');
     const mcp = MCP_ROUTE.exec(path);
     if (!mcp) return health.has(path) ? health.get(path)?.(request, response) : web.answer(request, response);
-    const { account, actor } = await authenticate(request.headers, 'mcp', mcp[1]);
+    const { account, actor, name } = await authenticate(request.headers, 'mcp', mcp[1]);
     const workspace = await accounts.enter(account, actor, response);
-    const { takeTurn } = workspace;
+    const { takeTurn, cancellations } = workspace;
     const admit = takeTurn && (async () => refuseIfSpent(await takeTurn()));
     if (admit) await admit();
-    return (await endpoints.of(workspace, mcp[1])).handle(request, response, admit);
+    return (await endpoints.of(workspace, mcp[1])).handle(
+      request,
+      response,
+      { tokenName: name, cancellations },
+      admit,
+    );
   }
 
   function refuse(response: ServerResponse, error: unknown): void {

@@ -15,8 +15,10 @@ import {
 const MAX_UNSENT = 4 * MAX_MESSAGE_BYTES; // a client may write a few large calls before it reads
 const WRITE_OVERHEAD = 2048; // what a waiting write holds besides its text
 
-/** Resolves with whether the line was written. */
-export type Write = (line: string) => Promise<boolean>;
+export type Write = (line: string) => Promise<unknown>;
+
+/** Sees each message before the MCP server does, and decides if and when to `deliver` it. */
+type Intercept = (message: JSONRPCMessage, deliver: () => void) => void;
 
 /** MCP over a pair of streams. Unlike the SDK's, it answers a broken or oversized line, and carries on. */
 export class LineTransport implements Transport {
@@ -25,8 +27,8 @@ export class LineTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   readonly #input: Readable;
   readonly #write: Write;
+  readonly #intercept: Intercept;
   readonly #unanswered = new Set<RequestId>();
-  readonly #onSent = new Map<RequestId, () => void>();
   #onAnswered?: () => void;
   #unsent = 0;
   #closed = false;
@@ -39,9 +41,10 @@ export class LineTransport implements Transport {
     },
   });
 
-  constructor(input: Readable, write: Write) {
+  constructor(input: Readable, write: Write, intercept: Intercept) {
     this.#input = input;
     this.#write = write;
+    this.#intercept = intercept;
   }
 
   async start(): Promise<void> {
@@ -54,17 +57,12 @@ export class LineTransport implements Transport {
     const line = `${JSON.stringify(message)}\n`;
     this.#addUnsent(line.length + WRITE_OVERHEAD);
     try {
-      const written = await this.#write(line);
-      if (written && !('method' in message)) this.#onSent.get(idOf(message))?.();
+      await this.#write(line);
     } finally {
       this.#addUnsent(-line.length - WRITE_OVERHEAD);
     }
     if (!('method' in message)) this.#settle(idOf(message));
   }
-
-  readonly whenReplied = (id: RequestId, onSent: () => void): void => {
-    if (this.#unanswered.has(id)) this.#onSent.set(id, onSent);
-  };
 
   /** Resolves once every request so far has its reply. */
   answered(): Promise<void> {
@@ -94,7 +92,6 @@ export class LineTransport implements Transport {
 
   #settle(id: RequestId): void {
     this.#unanswered.delete(id);
-    this.#onSent.delete(id);
     if (this.#unanswered.size === 0) this.#onAnswered?.();
   }
 
@@ -117,7 +114,7 @@ export class LineTransport implements Transport {
       if ('id' in message && message.method !== 'subscriptions/listen') this.#unanswered.add(message.id);
       if (message.method === 'notifications/cancelled') this.#settle(idOf({ id: message.params?.requestId }));
     }
-    this.onmessage?.(message);
+    this.#intercept(message, () => this.onmessage?.(message));
   }
 
   #refuse(refusal: RpcError): void {

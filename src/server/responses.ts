@@ -33,10 +33,14 @@ export function sendJson(
     .end(body);
 }
 
-/** Node also finishes a response whose connection broke while it was written. */
-export function whenSent(response: ServerResponse, onSent: () => void): void {
+/** Resolves with whether all of a response was sent. Node also finishes one whose connection broke while it was written. */
+export function delivered(response: ServerResponse): Promise<boolean> {
   const { socket } = response.req;
-  response.once('finish', () => socket.destroyed || socket.errored || onSent());
+  return new Promise((resolve) => {
+    if (socket.destroyed) resolve(false);
+    response.once('finish', () => resolve(!socket.destroyed && !socket.errored));
+    response.once('close', () => resolve(false));
+  });
 }
 
 /** Frees what is held for a client that has stopped reading. A call that is merely slow has nothing unsent. */

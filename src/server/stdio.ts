@@ -4,6 +4,7 @@ import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { createServer, type Surface } from '../bridge/surface.js';
 import { messageOf } from '../sdk/errors.js';
 import { LineTransport, type Write } from './line-transport.js';
+import { StdioCaller } from './stdio-caller.js';
 
 interface StdioServer {
   /** Resolves when the client has closed its end. */
@@ -19,10 +20,17 @@ export function startStdio(
   write: Write,
   log: (message: string) => void,
 ): StdioServer {
-  const transport = new LineTransport(input, write);
+  const report = (error: unknown): void => log(messageOf(error));
+  let describeTools = (): void => undefined;
+  const caller = new StdioCaller(
+    (message) => transport.send(message).catch(report),
+    () => describeTools(),
+  );
+  const transport: LineTransport = new LineTransport(input, write, caller.intercept);
   const serve = (): McpServer => {
-    const server = createServer(surface, undefined, transport.whenReplied);
-    const report = (error: unknown): void => log(messageOf(error));
+    const { server, describeFor } = createServer(surface, { callerOf: ({ name }) => caller.named(name) });
+    describeTools = () => describeFor(caller.named(undefined));
+    describeTools();
     server.server.onclose = surface.library?.watch?.((part) =>
       server.server.notification({ method: `notifications/${part}/list_changed` }).catch(report),
     );

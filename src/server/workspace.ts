@@ -1,4 +1,5 @@
 import type { Team } from '../host/accounts/team.js';
+import type { Cancellations } from '../host/cancellations.js';
 import type { ApplicationHost } from '../host/host.js';
 import type { Actor } from '../host/session.js';
 import type { AppDirectory } from './api/apps.js';
@@ -8,6 +9,7 @@ import type { Shop } from './api/market.js';
 export interface Workspace {
   host: ApplicationHost;
   directory: AppDirectory;
+  cancellations: Cancellations;
   shop(): Promise<Shop>;
   /** Gives 0 if an MCP request may go on, or else the seconds until one may. Absent without a limit. */
   takeTurn?(): Promise<number>;

@@ -12,13 +12,16 @@ export const run: Run<{ json?: boolean }> = ({ options }) =>
       printJson({ approvals: await host.approvals.list() });
       return undefined;
     }
-    const rows = (await host.approvals.summaries()).map(({ id, appId, capabilityId, client, expiresAt }) => [
-      id,
-      `${appId}/${capabilityId}`,
-      client ?? '',
-      timeLeft(expiresAt),
-    ]);
+    const rows = (await host.approvals.summaries()).map(
+      ({ id, appId, capabilityId, client, project, expiresAt }) => [
+        id,
+        `${appId}/${capabilityId}`,
+        client ?? '',
+        project ?? '',
+        timeLeft(expiresAt),
+      ],
+    );
     if (rows.length === 0) print('Nothing waits for approval.');
-    else printTable(['ID', 'CALL', 'FROM', 'TIME LEFT'], rows);
+    else printTable(['ID', 'CALL', 'FROM', 'PROJECT', 'TIME LEFT'], rows);
     return undefined;
   });

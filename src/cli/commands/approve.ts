@@ -1,4 +1,4 @@
-import { describeRequest, RUNNER_NOTES } from '../../bridge/request-text.js';
+import { describeRequest, RUNNER_NOTES, whyItWaitsAgain } from '../../bridge/request-text.js';
 import type { ApprovalSummary } from '../../host/approvals/requests.js';
 import type { Remember } from '../../host/rules/remember.js';
 import { AppContractError } from '../../sdk/errors.js';
@@ -14,8 +14,8 @@ const WAIT_MS = 60_000;
 const GLANCE_MS = 2000; // in a queue of requests, a slow call must not keep the next one waiting
 
 const REMEMBER: Record<Remember, { key: string; meaning: string }> = {
-  'capability-15m': { key: '15', meaning: 'allow this capability for 15 minutes' },
-  'app-15m': { key: 'app', meaning: 'allow the whole app for 15 minutes' },
+  'capability-15m': { key: '15', meaning: 'allow this capability for 15 minutes, for this caller' },
+  'app-15m': { key: 'app', meaning: 'allow the whole app for 15 minutes, for this caller' },
   always: { key: 'always', meaning: 'allow this capability for good' },
 };
 
@@ -26,12 +26,11 @@ interface Desk extends Gateway {
 
 async function followCall({ host, signal }: Desk, id: string, toTheEnd: boolean): Promise<number> {
   for (;;) {
-    const { reply, status, runner } = await host.approvals.outcome(id, {
+    const { reply, status, runner, waitsAgain } = await host.approvals.outcome(id, {
       ms: toTheEnd ? WAIT_MS : GLANCE_MS,
       signal,
     });
-    if (status === 'needs-approval')
-      print('The approval ran out before the call could start. The request waits again.');
+    if (status === 'needs-approval' && waitsAgain) print(whyItWaitsAgain(waitsAgain));
     else if (status !== 'queued' && status !== 'running') printReply(reply);
     else if (runner === 'none') print(String(RUNNER_NOTES.none));
     else if (toTheEnd && !signal.aborted) continue;
@@ -39,7 +38,7 @@ async function followCall({ host, signal }: Desk, id: string, toTheEnd: boolean)
       print(
         status === 'running'
           ? 'It is running.'
-          : 'Its process has not answered yet. If it is gone, this command runs the call within 10 s.',
+          : "It starts after its caller's earlier calls, once its process answers. If it is gone, this command runs the call within 10 s.",
       );
     return exitCodeOf(reply);
   }

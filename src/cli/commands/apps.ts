@@ -2,6 +2,7 @@ import { shortLine } from '../../bridge/discovery.js';
 import type { AppSummary } from '../../host/apps/summaries.js';
 import type { ApplicationHost } from '../../host/host.js';
 import { messageOf } from '../../sdk/errors.js';
+import { commandLineCaller } from '../caller.js';
 import { EXIT_FAILED, type Run } from '../command.js';
 import { withGateway } from '../gateway.js';
 import { print, printJson, printTable } from '../output.js';
@@ -12,11 +13,13 @@ interface Listing extends AppSummary {
 
 async function describe(host: ApplicationHost, appId: string): Promise<Listing> {
   try {
-    const capabilities = (await host.capabilities(appId)).map(({ id, description, permission }) => ({
-      id,
-      description,
-      permission,
-    }));
+    const capabilities = (await host.capabilities(appId, commandLineCaller())).map(
+      ({ id, description, permission }) => ({
+        id,
+        description,
+        permission,
+      }),
+    );
     return { ...host.app(appId), capabilities };
   } catch (error) {
     return { detail: messageOf(error), ...host.app(appId), state: 'unavailable', capabilities: [] };
@@ -37,7 +40,7 @@ function rowsOf({ id: appId, state, detail = '', capabilities, hasPage, hasFrame
 export const run: Run<{ json?: boolean }> = ({ options }) =>
   withGateway(options, async ({ host, load }) => {
     await load();
-    const apps = await Promise.all(host.apps().map(({ id }) => describe(host, id)));
+    const apps = await Promise.all(host.apps(commandLineCaller()).map(({ id }) => describe(host, id)));
     const rows = apps.flatMap(rowsOf);
     if (options.json) printJson({ apps });
     else if (rows.length === 0) print('The config names no apps.');

@@ -4,6 +4,7 @@ import { MAX_WAIT_SECONDS } from '../../host/tasks/views.js';
 import { AppContractError, messageOf } from '../../sdk/errors.js';
 import { unknownCapability } from '../../sdk/nearest.js';
 import { type AppReply, errorReply } from '../../sdk/reply.js';
+import { commandLineCaller } from '../caller.js';
 import type { Run } from '../command.js';
 import { attachConsole } from '../console.js';
 import { withGateway } from '../gateway.js';
@@ -55,7 +56,7 @@ async function send(
       return await host.call(appId, String(words[0]), parseParams(params, words), options);
     const reply = await host.invoke(appId, joinCommand(words), options);
     if (reply) return reply;
-    const known = (await host.capabilities(appId)).map(({ id }) => id);
+    const known = (await host.capabilities(appId, options.caller)).map(({ id }) => id);
     throw unknownCapability(appId, String(words[0]?.split(/\s/)[0]), known);
   } catch (error) {
     return errorReply(appId, error);
@@ -68,7 +69,7 @@ export const run: Run<Options> = ({ args: [appId = '', ...words], options }) =>
     const host = gateway.host.as({ person: account });
     const consolePort = attachConsole(gateway);
     await load(appId);
-    const call = { client: 'gatehouse call', signal: stopSignal() };
+    const call = { caller: commandLineCaller(), signal: stopSignal() };
     let reply = await send(host, appId, words, options.params, { ...call, requestId: options.requestId });
     // A task that the app keeps itself has no reply to wait for.
     const task = reply.runId?.startsWith('task_') ? reply.runId : undefined;

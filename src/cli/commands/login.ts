@@ -32,7 +32,8 @@ export const run: Run = ({ args: [app = ''], options }) =>
     const names = serverNames(settings);
     const name = names.find((known) => toAppId(known) === toAppId(app));
     if (name === undefined) throw unknownApp(app, names.map(toAppId));
-    const { id, server, oauth } = resolveServer(settings, name);
+    const { id, serverFor, oauth } = resolveServer(settings, name);
+    const server = serverFor(process.cwd());
     if (!('url' in server)) {
       throw new AppContractError(
         'INVALID_APP',

@@ -29,7 +29,8 @@ export interface Outcome {
 async function variablesOf({ host, settings }: Gateway, name: string, trial: Trial): Promise<string[]> {
   const variables = variablesIn([settings.config.mcpServers[name], settings.config.store]);
   if (!trial.answered || !tokensFromEnvironment.secretKey) return variables;
-  const { id, server } = resolveServer(settings, name);
+  const { id, serverFor } = resolveServer(settings, name);
+  const server = serverFor(process.cwd());
   const login = 'url' in server && (await readLogin(host.storage(id), server.url, settings.secrets));
   return login ? [...variables, 'GATEHOUSE_SECRET_KEY'] : variables;
 }

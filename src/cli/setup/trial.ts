@@ -1,6 +1,7 @@
 import type { Settings } from '../../config/load.js';
 import type { OfferedCapability } from '../../host/apps/summaries.js';
 import { codeOf, messageOf } from '../../sdk/errors.js';
+import { commandLineCaller } from '../caller.js';
 import type { Gateway } from '../gateway.js';
 import { commandLine } from '../self.js';
 
@@ -27,8 +28,8 @@ async function tryApp({ host, settings }: Gateway, appId: string): Promise<Trial
   const { state, detail } = host.app(appId);
   if (state === 'unavailable' && detail) return { appId, answered: false, problem: detail };
   try {
-    await host.start(appId);
-    return { appId, answered: true, capabilities: await host.capabilities(appId) };
+    await host.start(appId, commandLineCaller());
+    return { appId, answered: true, capabilities: await host.capabilities(appId, commandLineCaller()) };
   } catch (error) {
     return {
       appId,

@@ -86,10 +86,11 @@ export class Approvals {
       const task = await lockTask(tx, scope, id);
       assertWaiting(task);
       if (digest !== approvalDigestOf(task)) {
-        throw new AppContractError(
-          'STALE_PLAN',
-          'That digest is not the one of this request. Review it again.',
-        );
+        const cause =
+          this.#views.summarize(task).waitsAgain?.reason === 'earlier-failed'
+            ? 'An earlier call of the same caller did not succeed, so nothing was approved.'
+            : 'That digest is not the one of this request.';
+        throw new AppContractError('STALE_PLAN', `${cause} Review it again.`);
       }
       if (decision === 'deny' && remember) {
         throw new AppContractError(
@@ -111,7 +112,7 @@ export class Approvals {
   async outcome(
     id: string,
     wait: TaskWait,
-  ): Promise<{ reply: AppReply; status: TaskStatus; runner: ApprovalSummary['runner'] }> {
+  ): Promise<{ reply: AppReply; status: TaskStatus } & Pick<ApprovalSummary, 'runner' | 'waitsAgain'>> {
     const stuck = (task: TaskRow): boolean =>
       task.status === 'queued' && this.#views.runnerOf(task) === 'none';
     const task = await this.#ledger.wait(
@@ -119,7 +120,8 @@ export class Approvals {
       wait,
       (current) => stuck(current) || (current.status !== 'queued' && current.status !== 'running'),
     );
-    return { reply: await this.#ledger.reply(task), status: task.status, runner: this.#views.runnerOf(task) };
+    const { runner, waitsAgain } = this.#views.summarize(task);
+    return { reply: await this.#ledger.reply(task), status: task.status, runner, waitsAgain };
   }
 
   /** Voids the unspent tickets of the current account and of this process. Their tasks wait again. */
@@ -132,6 +134,7 @@ export class Approvals {
         .where('endedAt', 'is', null)
         .where('status', '=', 'queued')
         .where((task) => task('scope', '=', scope).or('owner', '=', this.#worker.id))
+        .orderBy('position', 'desc') // voiding a ticket changes the tasks that were asked after it
         .execute();
       for (const task of approved) await voidTicket(tx, task, 'revoked');
     });
@@ -160,7 +163,7 @@ export class Approvals {
 
   async #waiting(): Promise<TaskRow[]> {
     const tasks = await this.#ledger.visible(this.#services.session(), (all) =>
-      unfinished(all).orderBy('createdAt'),
+      unfinished(all).orderBy('position'),
     );
     return tasks.filter(({ status }) => status === 'needs-approval');
   }

@@ -4,6 +4,7 @@ import type { Services } from '../services.js';
 import type { TaskRow } from '../store/tables.js';
 import { approvalDigestOf } from '../tasks/keys.js';
 import type { Ledger } from '../tasks/ledger.js';
+import { undecidedBefore } from '../tasks/order.js';
 import type { Worker } from '../tasks/worker.js';
 import type { ApprovalRequest, ApprovalSummary } from './requests.js';
 
@@ -37,7 +38,8 @@ export class RequestViews {
   }
 
   summarize(task: TaskRow): ApprovalSummary {
-    const { id, appId, capabilityId, revision, client } = task;
+    const { id, appId, capabilityId, revision, callerId, callerKind, client, project } = task;
+    const runner = this.runnerOf(task);
     return {
       id,
       appId,
@@ -45,14 +47,19 @@ export class RequestViews {
       taskId: id,
       revision,
       digest: approvalDigestOf(task),
+      callerId,
+      callerKind,
       client,
+      project,
       requester: task.requester,
       second: this.secondOf(task),
       paid: task.paid === 1,
       rule: task.rule,
       requestedAt: new Date(task.createdAt).toISOString(),
       expiresAt: new Date(task.expiresAt).toISOString(),
-      runner: this.runnerOf(task),
+      runner,
+      freshProcess: task.dedicated === 1 && runner !== 'original',
+      ...(task.waitsAgain !== null && { waitsAgain: JSON.parse(task.waitsAgain) }),
     };
   }
 
@@ -67,12 +74,15 @@ export class RequestViews {
       ruleFactsOf({ db, now: this.#services.now() }, task),
     );
     const summary = this.summarize(task);
-    const saved = summary.second && (await this.#services.store.read((db) => savedRow(db, task)))?.values;
+    const overtakes = await this.#services.store.read((db) => undecidedBefore(db, task));
+    const showsSettings = summary.second !== undefined || summary.waitsAgain?.reason === 'settings-changed';
+    const saved = showsSettings && (await this.#services.store.read((db) => savedRow(db, task)))?.values;
     return {
       ...summary,
       ...facts,
       ...(await this.#ledger.prepared(task)),
       earlier,
+      ...(overtakes.length > 0 && { overtakes }),
       ...(saved && { settings: JSON.parse(saved) }),
     };
   }

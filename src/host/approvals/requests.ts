@@ -1,8 +1,11 @@
 import { AppContractError } from '../../sdk/errors.js';
 import type { JsonObject } from '../../sdk/json.js';
 import type { Prepared } from '../app.js';
+import type { CallerKind } from '../caller.js';
 import type { Remember, RuleFacts } from '../rules/remember.js';
 import type { TaskRow } from '../store/tables.js';
+import type { TaskName } from '../tasks/order.js';
+import type { WaitsAgain } from '../tasks/transitions.js';
 
 export interface ApprovalSummary {
   id: string;
@@ -11,7 +14,13 @@ export interface ApprovalSummary {
   taskId: string;
   revision: number;
   digest: string;
+  /** Equal for the requests of one caller, which run in the order asked. Null for one that version 0.1.0 stored. */
+  callerId: string | null;
+  callerKind: CallerKind | null;
+  /** The name that the caller gave itself. */
   client: string | null;
+  /** The folder that the caller works in. */
+  project: string | null;
   /** The person behind the caller's token. */
   requester: string | null;
   /** Set where only someone other than the requester may approve: whether the reader is such a person. */
@@ -26,11 +35,16 @@ export interface ApprovalSummary {
    * owner is gone, or nobody.
    */
   runner: 'original' | 'adopted' | 'here' | 'none';
+  /** Its caller is gone, so it runs in a newly started server, which has none of that caller's state. */
+  freshProcess: boolean;
+  waitsAgain?: WaitsAgain;
 }
 
 export interface ApprovalRequest extends ApprovalSummary, RuleFacts {
   payload: JsonObject;
-  /** For a second person: what the account has saved of the app's configuration. */
+  /** The caller's earlier requests that are undecided. Approving this one runs it before them. */
+  overtakes?: TaskName[];
+  /** For a second person, and after they were changed: what the account has saved of the app's configuration. */
   settings?: JsonObject;
   subject?: Prepared['subject'];
   /** The last time that this same call was asked for. */

@@ -1,8 +1,9 @@
 import { AppContractError } from '../../sdk/errors.js';
-import { assertJsonObject } from '../../sdk/json.js';
+import { assertJsonObject, parseJson } from '../../sdk/json.js';
 import type { AppReply } from '../../sdk/reply.js';
 import type { Prepared, Target } from '../app.js';
 import type { AppApprovalTarget } from '../apps/provider-app.js';
+import { embedderCaller } from '../caller.js';
 import { sha256 } from '../digest.js';
 import { randomSecret } from '../random-secret.js';
 import type { Services } from '../services.js';
@@ -72,7 +73,7 @@ export class Tickets {
 
   #resolve({ appId, capabilityId, payload }: AppApprovalTarget): Promise<Target> {
     assertJsonObject(payload, 'The payload');
-    return this.#services.apps.resolve(appId, capabilityId, { internal: true });
+    return this.#services.apps.resolve(appId, capabilityId, { caller: embedderCaller(), internal: true });
   }
 
   async #checkOwnTask(target: Target, { taskId, revision }: AppApprovalTarget): Promise<void> {
@@ -107,7 +108,12 @@ export class Tickets {
     } as const;
     const requestKey = requestKeyOf(scope, appId, capabilityId, payload);
     const terms = { lease: this.#worker.lease(tx.now), approvalMs: this.#services.timing.approvalMs };
-    return insertTask(tx, { id: newTaskId(), scope, target, prepared, decision, requestKey }, terms);
+    const asker = { caller: embedderCaller(), position: tx.now * 1000 };
+    return insertTask(
+      tx,
+      { id: newTaskId(), scope, target, prepared, decision, requestKey, ...asker },
+      terms,
+    );
   }
 
   /** A target names either the host's task, or the provider's task that it stands in for. */
@@ -126,7 +132,7 @@ export class Tickets {
       .select('prepared')
       .where('taskId', '=', taskId)
       .executeTakeFirst();
-    const { subject }: Partial<Prepared> = JSON.parse(body?.prepared ?? '{}');
+    const { subject } = parseJson(body?.prepared ?? '{}') as Partial<Prepared>;
     return task.revision === revision && task.callKey === callKeyOf(task.scope, target, { payload, subject });
   }
 }

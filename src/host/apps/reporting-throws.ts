@@ -24,6 +24,12 @@ export function reportingThrows(app: HostedApp, { onThrow }: MountOptions): Host
       },
     ];
   };
-  const capabilities = app.capabilities().then((own) => new Map([...own].map(reporting)));
-  return { ...app, capabilities: () => capabilities };
+  let wrapped: ReturnType<HostedApp['capabilities']> | undefined;
+  return {
+    ...app,
+    capabilities(caller) {
+      wrapped ??= app.capabilities(caller).then((own) => new Map([...own].map(reporting)));
+      return wrapped;
+    },
+  };
 }

@@ -1,6 +1,7 @@
 import type { AppCapability } from '../../sdk/contract.js';
 import type { JsonValue } from '../../sdk/json.js';
 import type { AppState, HostedApp, Risk } from '../app.js';
+import type { Caller } from '../caller.js';
 import type { Permission } from '../policy.js';
 import type { Services } from '../services.js';
 
@@ -32,16 +33,17 @@ export function summaryOf(app: HostedApp): AppSummary {
   };
 }
 
-export async function describedSummaryOf(app: HostedApp): Promise<AppSummary> {
-  return { ...summaryOf(app), description: (await app.describe?.()) ?? app.description };
+export async function describedSummaryOf(app: HostedApp, caller: Caller): Promise<AppSummary> {
+  return { ...summaryOf(app), description: (await app.describe?.(caller)) ?? app.description };
 }
 
 export async function offeredBy(
   { apps, rules, session }: Services,
   app: HostedApp,
+  caller: Caller,
 ): Promise<OfferedCapability[]> {
-  const capabilities = [...(await app.capabilities()).values()];
-  const decide = await rules.judge(session().scope, app.id, apps.fingerprint(app.id));
+  const capabilities = [...(await app.capabilities(caller)).values()];
+  const decide = await rules.judge(session().scope, app.id, apps.fingerprint(app.id, caller), caller);
   return capabilities.map((capability) => ({
     ...capability.declaration,
     risk: capability.risk,

@@ -15,7 +15,7 @@ export function asName(secrets: Secrets, text: string): string {
 export function recordCall(
   { apps, audit, secrets, now }: Services,
   { scope, person }: Session,
-  { appId, capabilityId, client }: Pick<CallRequest, 'appId' | 'capabilityId' | 'client'>,
+  { appId, capabilityId, caller }: Pick<CallRequest, 'appId' | 'capabilityId' | 'caller'>,
   { reply, startedAt, rule }: { reply: AppReply; startedAt: number; rule?: string },
 ): void {
   audit.add({
@@ -25,7 +25,9 @@ export function recordCall(
     appId: apps.find(appId) ? appId : asName(secrets, appId),
     capabilityId: asName(secrets, capabilityId),
     outcome: outcomeOf(reply),
-    client: client === undefined ? null : asName(secrets, client),
+    callerKind: caller.kind,
+    client: caller.name === undefined ? null : asName(secrets, caller.name),
+    project: caller.project ?? null,
     requester: person ?? null,
     taskId: reply.runId ?? null,
     rule: rule ?? null,

@@ -2,6 +2,7 @@ import { AppContractError } from '../../sdk/errors.js';
 import { type AppImages, IMAGE_PERMISSION, type SitooImageTask } from '../../sdk/images.js';
 import { throwIfError } from '../../sdk/reply.js';
 import { type HostedApp, isPaid } from '../app.js';
+import { type Caller, createCaller } from '../caller.js';
 import type { Calls } from '../calls.js';
 import { assertSameAccount, type Session } from '../session.js';
 import type { Store } from '../store/store.js';
@@ -28,16 +29,17 @@ function statusOf({ status, outcome, progress }: TaskRow): SitooImageTask['statu
 }
 
 /** An app that offers generation to its clients generates under that id itself, so one rule covers both. */
-async function generateIdOf(app: HostedApp): Promise<string> {
-  const capabilities = [...(await app.capabilities()).values()];
+async function generateIdOf(app: HostedApp, caller: Caller): Promise<string> {
+  const capabilities = [...(await app.capabilities(caller)).values()];
   return capabilities.find(({ risk }) => isPaid(risk))?.declaration.id ?? GENERATE_ID;
 }
 
-/** The image service as one app sees it, in one account. */
+/** The image service as one app sees it, in one account, while it works for `origin`. */
 export function appImages(
   { store, ledger, calls, gallery, generation }: ImageServices,
   app: HostedApp,
   session: Session,
+  origin: Caller,
 ): AppImages {
   if (!mayGenerate(app)) {
     throw new AppContractError(
@@ -99,8 +101,14 @@ export function appImages(
       };
     },
     async generate(parameters, requestId) {
-      const capabilityId = await generateIdOf(app);
-      const request = { appId: app.id, capabilityId, parameters, requestId, client: `app ${app.id}` };
+      const caller = createCaller({
+        kind: 'app',
+        identity: `${app.id} ${origin.id}`,
+        name: `app ${app.id}`,
+        project: origin.project,
+      });
+      const capabilityId = await generateIdOf(app, caller);
+      const request = { appId: app.id, capabilityId, parameters, requestId, caller };
       const reply = await calls.call(session, { ...request, internal: true, holdMs: 0 });
       if (reply.status === 'error' && (!reply.runId || reply.error.code === 'SESSION_CHANGED'))
         throwIfError(reply);

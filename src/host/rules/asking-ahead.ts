@@ -1,6 +1,7 @@
 import { declareCapability } from '../../sdk/contract.js';
 import { AppContractError } from '../../sdk/errors.js';
 import type { Capability } from '../app.js';
+import type { Caller } from '../caller.js';
 import type { Services } from '../services.js';
 import { changedSinceReview } from '../tasks/endings.js';
 import { storeRule } from './remember.js';
@@ -10,8 +11,8 @@ import { storeSnapshot } from './snapshots.js';
 export const ASK_AHEAD_ID = 'rules.allow';
 
 export function askingAhead({ apps, store, policy, now }: Services): Capability {
-  const resolve = (app: unknown, capability: unknown) =>
-    apps.resolve(String(app), String(capability), { internal: true, fresh: true });
+  const resolve = (app: unknown, capability: unknown, caller: Caller) =>
+    apps.resolve(String(app), String(capability), { caller, internal: true, fresh: true });
   return {
     declaration: declareCapability(
       ASK_AHEAD_ID,
@@ -20,8 +21,8 @@ export function askingAhead({ apps, store, policy, now }: Services): Capability 
     ),
     risk: 'grant',
     definition: ASK_AHEAD_ID,
-    async prepare({ app = null, capability = null }) {
-      const { app: owner, fingerprint, capability: found } = await resolve(app, capability);
+    async prepare({ app = null, capability = null }, { caller }) {
+      const { app: owner, fingerprint, capability: found } = await resolve(app, capability, caller);
       const wanted = { permission: 'allow', rule: `${owner.id}/${found.declaration.id}` } as const;
       const { permission, rule } = policy.decide(owner.id, found, [wanted]);
       if (permission !== 'allow')
@@ -39,8 +40,12 @@ export function askingAhead({ apps, store, policy, now }: Services): Capability 
         },
       };
     },
-    async run({ payload }, { scope, task }) {
-      const { app, capability, fingerprint, offered } = await resolve(payload.app, payload.capability);
+    async run({ payload }, { scope, task, caller }) {
+      const { app, capability, fingerprint, offered } = await resolve(
+        payload.app,
+        payload.capability,
+        caller,
+      );
       if (capability.definition !== payload.definition || fingerprint !== payload.fingerprint)
         throw changedSinceReview();
       await store.write(async (db) => {
@@ -50,7 +55,7 @@ export function askingAhead({ apps, store, policy, now }: Services): Capability 
           .where('id', '=', task.id)
           .executeTakeFirstOrThrow();
         const snapshot = await storeSnapshot(db, scope, offered);
-        const { rule } = policy.decide(app.id, capability);
+        const { askedBy } = policy.decide(app.id, capability);
         const asked = {
           id: task.id,
           scope,
@@ -58,7 +63,10 @@ export function askingAhead({ apps, store, policy, now }: Services): Capability 
           capabilityId: capability.declaration.id,
           fingerprint,
           snapshot,
-          rule,
+          askedBy: JSON.stringify(askedBy ?? []),
+          callerId: null,
+          client: null,
+          project: null,
         };
         await storeRule({ db, now: now() }, asked, 'always', String(approver));
       });

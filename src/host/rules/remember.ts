@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { AppContractError } from '../../sdk/errors.js';
 import { writeAudit } from '../audit/writing.js';
-import { literalLength, mayAllow } from '../policy.js';
+import { isException, mayAllow } from '../policy.js';
 import type { RuleRow, TaskRow } from '../store/tables.js';
 import type { Transaction } from '../tasks/transitions.js';
 import { changesBetween, type Definition, type DefinitionChange, readSnapshot } from './snapshots.js';
@@ -20,17 +20,18 @@ export interface RuleFacts {
   changes?: DefinitionChange[];
 }
 
-type Ruled = Pick<RuleRow, 'scope' | 'appId' | 'fingerprint'>;
+type Ruled = Pick<RuleRow, 'scope' | 'appId' | 'fingerprint' | 'callerId'>;
 
-type Asked = Ruled & Pick<TaskRow, 'id' | 'capabilityId' | 'snapshot' | 'rule'> & { needsSecond?: number };
+type Asked = Ruled & Pick<TaskRow, 'id' | 'capabilityId' | 'snapshot' | 'askedBy' | 'client' | 'project'>;
 
 export function patternOf({ appId, capabilityId }: Pick<RuleRow, 'appId' | 'capabilityId'>): string {
   return `${appId}/${capabilityId ?? '*'}`;
 }
 
+/** Those for every caller, and those for this one. */
 export function rulesInForce(
   { db, now }: Transaction,
-  { scope, appId, fingerprint }: Ruled,
+  { scope, appId, fingerprint, callerId }: Ruled,
 ): Promise<RuleRow[]> {
   return db
     .selectFrom('rules')
@@ -38,6 +39,7 @@ export function rulesInForce(
     .where('scope', '=', scope)
     .where('appId', '=', appId)
     .where('fingerprint', '=', fingerprint)
+    .where((rule) => rule('callerId', 'is', null).or('callerId', '=', callerId ?? ''))
     .where((rule) => rule('expiresAt', 'is', null).or('expiresAt', '>', now))
     .orderBy('createdAt', 'desc')
     .execute();
@@ -59,13 +61,12 @@ async function definitionAt(
 
 /** A remembered rule competes like any other, so the file's `ask` may outrank it. */
 function choicesFor(task: Asked, definition: Definition | undefined): Remember[] {
-  // What asked was neither the mode nor a pattern, but the budget, which no rule lifts.
-  if (!/^mode |[/*]/.test(task.rule)) return [];
-  if (task.needsSecond) return [];
-  const toBeat = task.rule.startsWith('mode ') ? -1 : literalLength(task.rule);
+  if (!definition || task.askedBy === null) return [];
+  const asks: string[] = JSON.parse(task.askedBy);
   return REMEMBER_CHOICES.filter((choice) => {
+    if (choice !== 'always' && task.callerId === null) return false; // there is no caller to keep it to
     const pattern = patternOf(reachOf(task, choice));
-    return definition && mayAllow(pattern, definition.risk) && literalLength(pattern) > toBeat;
+    return mayAllow(pattern, definition.risk) && asks.every((ask) => isException(pattern, ask));
   });
 }
 
@@ -97,15 +98,16 @@ export async function storeRule(
     throw new AppContractError('INVALID_PARAMETERS', message);
   }
   const reach = reachOf(task, choice);
-  const expiresAt = choice === 'always' ? null : now + BRIEF_MS;
+  const { callerId, client, project } = task;
+  const limits = choice === 'always' ? undefined : { expiresAt: now + BRIEF_MS, callerId, client, project };
   const replaced = (await rulesInForce(tx, task)).filter(
-    (rule) => rule.capabilityId === reach.capabilityId && (expiresAt === null || rule.expiresAt !== null),
+    (rule) => rule.capabilityId === reach.capabilityId && (!limits || rule.callerId !== null),
   );
   for (const { id } of replaced) await db.deleteFrom('rules').where('id', '=', id).execute();
   const id = `rule_${randomUUID().slice(-12)}`;
   await db
     .insertInto('rules')
-    .values({ id, scope, ...reach, fingerprint, snapshot, approver, createdAt: now, expiresAt })
+    .values({ id, scope, ...reach, fingerprint, snapshot, approver, createdAt: now, ...limits })
     .execute();
   const { appId, capabilityId } = task;
   await writeAudit(db, {

@@ -1,4 +1,5 @@
 import type { Capability, Target } from '../app.js';
+import type { Caller } from '../caller.js';
 import type { Decision, Policy } from '../policy.js';
 import type { Store } from '../store/store.js';
 import { patternOf, rulesInForce } from './remember.js';
@@ -16,16 +17,26 @@ export class Rules {
     this.#now = now;
   }
 
-  async decide(scope: string, { app, capability, fingerprint }: Target): Promise<Decision> {
+  async decide(scope: string, { app, capability, fingerprint }: Target, caller: Caller): Promise<Decision> {
     const byFile = this.#policy.decide(app.id, capability);
     // Remembered decisions only allow, so a call that does not ask needs no look at the store.
-    return byFile.permission === 'ask' ? (await this.judge(scope, app.id, fingerprint))(capability) : byFile;
+    return byFile.permission === 'ask'
+      ? (await this.judge(scope, app.id, fingerprint, caller))(capability)
+      : byFile;
   }
 
   /** Reads the store once, for judging any number of an app's capabilities. */
-  judge(scope: string, appId: string, fingerprint: string): Promise<(capability: Capability) => Decision> {
+  judge(
+    scope: string,
+    appId: string,
+    fingerprint: string,
+    caller: Caller,
+  ): Promise<(capability: Capability) => Decision> {
     return this.#store.read(async (db) => {
-      const rows = await rulesInForce({ db, now: this.#now() }, { scope, appId, fingerprint });
+      const rows = await rulesInForce(
+        { db, now: this.#now() },
+        { scope, appId, fingerprint, callerId: caller.id },
+      );
       const rules = await Promise.all(
         rows.map(async (row) => ({ ...row, definitions: await readSnapshot(db, scope, row.snapshot) })),
       );

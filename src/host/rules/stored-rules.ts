@@ -8,6 +8,8 @@ export interface StoredRule {
   id: string;
   appId: string;
   pattern: string;
+  /** Set where it holds for one caller only. */
+  caller?: { client: string | null; project: string | null };
   approver: string;
   createdAt: string;
   expiresAt: string | null;
@@ -33,6 +35,7 @@ export class StoredRules {
         id: row.id,
         appId: row.appId,
         pattern: patternOf(row),
+        ...(row.callerId !== null && { caller: { client: row.client, project: row.project } }),
         approver: row.approver,
         createdAt: new Date(row.createdAt).toISOString(),
         expiresAt: row.expiresAt === null ? null : new Date(row.expiresAt).toISOString(),

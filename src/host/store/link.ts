@@ -28,6 +28,8 @@ export interface Backend {
   write<T>(work: Work<T>, writer?: Writer): Promise<T>;
   /** Calls back soon after another process has written, with the account if that is known. Returns the way to stop. */
   watch(onChange: (scope?: string) => void): () => void;
+  /** Changes when another process writes. Absent where asking would cost as much as a query. */
+  version?(): number;
   close(): Promise<void>;
 }
 
@@ -43,6 +45,7 @@ export class Link {
   #backend?: Promise<Backend>;
   #opened?: Backend;
   #stopWatching?: () => void;
+  #writes = 0;
 
   constructor(options: StoreOptions) {
     this.#options = options;
@@ -59,6 +62,15 @@ export class Link {
     } catch (cause) {
       throw this.problem(cause);
     }
+  }
+
+  async write<T>(work: Work<T>, writer: Writer): Promise<T> {
+    return this.use((backend) => backend.write(work, writer)).finally(() => this.#writes++);
+  }
+
+  version(): number | undefined {
+    const others = this.#opened?.version?.();
+    return others === undefined ? undefined : others + this.#writes; // neither ever falls
   }
 
   problem(cause: unknown): Error {

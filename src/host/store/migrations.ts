@@ -1,4 +1,4 @@
-import type { ColumnDefinitionBuilder, CreateIndexBuilder, Expression } from 'kysely';
+import { type ColumnDefinitionBuilder, type CreateIndexBuilder, type Expression, sql } from 'kysely';
 import type { Database } from './tables.js';
 
 /** The types that the two databases spell differently. */
@@ -249,6 +249,43 @@ async function createUnsentFiles({ schema }: Database): Promise<void> {
     .execute();
 }
 
+async function addCallers(db: Database): Promise<void> {
+  const { schema } = db;
+  const texts = {
+    tasks: ['callerId', 'callerKind', 'project', 'roots', 'askedBy', 'waitsAgain', 'repeatable'],
+    audit: ['callerKind', 'project'],
+    rules: ['callerId', 'client', 'project'],
+  };
+  for (const [table, names] of Object.entries(texts))
+    for (const name of names) await schema.alterTable(table).addColumn(name, 'text').execute();
+  const tasks = schema.alterTable('tasks');
+  await tasks.addColumn('dedicated', 'integer', (column) => required(column).defaultTo(0)).execute();
+  await tasks.addColumn('position', 'bigint', (column) => required(column).defaultTo(0)).execute();
+  await tasks.addColumn('blocksUpTo', 'bigint').execute();
+  await schema
+    .createIndex('openTasksByCaller')
+    .on('tasks')
+    .columns(['scope', 'callerId', 'endedAt', 'status', 'position'])
+    .where('endedAt', 'is', null)
+    .execute();
+  await schema
+    .createIndex('repeatableTasks')
+    .on('tasks')
+    .columns(['scope', 'callerId', 'repeatable'])
+    .where('repeatable', 'is not', null)
+    .execute();
+  const open = db.selectFrom('tasks').select(['id', 'rule']).where('endedAt', 'is', null);
+  for (const { id, rule } of await open.execute()) {
+    // Until now only this label said what had asked: the mode, a pattern, or else the image budget.
+    const askedBy = rule.startsWith('mode ') ? '[]' : /[/*]/.test(rule) ? JSON.stringify([rule]) : null;
+    await db
+      .updateTable('tasks')
+      .set({ askedBy, position: sql`${sql.ref('createdAt')} * 1000` })
+      .where('id', '=', id)
+      .execute();
+  }
+}
+
 /** A migration's number is its place here, from 1. A released one is never edited. */
 export const MIGRATIONS = [
   createTasks,
@@ -260,4 +297,5 @@ export const MIGRATIONS = [
   createPackages,
   createAccounts,
   createUnsentFiles,
+  addCallers,
 ];

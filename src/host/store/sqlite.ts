@@ -92,13 +92,12 @@ async function deferred(sqlite: DatabaseSyncInstance, work: () => Promise<void>)
   }
 }
 
-function pollForChanges(sqlite: DatabaseSyncInstance, onChange: () => void): () => void {
-  const version = sqlite.prepare('pragma data_version');
+function pollForChanges(version: () => number, onChange: () => void): () => void {
   let seen: unknown;
   const timer = setInterval(() => {
     const before = seen;
     try {
-      seen = version.get().data_version;
+      seen = version();
     } catch {
       seen = undefined; // the watcher's own query will report what is wrong
     }
@@ -148,6 +147,8 @@ export async function openSqlite(file: string, { evenIfRetired, admit }: Opening
     assertInPlace();
     assertKnownFormat(format.get().applied);
   };
+  const dataVersion = sqlite.prepare('pragma data_version');
+  const version = (): number => dataVersion.get().data_version;
   const whileOurs = <T>(work: Work<T>, on: Database): Promise<T> => {
     assertOurs();
     return work(on);
@@ -156,7 +157,8 @@ export async function openSqlite(file: string, { evenIfRetired, admit }: Opening
     now: () => Date.now(),
     read: (query) => whenReadable(() => whileOurs(query, db)),
     write: (work) => whenWritable(() => db.transaction().execute((tx) => whileOurs(work, tx))),
-    watch: (onChange) => pollForChanges(sqlite, onChange),
+    watch: (onChange) => pollForChanges(version, onChange),
+    version,
     async close() {
       try {
         assertOurs();

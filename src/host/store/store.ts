@@ -1,5 +1,5 @@
 import type { Account } from '../accounts/account.js';
-import type { Backend, Link, Work } from './link.js';
+import type { Link, Work } from './link.js';
 
 /** The database that all processes share, as one host uses it: for one account, or for whichever is signed in. */
 export class Store {
@@ -19,18 +19,23 @@ export class Store {
   }
 
   read<T>(query: Work<T>): Promise<T> {
-    return this.#use((backend) => backend.read(query));
+    return this.#whileOpen(() => this.#link.use((backend) => backend.read(query)));
   }
 
   /** Writes happen in the order in which they were asked for. A `quiet` one wakes no watcher. */
   async write<T>(work: Work<T>, { quiet = false } = {}): Promise<T> {
     const account = this.account;
     const earlier = this.#lastWrite;
-    const written = earlier.then(() => this.#use((backend) => backend.write(work, { account, quiet })));
+    const written = earlier.then(() => this.#whileOpen(() => this.#link.write(work, { account, quiet })));
     this.#lastWrite = written.catch(() => undefined);
     const result = await written;
     if (!quiet) this.#link.announce(account?.scope);
     return result;
+  }
+
+  /** While this stays the same, nothing was written, and what was read still holds. Undefined if that cannot be told cheaply. */
+  version(): number | undefined {
+    return this.#closed ? undefined : this.#link.version();
   }
 
   /** Calls back whenever any process has changed something of the account's. Returns the way to stop. */
@@ -44,7 +49,7 @@ export class Store {
     this.#closed = true;
   }
 
-  #use<T>(work: (backend: Backend) => Promise<T>): Promise<T> {
-    return this.#closed ? Promise.reject(this.#link.problem('the host is closed')) : this.#link.use(work);
+  #whileOpen<T>(work: () => Promise<T>): Promise<T> {
+    return this.#closed ? Promise.reject(this.#link.problem('the host is closed')) : work();
   }
 }

@@ -1,4 +1,5 @@
 import type { Generated, Kysely, Selectable } from 'kysely';
+import type { CallerKind } from '../caller.js';
 import type { Role } from '../session.js';
 
 /** `queued` means approved, with a ticket that is not yet spent. */
@@ -19,7 +20,25 @@ interface TasksTable {
   /** The snapshot of the app's definitions when approval was asked. */
   snapshot: string | null;
   requestId: string | null;
+  /** Null in a task that version 0.1.0 stored. */
+  callerId: string | null;
+  callerKind: CallerKind | null;
+  /** The caller's name. */
   client: string | null;
+  project: string | null;
+  roots: string | null;
+  /** It runs in a server process that no other caller uses. */
+  dedicated: number;
+  /** Rises in the order in which calls arrive. */
+  position: number;
+  /** Set at dispatch: the caller's tasks up to this position waited together with it, and do not run beside it. */
+  blocksUpTo: number | null;
+  /** Set while it is its caller's latest call and is not collected: whether that request is still open. */
+  repeatable: 'held' | 'answered' | null;
+  /** The `ask` patterns that matched, as a list. Null where no remembered decision could lift the question. */
+  askedBy: string | null;
+  /** Why its earlier revision no longer counts. */
+  waitsAgain: string | null;
   /** The person behind the caller's token. */
   requester: string | null;
   /** So that the run continues the caller's trace, whenever and wherever it starts. */
@@ -49,6 +68,7 @@ interface TasksTable {
   approvedDigest: string | null;
   /** Set when the approver holds the ticket and will spend it; otherwise the owner spends it. */
   ticketHash: string | null;
+  /** Null while an approved task waits for its turn. */
   ticketExpiresAt: number | null;
   progress: string | null;
   resourceSnapshots: string | null;
@@ -96,7 +116,9 @@ interface AuditTable {
   appId: string;
   capabilityId: string;
   outcome: string | null;
+  callerKind: CallerKind | null;
   client: string | null;
+  project: string | null;
   requester: string | null;
   taskId: string | null;
   digest: string | null;
@@ -133,6 +155,10 @@ interface RulesTable {
   /** Null for the whole app. */
   capabilityId: string | null;
   snapshot: string;
+  /** The one caller that it holds for, with its name and project for display. Null for every caller. */
+  callerId: string | null;
+  client: string | null;
+  project: string | null;
   approver: string;
   createdAt: number;
   expiresAt: number | null;

@@ -1,20 +1,20 @@
 import { AppContractError } from '../../sdk/errors.js';
+import { stringifyJson } from '../../sdk/json.js';
 import { isPaid, type Prepared, type Target } from '../app.js';
+import type { Caller } from '../caller.js';
 import { savedRevision } from '../configuration/saved.js';
 import type { Decision } from '../policy.js';
 import { storeSnapshot } from '../rules/snapshots.js';
 import type { TaskRow } from '../store/tables.js';
 import { paidCallAsks } from './budget.js';
-import { COLLECT_MS, type Collection } from './collection.js';
 import { unknownRequester } from './endings.js';
 import { callKeyOf } from './keys.js';
-import { type TaskQuery, tasksOf, unfinished } from './ledger.js';
+import { type TaskQuery, tasksOf } from './ledger.js';
+import { lastPosition } from './order.js';
 import { dispatch, type Lease, settle, type Transaction } from './transitions.js';
 import { assertRoomToWait } from './waiting-room.js';
 
-type Select = (narrow: (tasks: TaskQuery) => TaskQuery) => Promise<TaskRow[]>;
-
-/** The terms of a call that belongs to its caller alone: it joins no other, and is withdrawn if its process goes. */
+/** The terms of a call that belongs to its caller alone: it is never a repeat, and is withdrawn if its process goes. */
 export interface Tie {
   approvalMs: number;
   /** If not, a call that would ask is refused. */
@@ -30,7 +30,9 @@ export interface Admission {
   decision: Decision;
   requestKey: string;
   requestId?: string;
-  client?: string;
+  caller: Caller;
+  /** Its place in the order of arrival at this process. */
+  position: number;
   requester?: string;
   traceparent?: string;
   tie?: Tie;
@@ -40,42 +42,28 @@ export function withRequestId(query: TaskQuery, appId: string, requestId: string
   return query.where('appId', '=', appId).where('requestId', '=', requestId);
 }
 
-export function latestWith(query: TaskQuery, key: 'callKey' | 'requestKey', value: string): TaskQuery {
-  return query.where(key, '=', value).orderBy('createdAt', 'desc').limit(1);
-}
-
-export function assertSameRequest(task: TaskRow, requestKey: string): void {
-  if (task.requestKey === requestKey) return;
+/** `sameApp` is false if the task was made in another project, in which its app means other files. */
+export function assertSameRequest(task: TaskRow, requestKey: string, sameApp: boolean): void {
+  if (task.requestKey === requestKey && sameApp) return;
   const message =
-    'This requestId was used for another call. Use a new one, or send the same capability and parameters.';
+    'This requestId was used for another call. Use a new one, or send the same capability and parameters from the same project.';
   throw new AppContractError('INVALID_PARAMETERS', message, {
     diagnostic: { issues: [{ path: '/requestId', constraint: 'unique' }] },
   });
 }
 
-/** Whether the same call again means this task, rather than a new one. */
-export function isJoinable({ endedAt, collected }: TaskRow, now: number): boolean {
-  return endedAt === null || (!collected && now - endedAt < COLLECT_MS);
-}
-
-/** The task that this same call again would mean: an unfinished one, or else the latest. */
-export async function findJoinable(
-  select: Select,
-  callKey: string,
-  now: number,
-): Promise<TaskRow | undefined> {
-  const latest = (tasks: TaskQuery): TaskQuery => latestWith(tasks.where('tied', '=', 0), 'callKey', callKey);
-  const open = await select((tasks) => latest(unfinished(tasks)));
-  const [task] = open.length > 0 ? open : await select(latest);
-  return task && isJoinable(task, now) ? task : undefined;
-}
-
 /** The last run comes first, so that asking and cancelling cannot hide it from the approver. */
-async function findEarlier(select: Select, callKey: string): Promise<TaskRow | undefined> {
-  const [run] = await select((tasks) =>
-    latestWith(tasks.where('dispatchedAt', 'is not', null), 'callKey', callKey),
-  );
-  return run ?? (await select((tasks) => latestWith(tasks, 'callKey', callKey)))[0];
+async function findEarlier(tx: Transaction, scope: string, callKey: string): Promise<TaskRow | undefined> {
+  const latest = tasksOf(tx.db, scope)
+    .where('callKey', '=', callKey)
+    .orderBy('createdAt', 'desc')
+    .orderBy('position', 'desc')
+    .limit(1);
+  const last = await latest.executeTakeFirst();
+  const run =
+    last?.dispatchedAt === null && (await latest.where('dispatchedAt', 'is not', null).executeTakeFirst());
+  const earlier = run || last;
+  return earlier && settle(tx, earlier);
 }
 
 /** Stores a new task: waiting if it asks, and otherwise running. */
@@ -89,7 +77,8 @@ export async function insertTask(
     decision,
     requestKey,
     requestId,
-    client,
+    caller,
+    position,
     requester,
     traceparent,
     tie,
@@ -106,12 +95,13 @@ export async function insertTask(
   }
   // The parameters of a call that nobody reviews are not kept.
   const { attachments = new Map<string, Buffer>(), resourceSnapshots, ...shown } = prepared;
-  const body = asks ? JSON.stringify(shown) : null;
+  const body = asks ? stringifyJson(shown) : null;
   const files = asks ? [...attachments].map(([sha256, content]) => ({ taskId: id, sha256, content })) : [];
   const bytes = files.reduce((sum, { content }) => sum + content.length, Buffer.byteLength(body ?? ''));
-  if (asks) await assertRoomToWait(tx, { scope, appId: target.app.id, client, bytes });
+  if (asks) await assertRoomToWait(tx, { scope, caller, bytes });
   const callKey = callKeyOf(scope, target, prepared);
-  const latest = await latestWith(tasksOf(tx.db, scope), 'callKey', callKey).executeTakeFirst();
+  // Another replica's clock may be ahead of ours.
+  const elsewhere = asks ? await lastPosition(tx.db, { scope, callerId: caller.id }, lease.owner) : 0;
   const task = await tx.db
     .insertInto('tasks')
     .values({
@@ -126,7 +116,15 @@ export async function insertTask(
       snapshot: asks ? await storeSnapshot(tx.db, scope, target.offered) : null,
       requestKey,
       requestId,
-      client,
+      callerId: caller.id,
+      callerKind: caller.kind,
+      client: caller.name,
+      project: caller.project,
+      roots: caller.roots && JSON.stringify(caller.roots),
+      dedicated: Number(caller.processKey !== undefined && target.app.instances !== undefined),
+      position: Math.max(position, elsewhere + 1),
+      repeatable: tie ? null : 'held',
+      askedBy: asks && decision.askedBy ? JSON.stringify(decision.askedBy) : null,
       requester,
       traceparent,
       needsSecond: Number(decision.needsSecond === true),
@@ -142,8 +140,7 @@ export async function insertTask(
       ...lease,
       epoch: 1,
       collected: 0,
-      // Later than its forerunner even within one millisecond, so that "the latest" is never in doubt.
-      createdAt: Math.max(tx.now, (latest?.createdAt ?? 0) + 1),
+      createdAt: tx.now,
       updatedAt: tx.now,
       expiresAt: tx.now + (tie?.approvalMs ?? approvalMs),
     })
@@ -154,29 +151,24 @@ export async function insertTask(
   return asks ? task : dispatch(tx, task, lease);
 }
 
-/** Finds the task that a call means, or stores a new one. */
+/** Stores a new task, unless another process has just stored one under its `requestId`. */
 export async function admit(
   tx: Transaction,
   admission: Admission,
-  {
-    dailyBudget,
-    collection,
-    ...terms
-  }: { lease: Lease; approvalMs: number; dailyBudget: number; collection: Collection },
+  { dailyBudget, ...terms }: { lease: Lease; approvalMs: number; dailyBudget: number },
 ): Promise<TaskRow> {
   const { scope, target, prepared, requestId, requestKey } = admission;
   const tasks = tasksOf(tx.db, scope);
   const named = requestId && (await withRequestId(tasks, target.app.id, requestId).executeTakeFirst());
   if (named) {
-    assertSameRequest(named, requestKey);
+    assertSameRequest(
+      named,
+      requestKey,
+      named.project === (admission.caller.project ?? null) || named.fingerprint === target.fingerprint,
+    );
     return settle(tx, named);
   }
-  const select: Select = async (narrow) =>
-    Promise.all((await narrow(tasks).execute()).map((task) => settle(tx, collection.correct(task))));
-  const callKey = callKeyOf(scope, target, prepared);
-  const joined = requestId || admission.tie ? undefined : await findJoinable(select, callKey, tx.now);
-  if (joined) return joined;
-  const earlier = await findEarlier(select, callKey);
+  const earlier = await findEarlier(tx, scope, callKeyOf(scope, target, prepared));
   const spends = admission.decision.permission === 'allow' && isPaid(target.capability.risk);
   const decision =
     (spends &&

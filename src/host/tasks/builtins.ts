@@ -5,8 +5,10 @@ import { readInput } from '../../sdk/input.js';
 import type { JsonObject } from '../../sdk/json.js';
 import type { AppCommandReply, AppReply } from '../../sdk/reply.js';
 import type { AppTask } from '../../sdk/tasks.js';
+import type { Caller } from '../caller.js';
 import type { Session } from '../session.js';
-import type { Collector, Ledger, TaskWait } from './ledger.js';
+import type { Ledger, TaskWait } from './ledger.js';
+import type { Collector } from './repeats.js';
 import type { Tasks } from './tasks.js';
 import { MAX_WAIT_SECONDS } from './views.js';
 
@@ -14,6 +16,7 @@ const LISTED_TASKS = 20;
 
 interface BuiltinCall extends Omit<TaskWait, 'ms'>, Collector {
   session: Session;
+  caller: Caller;
   appId: string;
   tasks: Tasks;
   ledger: Ledger;
@@ -67,28 +70,34 @@ export const BUILTINS: ReadonlyMap<string, Builtin> = new Map([
       task,
       wait: z.number().min(0).optional().describe(`Seconds to wait, ${MAX_WAIT_SECONDS} at most. Default 0.`),
     }),
-    async ({ task: id, wait = 0 }, { session, appId, tasks, ledger, ...caller }) => {
+    async ({ task: id, wait = 0 }, { session, appId, tasks, ledger, ...waiter }) => {
       const row = await tasks.find(session, appId, id);
       if (!row) return stateReply(await tasks.get(session, appId, id));
+      tasks.assertReadable(row);
       const ms = Math.min(wait, MAX_WAIT_SECONDS) * 1000;
-      return ledger.collect(await ledger.wait(row, { ...caller, ms }), caller);
+      return ledger.collect(await ledger.wait(row, { ...waiter, ms }), waiter);
     },
   ),
-  builtin('gatehouse.tasks', "List this app's latest tasks.", z.strictObject({}), async (_none, call) => {
-    const { session, appId, tasks } = call;
-    const listed = (await tasks.list(session, { appId, limit: LISTED_TASKS })).map(
-      ({ id, title, status, revision, updatedAt, error }) => ({
-        id,
-        title,
-        status,
-        revision,
-        updatedAt,
-        ...(error && { error: error.code }),
-      }),
-    );
-    const text = listed.length > 0 ? 'Read one with gatehouse.task.' : 'This app has no tasks.';
-    return { appId, status: 'success', text, data: { tasks: listed } };
-  }),
+  builtin(
+    'gatehouse.tasks',
+    'List your latest tasks of this app.',
+    z.strictObject({}),
+    async (_none, call) => {
+      const { session, caller, appId, tasks } = call;
+      const listed = (await tasks.list(session, { appId, caller, limit: LISTED_TASKS })).map(
+        ({ id, title, status, revision, updatedAt, error }) => ({
+          id,
+          title,
+          status,
+          revision,
+          updatedAt,
+          ...(error && { error: error.code }),
+        }),
+      );
+      const text = listed.length > 0 ? 'Read one with gatehouse.task.' : 'You have no tasks of this app.';
+      return { appId, status: 'success', text, data: { tasks: listed } };
+    },
+  ),
   builtin(
     'gatehouse.cancel',
     'Withdraw a call that waits for approval, or stop one that runs.',

@@ -4,9 +4,9 @@ import type { Database } from '../store/tables.js';
 /** Counts of unfinished tasks, as one process sees them. */
 interface Census {
   owned: number;
-  /** Owned, and with a ticket that the owner is to spend. */
+  /** Owned, and with a ticket that the owner is to spend now. */
   approved: number;
-  /** Owned, and past the time for a decision or for spending a ticket. */
+  /** Past the time for a decision, for spending a ticket, or for hearing from the process that runs it. */
   overdue: number;
   lapsed: number;
 }
@@ -19,10 +19,12 @@ export async function takeCensus(db: Database, owner: string, now: number, scope
       const count = (...all: Expression<SqlBool>[]) => task.fn.countAll<number>().filterWhere(task.and(all));
       const isOwned = task('owner', '=', owner);
       const expired = task('status', '=', 'needs-approval').and('expiresAt', '<=', now);
+      const abandoned = task('status', '=', 'running').and('leaseUntil', '<=', now);
+      const hasTurn = task('status', '=', 'queued').and('ticketExpiresAt', 'is not', null);
       return [
         count(isOwned).as('owned'),
-        count(isOwned, task('status', '=', 'queued'), task('ticketHash', 'is', null)).as('approved'),
-        count(isOwned, task.or([expired, task('ticketExpiresAt', '<=', now)])).as('overdue'),
+        count(isOwned, hasTurn, task('ticketHash', 'is', null)).as('approved'),
+        count(task.or([expired, abandoned, task('ticketExpiresAt', '<=', now)])).as('overdue'),
         count(task('leaseUntil', '<=', now)).as('lapsed'),
       ];
     })

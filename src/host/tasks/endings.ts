@@ -70,9 +70,12 @@ export function changedSinceReview(): AppContractError {
   );
 }
 
-export function reconfigured(): AppContractError {
+/** For a stored call whose capability has been denied since. */
+export function hiddenByRule(rule: string, ran: boolean): AppContractError {
+  if (!ran) return deniedByRule(rule);
   return new AppContractError(
-    'STALE_PLAN',
-    "The app's configuration changed after a second person was asked, so nothing was run. Ask again.",
+    'DENIED',
+    `The rule "${rule}" now denies this capability, so the result of this earlier call is not shown. Do not try to get it by another route.`,
+    { disposition: 'unknown_after_dispatch' },
   );
 }

@@ -1,5 +1,6 @@
 import type { SelectQueryBuilder } from 'kysely';
 import { AppContractError } from '../../sdk/errors.js';
+import { parseJson } from '../../sdk/json.js';
 import type { AppReply } from '../../sdk/reply.js';
 import type { AppProgress } from '../../sdk/tasks.js';
 import type { Ask, Prepared, RunResult } from '../app.js';
@@ -8,8 +9,8 @@ import type { Services } from '../services.js';
 import type { Session } from '../session.js';
 import type { Database, Tables, TaskRow } from '../store/tables.js';
 import { readUntil } from '../store/until.js';
-import { Collection, type WhenSent } from './collection.js';
 import { cancelled } from './endings.js';
+import { type Collector, Repeats } from './repeats.js';
 import { abandon, isOverdue, settle, type Transaction } from './transitions.js';
 import { unfinishedReply } from './views.js';
 
@@ -20,12 +21,6 @@ export interface TaskWait {
   signal?: AbortSignal;
   onProgress?: (progress: AppProgress) => void;
   ask?: Ask;
-}
-
-export interface Collector {
-  signal?: AbortSignal;
-  /** Given by a caller that has yet to pass the reply on. */
-  whenSent?: WhenSent;
 }
 
 export function tasksOf(db: Database, scope: string): TaskQuery {
@@ -49,11 +44,11 @@ export async function lockTask(tx: Transaction, scope: string, id: string): Prom
 
 /** Reads and changes tasks. Whoever reads an overdue task settles it, so no process has to be there for that. */
 export class Ledger {
-  readonly collection: Collection;
+  readonly repeats: Repeats;
   readonly #services: Services;
 
   constructor(services: Services) {
-    this.collection = new Collection(services.store);
+    this.repeats = new Repeats(services);
     this.#services = services;
   }
 
@@ -62,8 +57,7 @@ export class Ledger {
   }
 
   async select(scope: string, narrow: (query: TaskQuery) => TaskQuery): Promise<TaskRow[]> {
-    const read = async (db: Database): Promise<TaskRow[]> =>
-      (await narrow(tasksOf(db, scope)).execute()).map(this.collection.correct);
+    const read = (db: Database): Promise<TaskRow[]> => narrow(tasksOf(db, scope)).execute();
     const tasks = await this.#services.store.read(read);
     const overdue = tasks.filter((task) => isOverdue(task, this.#services.now()));
     if (overdue.length === 0) return tasks;
@@ -98,7 +92,7 @@ export class Ledger {
   }
 
   async prepared(task: TaskRow): Promise<Prepared> {
-    return JSON.parse(await this.#body(task, 'prepared'));
+    return parseJson(await this.#body(task, 'prepared')) as Prepared;
   }
 
   /** All of a task's attachments, or the one with that hash. */
@@ -116,17 +110,16 @@ export class Ledger {
   /** The call's own reply if there is one, or else what to do meanwhile. */
   async reply(task: TaskRow): Promise<AppReply> {
     if (task.endedAt === null) return unfinishedReply(task);
-    const { artifacts: _artifacts, ...result }: RunResult = JSON.parse(await this.#body(task, 'reply'));
+    const { artifacts: _artifacts, ...result } = parseJson(await this.#body(task, 'reply')) as RunResult;
     // An app's own `processing` or `needs-approval` is not about this task, which has ended.
     const final = result.status !== 'processing' && result.status !== 'needs-approval';
     return { appId: task.appId, ...(final && { runId: task.id }), ...result };
   }
 
   /** The reply, for the caller that asked. Once that has it, the same call again is a new request. */
-  async collect(task: TaskRow, { signal, whenSent }: Collector = {}): Promise<AppReply> {
+  async collect(task: TaskRow, collector: Collector = {}): Promise<AppReply> {
     const reply = await this.reply(task);
-    if (task.endedAt !== null && !task.collected && !signal?.aborted)
-      await this.collection.mark(task, whenSent);
+    if (task.endedAt !== null) await this.repeats.collect(task, collector);
     return reply;
   }
 

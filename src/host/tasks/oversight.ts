@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../sdk/json.js';
 import type { AppReply } from '../../sdk/reply.js';
 import type { AppTask } from '../../sdk/tasks.js';
+import type { CallerKind } from '../caller.js';
 import type { Services } from '../services.js';
 import type { TaskRow } from '../store/tables.js';
 import type { Ledger } from './ledger.js';
@@ -9,7 +10,9 @@ import { appTasksOf } from './views.js';
 const PAGE_SIZE = 50;
 
 export interface TaskOverview extends AppTask {
+  callerKind: CallerKind | null;
   client: string | null;
+  project: string | null;
   requester: string | null;
   approver: string | null;
   createdAt: string;
@@ -75,9 +78,11 @@ export class Oversight {
 
   async #describe(rows: TaskRow[]): Promise<TaskOverview[]> {
     const views = await appTasksOf(this.#services.store, rows);
-    return rows.map(({ client, requester, approver, createdAt }, index) => ({
+    return rows.map(({ callerKind, client, project, requester, approver, createdAt }, index) => ({
       ...(views[index] as AppTask),
+      callerKind,
       client,
+      project,
       requester,
       approver,
       createdAt: new Date(createdAt).toISOString(),

@@ -3,10 +3,10 @@ import type { Prepared, Target } from '../app.js';
 import { savedRevision } from '../configuration/saved.js';
 import type { Decision } from '../policy.js';
 import type { TaskRow } from '../store/tables.js';
-import { changedSinceReview, deniedByRule, notSeconded, reconfigured } from './endings.js';
+import { changedSinceReview, deniedByRule, notSeconded } from './endings.js';
 import { approvalDigestOf, callKeyOf } from './keys.js';
 import { lockTask } from './ledger.js';
-import { abandon, dispatch, type Lease, type Transaction } from './transitions.js';
+import { abandon, dispatch, type Lease, type Transaction, voidTicket } from './transitions.js';
 
 interface Spending {
   /** The task as it was when this process decided to run it. */
@@ -35,14 +35,17 @@ export async function spend(
   const task = await lockTask(tx, seen.scope, seen.id);
   if (task.status !== 'queued' || task.epoch !== seen.epoch || task.revision !== seen.revision)
     return undefined;
+  if (task.ticketExpiresAt === null) return undefined; // an earlier call was approved meanwhile, and goes first
+  const configured = target.app.configuration ? await savedRevision(tx.db, task) : task.configured;
   const digest = approvalDigestOf({ ...task, callKey: callKeyOf(task.scope, target, prepared) });
   const needsSecond = decision.needsSecond || task.needsSecond === 1;
   if (digest !== task.approvedDigest) await abandon(tx, task, changedSinceReview());
   else if (decision.permission === 'deny') await abandon(tx, task, deniedByRule(decision.rule));
   else if (needsSecond && !task.seconded) await abandon(tx, task, notSeconded());
-  // The requester can save the app's settings, and so could change what the second person approved.
-  else if (needsSecond && target.app.configuration && task.configured !== (await savedRevision(tx.db, task)))
-    await abandon(tx, task, reconfigured());
-  else return dispatch(tx, task, lease);
+  else if (configured === task.configured) return dispatch(tx, task, lease);
+  else {
+    await voidTicket(tx, task, 'settings-changed');
+    await tx.db.updateTable('tasks').set({ configured }).where('id', '=', task.id).execute();
+  }
   return undefined;
 }

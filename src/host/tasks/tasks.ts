@@ -1,13 +1,27 @@
 import type { AppTask } from '../../sdk/tasks.js';
+import type { Caller } from '../caller.js';
 import type { Services } from '../services.js';
 import { assertSameAccount, type Session } from '../session.js';
 import type { TaskRow } from '../store/tables.js';
-import { type Ledger, noSuchTask } from './ledger.js';
+import { hiddenByRule } from './endings.js';
+import { type Ledger, noSuchTask, type TaskQuery } from './ledger.js';
 import { appTasksOf } from './views.js';
 
 export interface TaskFilter {
   appId?: string;
   limit?: number;
+  /** Only the tasks of this client name and project. */
+  caller?: Caller;
+}
+
+/** Not by the caller's id, so that a client finds its tasks again after a restart. */
+function ownedBy(tasks: TaskQuery, { kind, name, project }: Caller): TaskQuery {
+  return tasks.where('client', name === undefined ? 'is' : '=', name ?? null).where((task) =>
+    task.or([
+      task('callerKind', '=', kind).and('project', project === undefined ? 'is' : '=', project ?? null),
+      task('callerKind', 'is', null), // version 0.1.0 stored only the name
+    ]),
+  );
 }
 
 /** An account's tasks as callers see them: the host's, and those that a provider keeps itself. */
@@ -21,13 +35,18 @@ export class Tasks {
   }
 
   /** The newest first. */
-  async list(session: Session, { appId, limit = 200 }: TaskFilter): Promise<AppTask[]> {
-    const { apps, store } = this.#services;
+  async list(session: Session, { appId, caller, limit = 200 }: TaskFilter): Promise<AppTask[]> {
+    const { apps, store, policy } = this.#services;
     const own = (appId && (await apps.find(appId)?.tasks?.list())) || [];
-    const rows = await this.#ledger.select(session.scope, (tasks) =>
-      (appId ? tasks.where('appId', '=', appId) : tasks).orderBy('createdAt', 'desc').limit(limit),
-    );
-    const hosted = await appTasksOf(store, rows);
+    const rows = await this.#ledger.select(session.scope, (all) => {
+      const ofApp = appId ? all.where('appId', '=', appId) : all;
+      return (caller ? ownedBy(ofApp, caller) : ofApp)
+        .orderBy('createdAt', 'desc')
+        .orderBy('position', 'desc')
+        .limit(limit);
+    });
+    const shown = caller ? rows.filter((task) => !policy.denial(task.appId, task.capabilityId)) : rows;
+    const hosted = await appTasksOf(store, shown);
     assertSameAccount(session);
     return [...hosted, ...own];
   }
@@ -39,6 +58,12 @@ export class Tasks {
     assertSameAccount(session);
     if (!task) throw noSuchTask();
     return task;
+  }
+
+  /** A `deny` of a capability also hides what its earlier calls gave. */
+  assertReadable({ appId, capabilityId, dispatchedAt }: TaskRow): void {
+    const denial = this.#services.policy.denial(appId, capabilityId);
+    if (denial) throw hiddenByRule(denial.rule, dispatchedAt !== null);
   }
 
   /** An app's callers learn nothing of another app's tasks, not even that they exist. */

@@ -2,6 +2,7 @@ import type { AppCommandReply, AppReply } from '../../sdk/reply.js';
 import type { AppOutput, AppProgress, AppTask } from '../../sdk/tasks.js';
 import type { Store } from '../store/store.js';
 import type { TaskRow } from '../store/tables.js';
+import type { WaitsAgain } from './transitions.js';
 
 export const MAX_WAIT_SECONDS = 45;
 
@@ -20,18 +21,36 @@ export function waitingTaskOf({ status, runId, text }: AppReply): string | undef
   return status === 'needs-approval' && runId && text.includes(howToWait(runId)) ? runId : undefined;
 }
 
+function whyAgain({ waitsAgain }: TaskRow): string {
+  const why: Partial<WaitsAgain> = JSON.parse(waitsAgain ?? '{}');
+  return why.reason === 'earlier-failed'
+    ? ` Your earlier call ${why.earlier?.taskId} did not succeed; cancel this one if it depends on that.`
+    : '';
+}
+
+/** Says of a reply that it belongs to the caller's previous call, so that nobody takes it for a second run. */
+export function asRepeat(reply: AppReply, { createdAt, dispatchedAt, endedAt }: TaskRow): AppReply {
+  const at = new Date(dispatchedAt ?? createdAt).toISOString();
+  const when =
+    dispatchedAt === null ? `was asked at ${at}` : `${endedAt === null ? 'started' : 'ran'} at ${at}`;
+  const next = endedAt === null ? 'No second call was made.' : 'Sending it once more runs it anew.';
+  const note = `This is the reply to your previous, identical call, which ${when}. ${next}`;
+  return { ...reply, repeated: true, text: [reply.text, note].filter(Boolean).join('\n') };
+}
+
 function describeProgress({ completed, total, message }: AppProgress): string {
   return ` (${[total === undefined ? completed : `${completed} of ${total}`, message].filter((part) => part !== undefined).join(', ')})`;
 }
 
-export function unfinishedReply({ id, appId, status, revision, progress }: TaskRow): AppCommandReply {
+export function unfinishedReply(task: TaskRow): AppCommandReply {
+  const { id, appId, status, revision, progress, ticketExpiresAt } = task;
   if (status === 'needs-approval') {
-    const text = `This call waits for a person's approval, and has not run. Tell the user; you cannot approve it yourself. ${howToWait(id)}`;
+    const text = `This call waits for a person's approval, and has not run.${whyAgain(task)} Tell the user; you cannot approve it yourself. ${howToWait(id)}`;
     return { appId, status, text, runId: id, revision };
   }
   const state =
     status === 'queued'
-      ? 'was approved and is about to start'
+      ? `was approved, and ${ticketExpiresAt === null ? 'starts once your earlier calls have ended' : 'is about to start'}`
       : `is still running${progress ? describeProgress(JSON.parse(progress)) : ''}`;
   return {
     appId,

@@ -1,4 +1,5 @@
 import { AppContractError } from '../../sdk/errors.js';
+import type { Caller } from '../caller.js';
 import { type TaskQuery, tasksOf, unfinished } from './ledger.js';
 import type { Transaction } from './transitions.js';
 
@@ -11,9 +12,6 @@ interface Room {
 
 const ACCOUNT: Room = { requests: 1000, mib: 64 }; // the approver API gives all waiting payloads in one reply
 const PAGE: Room = { requests: 8, mib: 32 }; // a third party's script must not crowd out the other apps
-
-/** Who asks, when an installed app's page does. No MCP client can take this name. */
-export const pageClient = (appId: string): string => `page of ${appId}`;
 
 async function fits(waiting: TaskQuery, moreBytes: number, room: Room): Promise<boolean> {
   const { requests, bytes } = await waiting
@@ -28,12 +26,12 @@ const full = (message: string): AppContractError =>
 
 export async function assertRoomToWait(
   { db, now }: Transaction,
-  { scope, appId, client, bytes }: { scope: string; appId: string; client?: string; bytes: number },
+  { scope, caller, bytes }: { scope: string; caller: Caller; bytes: number },
 ): Promise<void> {
   const waiting = unfinished(tasksOf(db, scope))
     .where('status', '=', 'needs-approval')
     .where('expiresAt', '>', now);
-  if (client === pageClient(appId) && !(await fits(waiting.where('client', '=', client), bytes, PAGE)))
+  if (caller.kind === 'page' && !(await fits(waiting.where('callerId', '=', caller.id), bytes, PAGE)))
     throw full(
       `At most ${PAGE.requests} requests of an app's page, of ${PAGE.mib} MiB in all, can wait for approval. Approve or deny some first.`,
     );

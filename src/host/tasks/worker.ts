@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { AppContractError, messageOf } from '../../sdk/errors.js';
+import { callerOf } from '../caller.js';
 import type { Services } from '../services.js';
 import { assertSameAccount, type Session } from '../session.js';
 import type { TaskRow } from '../store/tables.js';
@@ -22,6 +23,8 @@ export class Worker {
   readonly #ledger: Ledger;
   readonly #starting = new Map<string, Promise<unknown>>();
   readonly #adoption: Adoption;
+  /** The servers that were started for adopted tasks: the key of each gone caller's processes, by its id. */
+  readonly #freshProcesses = new Map<string, string>();
   #timer?: NodeJS.Timeout;
   #unwatch?: () => void;
   #renewedAt = 0;
@@ -53,9 +56,8 @@ export class Worker {
     return this.#timer === undefined;
   }
 
-  canRun({ appId, fingerprint }: TaskRow): boolean {
-    const { apps } = this.#services;
-    return apps.find(appId) !== undefined && apps.fingerprint(appId) === fingerprint;
+  canRun(task: TaskRow): boolean {
+    return this.#services.apps.hasSame(task, callerOf(task));
   }
 
   /** Looks at the store now, and for as long as it has tasks. Calls that come during a round make one more round. */
@@ -72,14 +74,16 @@ export class Worker {
   async start(starter: Session, seen: TaskRow): Promise<boolean> {
     const { apps, policy, contextFor } = this.#services;
     const session = { ...starter, person: seen.requester ?? undefined };
-    const target = await apps.resolve(seen.appId, seen.capabilityId, { internal: true, fresh: true });
+    const caller = callerOf(seen);
+    if (caller.processKey && seen.epoch > 1) this.#freshProcesses.set(caller.id, caller.processKey);
+    const target = await apps.resolve(seen.appId, seen.capabilityId, { caller, internal: true, fresh: true });
     const prepared = {
       ...(await this.#ledger.prepared(seen)),
       attachments: await this.#ledger.attachments(seen),
     };
     const execution = new Execution(seen.id, seen.revision);
     execution.traceparent = seen.traceparent ?? undefined;
-    const context = await contextFor(target.app, session, execution);
+    const context = await contextFor(target.app, session, caller, execution);
     const decision = policy.decide(target.app.id, target.capability);
     const task = await this.#ledger.transact((tx) => {
       assertSameAccount(session);
@@ -139,6 +143,7 @@ export class Worker {
     if (closing.aborted || !currentScope()) return;
     const session = this.#services.session();
     if (this.#adoption.isDue(lapsed) && (await this.#adoption.adoptLapsed(session))) this.#roundWanted = true;
+    if (this.#freshProcesses.size > 0) await this.#releaseFreshProcesses(session);
     if (owned === 0) return this.#restIfIdle();
     if (overdue > 0) await this.#ledger.select(session.scope, unfinished); // reading settles them
     if (approved > 0) await this.#startApproved(session);
@@ -149,7 +154,8 @@ export class Worker {
       unfinished(tasks)
         .where('owner', '=', this.id)
         .where('status', '=', 'queued')
-        .where('ticketHash', 'is', null),
+        .where('ticketHash', 'is', null)
+        .where('ticketExpiresAt', 'is not', null),
     );
     for (const task of approved.filter(({ id }) => !this.#starting.has(id))) {
       const starting = this.start(session, task).catch((error) => this.#failToStart(task, error));
@@ -157,6 +163,20 @@ export class Worker {
         task.id,
         starting.finally(() => this.#starting.delete(task.id)),
       );
+    }
+  }
+
+  /** A gone caller's servers are kept for its other requests, and stop once it has none left. */
+  async #releaseFreshProcesses({ scope }: Session): Promise<void> {
+    const { apps, log } = this.#services;
+    for (const [callerId, processKey] of this.#freshProcesses) {
+      const left = await this.#ledger.select(scope, (tasks) =>
+        unfinished(tasks).where('callerId', '=', callerId).limit(1),
+      );
+      if (left.length > 0) continue;
+      this.#freshProcesses.delete(callerId);
+      for (const app of apps.list())
+        app.instances?.release(processKey).catch((error) => log(messageOf(error)));
     }
   }
 

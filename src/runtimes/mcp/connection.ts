@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   Client,
   type ElicitResult,
@@ -9,6 +10,7 @@ import {
 } from '@modelcontextprotocol/client';
 import * as z from 'zod';
 import type { Ask, Capability, LibraryPart, Question, RunContext } from '../../host/app.js';
+import type { Root } from '../../host/caller.js';
 import { outcomeUnknown } from '../../host/tasks/endings.js';
 import { within } from '../../host/within.js';
 import { AppContractError } from '../../sdk/errors.js';
@@ -23,6 +25,7 @@ const NO_TIMEOUT = 2 ** 31 - 1; // the host's deadline aborts a call
 const READ_MS = 40_000;
 const GOODBYE_MS = 500;
 const ABORTED_MS = 30_000; // a cancelled call may go on, and ask, for a while
+const ROOTS_MS = 250; // for a server to ask for its roots, and again for it to take them in
 const MAX_PAGES = 100;
 const MAX_ROUNDS = 10;
 
@@ -36,6 +39,7 @@ interface ConnectOptions {
   dial: Dial;
   startMs: number;
   stopping: AbortSignal;
+  roots?: Root[];
   onListChanged(part: LibraryPart | 'tools'): void;
 }
 
@@ -45,22 +49,25 @@ export class Connection implements Supervised {
   readonly wire: Wire;
   readonly #client: Client;
   readonly #askers = new Set<{ ask: Ask }>();
+  readonly #roots?: Root[];
+  readonly #rootsAsked: Promise<true>;
   #readsThatMayAsk = 0;
   #retired = false;
   #forgotten = false;
   #abortedAt = -Infinity;
 
-  private constructor(wire: Wire, negotiation: 'legacy' | 'auto', { onListChanged }: ConnectOptions) {
+  private constructor(wire: Wire, negotiation: 'legacy' | 'auto', { roots, onListChanged }: ConnectOptions) {
     const changes = (part: LibraryPart | 'tools') => ({
       autoRefresh: false,
       debounceMs: 0,
       onChanged: () => onListChanged(part),
     });
     this.wire = wire;
+    this.#roots = roots;
     this.#client = new Client(
       { name: 'gatehouse', version: VERSION },
       {
-        capabilities: { elicitation: { form: {}, url: {} } },
+        capabilities: { elicitation: { form: {}, url: {} }, ...(roots && { roots: {} }) },
         versionNegotiation: { mode: negotiation },
         listChanged: {
           resources: changes('resources'),
@@ -72,6 +79,13 @@ export class Connection implements Supervised {
     // Some servers send this without having declared it.
     this.#client.setNotificationHandler('notifications/tools/list_changed', () => onListChanged('tools'));
     this.#client.setRequestHandler('elicitation/create', ({ params }) => this.#relay(params as Question));
+    this.#rootsAsked = new Promise((resolve) => {
+      if (!roots) return;
+      this.#client.setRequestHandler('roots/list', () => {
+        resolve(true);
+        return { roots };
+      });
+    });
     this.gone = new Promise((resolve) => {
       this.#client.onclose = () => resolve(wire.explain?.() || 'The connection closed.');
     });
@@ -93,7 +107,9 @@ export class Connection implements Supervised {
           Promise.reject(new SdkError(SdkErrorCode.RequestTimeout, 'timed out'))
         );
       });
-      return attempts[0] as Connection;
+      const connection = attempts[0] as Connection;
+      await connection.#settleRoots();
+      return connection;
     } catch (error) {
       const code = error instanceof SdkError ? error.code : undefined;
       const reason =
@@ -190,8 +206,10 @@ export class Connection implements Supervised {
         if (!isInputRequiredResult(result)) return result as JsonObject;
         const inputResponses: Record<string, unknown> = {};
         for (const [key, { method, params }] of Object.entries(result.inputRequests ?? {})) {
-          inputResponses[key] =
-            method === 'elicitation/create' ? await asker.ask(params as Question) : { action: 'decline' };
+          if (method === 'elicitation/create') inputResponses[key] = await asker.ask(params as Question);
+          else
+            inputResponses[key] =
+              method === 'roots/list' ? { roots: this.#roots ?? [] } : { action: 'decline' };
         }
         continuation = { inputResponses, requestState: result.requestState };
       }
@@ -235,6 +253,19 @@ export class Connection implements Supervised {
       Promise.resolve(this.wire.terminateSession?.()).catch(() => undefined),
     );
     await this.#client.close();
+  }
+
+  /**
+   * An older server asks for its roots after the handshake, and never says when it has taken them in. On a direct
+   * connection the first call comes seconds later; ours would come at once, and find the server without them.
+   */
+  async #settleRoots(): Promise<void> {
+    if (!this.#roots || this.#client.getProtocolEra() === 'modern') return;
+    const ping = (): Promise<unknown> => this.#client.ping({ timeout: READ_MS }).catch(() => undefined);
+    await ping(); // so that a busy server's time starts only once it reads its input
+    if (!(await within(ROOTS_MS, this.#rootsAsked))) return;
+    await ping();
+    await sleep(ROOTS_MS);
   }
 
   async #callAsTask(call: object, options: RequestOptions): Promise<JsonObject> {

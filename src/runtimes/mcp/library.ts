@@ -2,16 +2,17 @@ import type { Library } from '../../host/app.js';
 import { EMPTY_LISTS } from '../../host/apps/library.js';
 import { AppContractError, codeOf } from '../../sdk/errors.js';
 import { errorReply } from '../../sdk/reply.js';
-import type { Upstream } from './upstream.js';
+import type { ServerInstances } from './instances.js';
 
 const METHOD_NOT_FOUND = -32601;
 
 /** A server's resources and prompts. Clients list them when they connect, which must not start a server that has none. */
-export function libraryOf(appId: string, upstream: Upstream): Library {
+export function libraryOf(appId: string, instances: ServerInstances): Library {
   return {
     async read(what, parameters, context) {
       const part = what.startsWith('prompts') ? 'prompts' : 'resources';
       const empty = EMPTY_LISTS[what];
+      const upstream = instances.of(context.caller);
       if (!(await upstream.known()).listing[part]) {
         if (empty) return { status: 'success', text: '', data: empty };
         throw new AppContractError('CAPABILITY_UNAVAILABLE', `${appId} has no ${part}.`);
@@ -33,8 +34,8 @@ export function libraryOf(appId: string, upstream: Upstream): Library {
       }
     },
     watch(onChange) {
-      upstream.watchers.add(onChange);
-      return () => upstream.watchers.delete(onChange);
+      instances.watchers.add(onChange);
+      return () => instances.watchers.delete(onChange);
     },
   };
 }

@@ -1,9 +1,9 @@
 import type { AppStorage } from '../../host/app-storage.js';
-import type { Upstream } from './upstream.js';
+import type { ServerInstances } from './instances.js';
 
 /** The servers whose entries say that all accounts use one process. They outlive any one account. */
 export class SharedServers {
-  readonly #upstreams = new Map<string, Upstream>();
+  readonly #servers = new Map<string, ServerInstances>();
 
   readonly #storageOf: (appId: string) => AppStorage;
 
@@ -11,13 +11,13 @@ export class SharedServers {
     this.#storageOf = storageOf;
   }
 
-  of(appId: string, create: (storage: AppStorage) => Upstream): Upstream {
-    const upstream = this.#upstreams.get(appId) ?? create(this.#storageOf(appId));
-    this.#upstreams.set(appId, upstream);
-    return upstream;
+  of(appId: string, create: (storage: AppStorage) => ServerInstances): ServerInstances {
+    const server = this.#servers.get(appId) ?? create(this.#storageOf(appId));
+    this.#servers.set(appId, server);
+    return server;
   }
 
   async stop(): Promise<void> {
-    await Promise.allSettled([...this.#upstreams.values()].map((upstream) => upstream.stop()));
+    await Promise.allSettled([...this.#servers.values()].map((server) => server.stop()));
   }
 }

@@ -1,5 +1,6 @@
 import type { AppState, Capability, LibraryPart, RunContext } from '../../host/app.js';
 import type { AppStorage } from '../../host/app-storage.js';
+import type { Root } from '../../host/caller.js';
 import type { Secrets } from '../../host/secrets.js';
 import { changedSinceReview } from '../../host/tasks/endings.js';
 import { AppContractError } from '../../sdk/errors.js';
@@ -22,6 +23,9 @@ interface UpstreamOptions {
   secrets: Secrets;
   startMs: number;
   offers(tool: string): boolean;
+  /** Without them, the server is not told that roots exist. */
+  roots?: Root[];
+  onListChanged?(part: LibraryPart): void;
   dial(): Promise<Dial>;
 }
 
@@ -32,7 +36,6 @@ interface Known {
 
 /** An MCP server behind the gateway: started on first use, and known meanwhile from a stored copy of its tool list. */
 export class Upstream {
-  readonly watchers = new Set<(part: LibraryPart) => void>();
   readonly #options: UpstreamOptions;
   readonly #supervisor: Supervisor<Connection>;
   #known?: Known;
@@ -42,11 +45,12 @@ export class Upstream {
     this.#options = options;
     this.#supervisor = new Supervisor(options.appId, async (stopping) => {
       const { Connection } = await import('./connection.js');
-      const { appId, startMs } = options;
+      const { appId, startMs, roots } = options;
       return Connection.open({
         appId,
         startMs,
         stopping,
+        roots,
         dial: await options.dial(),
         onListChanged: (part) => this.#changed(part),
       }).catch((error) => Promise.reject(this.#redacted(error)));
@@ -169,6 +173,6 @@ export class Upstream {
 
   #changed(part: LibraryPart | 'tools'): void {
     if (part === 'tools') this.#listed = undefined;
-    else for (const watcher of this.watchers) watcher(part);
+    else this.#options.onListChanged?.(part);
   }
 }

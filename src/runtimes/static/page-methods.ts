@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import { createCaller } from '../../host/caller.js';
 import type { ApplicationHost } from '../../host/host.js';
 import { RECORD_LIMITS } from '../../host/packages/records.js';
-import { pageClient } from '../../host/tasks/waiting-room.js';
 import type { PageConfiguration, PageImageTask, PageMethods } from '../../sdk/app-client.js';
 import { assertShape } from '../../sdk/catalog.js';
 import { SDK_VERSION } from '../../sdk/contract.js';
@@ -53,7 +53,8 @@ export function pageMethods(
 ): (method: string, params: unknown) => Promise<unknown> {
   const { app, bindings, resourcePacks } = contents.declared;
   const { id: appId, version, permissions } = app.manifest;
-  const client = pageClient(appId);
+  const name = `page of ${appId}`;
+  const caller = createCaller({ kind: 'page', identity: appId, name });
   const images = () => host.images(appId);
   const forPage = (task: SitooImageTask) => withoutPaths(task, host.root);
   const records = () => host.storage(appId).records();
@@ -70,7 +71,7 @@ export function pageMethods(
           throw unknownCapability(appId, capability, Object.keys(bindings));
         const paints = bindings[capability] === 'images.generate';
         const reply = await host.call(appId, capability, parameters, {
-          client,
+          caller,
           requestId,
           holdMs: paints ? 0 : undefined,
         });
@@ -83,9 +84,9 @@ export function pageMethods(
       version,
       permissions,
       methods: Object.keys(methods).filter(
-        (name) =>
-          (permissions.includes(IMAGE_PERMISSION) || !name.startsWith('images.')) &&
-          (app.configuration || !name.startsWith('configuration.')),
+        (method) =>
+          (permissions.includes(IMAGE_PERMISSION) || !method.startsWith('images.')) &&
+          (app.configuration || !method.startsWith('configuration.')),
       ),
       limits: { ...RECORD_LIMITS, resourceBytes: RESOURCE_BYTES },
     })),
@@ -102,7 +103,7 @@ export function pageMethods(
     'configuration.save': taking(z.strictObject({ revision, values: object }), async (change) => {
       if (JSON.stringify(change.values).length > RECORD_LIMITS.storageWriteBytes)
         throw new AppContractError('LIMIT_EXCEEDED', 'A configuration is limited to 16 KiB. Use storage.');
-      return configurationOf(await host.saveConfiguration(appId, change.revision, change.values, {}, client));
+      return configurationOf(await host.saveConfiguration(appId, change.revision, change.values, {}, name));
     }),
     'storage.get': taking(z.strictObject({ key }), (record) => records().get(record.key)),
     'storage.list': taking(z.strictObject({ prefix: keyPart.optional(), cursor: key.optional() }), (page) =>
@@ -123,8 +124,8 @@ export function pageMethods(
     ),
   };
 
-  return async (name, params) => {
-    if (Object.hasOwn(methods, name)) return methods[name as keyof PageMethods](params);
+  return async (method, params) => {
+    if (Object.hasOwn(methods, method)) return methods[method as keyof PageMethods](params);
     throw new AppContractError(
       'CAPABILITY_UNAVAILABLE',
       'This host has no such method. platform.getCapabilities lists its methods.',

@@ -1,6 +1,7 @@
 import { Router } from 'express';
 import * as z from 'zod';
 import type { AppSummary, OfferedCapability } from '../../host/apps/summaries.js';
+import { createCaller } from '../../host/caller.js';
 import type { ApplicationHost } from '../../host/host.js';
 import { isLoopback } from '../../sdk/addresses.js';
 import type { AppConfiguration } from '../../sdk/contract.js';
@@ -73,9 +74,9 @@ export function appRoutes(host: ApplicationHost, directory: AppDirectory): Route
       // Trying a capability is a call like any other: a gated one goes to the inbox.
       .post('/apps/:app/calls', async (request, response) => {
         const { id, parameters } = await readJson(request, callShape);
-        response.json(
-          await host.call(request.params.app, id, parameters, { client: response.locals.approver }),
-        );
+        const name: string = response.locals.approver;
+        const caller = createCaller({ kind: 'console', identity: name, name });
+        response.json(await host.call(request.params.app, id, parameters, { caller }));
       })
       .post('/apps/:app/page', async ({ params: { app }, headers }, response) => {
         const { hostname, port } = new URL(`http://${headers.host}`);

@@ -11,7 +11,7 @@ import {
   requestCancelled,
   UNKNOWN,
 } from '../errors.js';
-import type { Listed } from './directory.js';
+import { type Listed, miniAppCaller } from './directory.js';
 
 export const APPROVAL_MS = 5 * 60_000;
 const CONNECTOR_MS = 30_000;
@@ -36,8 +36,6 @@ export interface Outcome {
   content: JsonObject[];
   structuredContent?: JsonObject;
 }
-
-export const clientNameOf = (appId: string): string => `Mini App ${appId}`;
 
 function notDispatched(door: Door, isConnector: boolean, { text, error }: AppErrorReply): MiniAppError {
   const refusal = (toolCode: string): MiniAppError =>
@@ -112,7 +110,7 @@ export async function callTool(host: ApplicationHost, call: ToolCall): Promise<O
     parameters: input,
     // A name means the tool as it is now, and a reference the tool as it was listed.
     inputSchema: door === 'connector' ? tool.capability.inputSchema : undefined,
-    client: clientNameOf(appId),
+    caller: miniAppCaller(appId),
     approvalMs: APPROVAL_MS,
     signal: giveUp.signal,
     onPhase(phase) {

@@ -1,5 +1,6 @@
 import { isPaid } from '../../../host/app.js';
 import type { OfferedCapability } from '../../../host/apps/summaries.js';
+import { type Caller, createCaller } from '../../../host/caller.js';
 import type { ApplicationHost } from '../../../host/host.js';
 import { GENERATE_ID } from '../../../host/images/generation.js';
 import { within } from '../../../host/within.js';
@@ -26,7 +27,11 @@ export interface Listed {
   route: { appId: string; capabilityId: string; internal: boolean };
 }
 
+export const miniAppCaller = (appId: string): Caller =>
+  createCaller({ kind: 'miniapp', identity: appId, name: `Mini App ${appId}` });
+
 async function toolsOf({ host, appId, connectors }: DirectoryOptions, server: string): Promise<Listed[]> {
+  const caller = miniAppCaller(appId);
   const provider = connectors.get(server);
   const listed = async (offered: OfferedCapability): Promise<Listed> => {
     const { id: tool, risk, permission } = offered;
@@ -40,14 +45,14 @@ async function toolsOf({ host, appId, connectors }: DirectoryOptions, server: st
     if (server !== 'images' || !isPaid(risk) || permission === 'deny') {
       return { ...names, capability: offered, route: { appId: server, capabilityId: tool, internal: false } };
     }
-    const own = await host.delegation.service(appId, GENERATE_ID);
+    const own = await host.delegation.service(appId, GENERATE_ID, caller);
     return {
       ...names,
       capability: { ...offered, permission: own.permission },
       route: { appId, capabilityId: GENERATE_ID, internal: true },
     };
   };
-  return Promise.all((await host.capabilities(server)).map(listed));
+  return Promise.all((await host.capabilities(server, caller)).map(listed));
 }
 
 /** The tools of the gateway's other apps. One that is broken or slow to start makes the list partial. */
@@ -57,7 +62,7 @@ export async function listTools(
 ): Promise<{ tools: Listed[]; partial: boolean }> {
   await options.loadApps();
   const servers = options.host
-    .apps()
+    .apps(miniAppCaller(options.appId))
     .map(({ id }) => id)
     .filter((id) => id !== options.appId && wanted(id));
   const lists = await Promise.all(

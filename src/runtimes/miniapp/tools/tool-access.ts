@@ -13,8 +13,8 @@ import type {
 import { invalidArguments, MiniAppError, requestCancelled } from '../errors.js';
 import { connectorGrant, type IsGranted, TOOL_GRANT } from '../grants.js';
 import { unlessCancelled } from '../unless-cancelled.js';
-import { APPROVAL_MS, callTool, clientNameOf, type Outcome } from './calling.js';
-import { type DirectoryOptions, type Listed, listTools } from './directory.js';
+import { APPROVAL_MS, callTool, type Outcome } from './calling.js';
+import { type DirectoryOptions, type Listed, listTools, miniAppCaller } from './directory.js';
 
 const namesShape = z
   .array(z.string())
@@ -87,7 +87,7 @@ export class ToolAccess {
           appId,
           capabilityId: ASK_AHEAD_ID,
           internal: true,
-          client: clientNameOf(appId),
+          caller: miniAppCaller(appId),
           approvalMs: APPROVAL_MS,
           signal,
         },

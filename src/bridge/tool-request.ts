@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Answer, Ask, Question } from '../host/app.js';
 import type { CallOptions } from '../host/call-request.js';
+import type { Caller } from '../host/caller.js';
 import { isRecord } from '../sdk/json.js';
 import type { ToolResult } from './results.js';
 
@@ -8,7 +9,8 @@ type Mode = 'form' | 'url';
 
 /** What a transport knows of the request that a tool answers. */
 export interface ToolRequest
-  extends Pick<CallOptions, 'client' | 'signal' | 'onProgress' | 'traceparent' | 'whenSent'> {
+  extends Pick<CallOptions, 'signal' | 'onProgress' | 'traceparent' | 'delivered'> {
+  caller: Caller;
   /** The kinds of question that the client says it can show. */
   modes?: readonly Mode[];
   /** Puts a question to an older client, within the request. */
@@ -20,14 +22,16 @@ export interface ToolRequest
 /** `taskId` names the call that the question is about, whether or not that is stored. */
 export type AskAbout = (question: Question, withdrawn?: AbortSignal, taskId?: string) => Promise<Answer>;
 
-export interface Caller extends CallOptions {
+/** A call's options, with the ways in which its client can be asked. */
+export interface ClientCall extends CallOptions {
+  caller: Caller;
   ask?: AskAbout;
   modes?: readonly Mode[];
   /** A question ends the client's request, and the answer comes with a new one. */
   parks?: boolean;
 }
 
-export type Work = (caller: Caller) => Promise<ToolResult>;
+export type Work = (call: ClientCall) => Promise<ToolResult>;
 
 export function modesOf(clientCapabilities: unknown): Mode[] {
   const declared = isRecord(clientCapabilities) && clientCapabilities.elicitation;

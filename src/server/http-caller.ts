@@ -1,0 +1,93 @@
+import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
+import { clientName, type Edge } from '../bridge/register.js';
+import { createCaller, cutName } from '../host/caller.js';
+import type { Cancellations } from '../host/cancellations.js';
+import { isRecord } from '../sdk/json.js';
+import { idOf } from './messages.js';
+import { delivered } from './responses.js';
+
+// The older protocol's session id is only a label: nothing is stored for it, so any replica takes it. It carries the
+// client's name, since that protocol sends the name only once.
+const SESSION_HEADER = 'mcp-session-id';
+const SESSION = /^[\da-f-]{36}\.([\w-]{0,600})$/;
+
+/** Who has sent a request, as far as its token tells. */
+export interface Sender {
+  /** The same for each request with this token, and for the tokens that an issuer gives one person. */
+  tokenName: string;
+  cancellations: Cancellations;
+}
+
+const newSessionId = (name = ''): string =>
+  `${randomUUID()}.${Buffer.from(cutName(name)).toString('base64url')}`;
+
+function nameIn({ [SESSION_HEADER]: session, 'user-agent': agent }: IncomingHttpHeaders): string | undefined {
+  const label = SESSION.exec(String(session))?.[1];
+  return clientName({ name: label ? Buffer.from(label, 'base64url').toString() : agent });
+}
+
+const closings = new WeakMap<Socket, AbortSignal>();
+
+/** A caller goes away only with its connection. A signal is costly to make, so its calls share one. */
+function closing(socket: Socket): AbortSignal {
+  const known = closings.get(socket);
+  if (known) return known;
+  const closed = new AbortController();
+  setMaxListeners(0, closed.signal); // a client may send many requests before it reads
+  if (socket.destroyed) closed.abort();
+  else socket.once('close', () => closed.abort());
+  closings.set(socket, closed.signal);
+  return closed.signal;
+}
+
+/** Aborted when the client cancels this request, or its connection closes before the reply. */
+function cancellable(response: ServerResponse, cancellations: Cancellations, key: string): AbortSignal {
+  const cancelled = new AbortController();
+  const close = cancellations.open(key, () => cancelled.abort());
+  if (response.req.socket.destroyed) cancelled.abort();
+  response.once('close', () => {
+    close();
+    if (!response.writableFinished) cancelled.abort();
+  });
+  return cancelled.signal;
+}
+
+const requestKeyOf = ({ tokenName }: Sender, session: unknown, id: unknown): string =>
+  JSON.stringify([tokenName, session, id]);
+
+/** Hands out a session id at `initialize`, and passes a cancellation on to its request. */
+export async function handleSession(
+  message: unknown,
+  response: ServerResponse,
+  sender: Sender,
+): Promise<void> {
+  if (!isRecord(message) || !isRecord(message.params)) return;
+  const { clientInfo, requestId } = message.params;
+  const session = response.req.headers[SESSION_HEADER];
+  if (message.method === 'initialize')
+    response.setHeader(SESSION_HEADER, newSessionId(clientName(clientInfo)));
+  // Without a session, the request with that id may be another window's.
+  if (message.method === 'notifications/cancelled' && session)
+    await sender.cancellations.cancel(requestKeyOf(sender, session, requestId));
+}
+
+/** One caller is a token with a session id or, without one, with a client's name. It has no project. */
+export function httpEdge(message: unknown, response: ServerResponse, sender: Sender): Edge {
+  const { headers, socket } = response.req;
+  const session = headers[SESSION_HEADER];
+  const id = idOf(message);
+  return {
+    callerOf({ name = nameIn(headers) }) {
+      const identity = `${sender.tokenName}\n${session ? `session ${session}` : `named ${name}`}`;
+      return createCaller({ kind: 'mcp', identity, name });
+    },
+    signal:
+      session && id !== null
+        ? cancellable(response, sender.cancellations, requestKeyOf(sender, session, id))
+        : closing(socket),
+    delivered: () => delivered(response),
+  };
+}
