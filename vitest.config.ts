@@ -11,7 +11,7 @@ const ON_BOTH_STORES = [
   'crashes',
   'images',
   'isolation',
-
+  'released-store',
   'remembering',
   'tasks',
   'tickets',
