@@ -33,7 +33,7 @@ describe('nothing runs', () => {
     const box = mailSandbox();
     const agent = await box.stdio('mail');
     const first = await agent.invoke('send', { ...MAIL, approved: true });
-    const again = await agent.invoke('send', MAIL);
+    const again = await agent.invoke('send', { ...MAIL, approved: true });
     const beside = await agent.result('send', MAIL, { approved: true });
     expect([first.status, again.runId, beside.isError]).toEqual(['needs-approval', first.runId, true]);
     expect((await agent.invoke('gatehouse.task', { task: first.runId, wait: 1 })).status).toBe(

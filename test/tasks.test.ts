@@ -213,7 +213,7 @@ test('asking and cancelling hides no earlier run, and no waiting request', async
   const { runId: waiting } = await host.call('demo', 'go', {}, { requestId: 'a' });
   const { runId: withdrawn } = await host.call('demo', 'go', {}, { requestId: 'b' });
   await host.call('demo', 'gatehouse.cancel', { task: withdrawn });
-  expect((await host.call('demo', 'go')).runId).toBe(waiting);
+  expect((await host.approvals.list()).map(({ id }) => id)).toEqual([waiting]);
   await host.call('demo', 'gatehouse.cancel', { task: waiting });
   const { runId } = await host.call('demo', 'go');
   expect((await host.approvals.get(runId)).earlier).toMatchObject({ taskId: ran, outcome: 'success' });
