@@ -1,8 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isJsonObject, type JsonValue } from '../sdk/json.js';
+import { mapScalars } from '../sdk/exact-numbers.js';
+import { isJsonObject, type JsonValue, parseJson, stringifyJson } from '../sdk/json.js';
 import type { AppReply, ContentBlock } from '../sdk/reply.js';
 
+// A model is shown either `structuredContent` or `content`, depending on its client. Servers often give one result
+// in both, so each of the two is built here to hold every piece once.
+
 const MAX_STRUCTURED_BYTES = 64 * 1024; // above this, a second copy would crowd a client's limit on results
+const COMPARED_FIELDS = 16; // keeps many blocks beside many fields from taking quadratic time
+const SHORTEST_MEDIA = 64; // a shorter string may equal a block's by chance, and costs nothing to repeat
 
 export type ToolResult = {
   content: ContentBlock[];
@@ -15,40 +21,85 @@ function textBlock(text: string): ContentBlock {
 }
 
 export function jsonResult(value: object): ToolResult {
-  const json = JSON.stringify(value);
+  const json = stringifyJson(value);
   const fits = Buffer.byteLength(json) <= MAX_STRUCTURED_BYTES;
   return { content: [textBlock(json)], ...(fits && { structuredContent: { ...value } }) };
 }
 
-/** Servers often give one result twice: as JSON text, or as the only field of their structured content. */
-function repeats(text: string, data: JsonValue | undefined): boolean {
-  if (!isJsonObject(data)) return false;
+/** True if the block is one of these values: as it stands, as its text, or as the JSON in its text. */
+function isOneOf(block: ContentBlock, values: unknown[]): boolean {
+  if (values.some((value) => value === block.text || isDeepStrictEqual(value, block))) return true;
+  if (typeof block.text !== 'string' || !/^\s*(?:[[{"\d-]|true|false|null)/.test(block.text)) return false;
   try {
-    return Object.values(data).includes(text) || isDeepStrictEqual(JSON.parse(text), data);
+    const written = parseJson(block.text);
+    return values.some((value) => isDeepStrictEqual(value, written));
   } catch {
     return false;
   }
+}
+
+/** True if `data`, or its only field, is just the content again: the one block, or a list with an item for each. */
+function mirrors(data: JsonValue, content: ContentBlock[]): boolean {
+  const fields = isJsonObject(data) ? Object.values(data) : [];
+  const wholes = fields.length === 1 ? [...fields, data] : [data];
+  const isListOfBlocks = (whole: JsonValue): boolean =>
+    Array.isArray(whole) &&
+    whole.length === content.length &&
+    content.every((block, index) => isOneOf(block, [whole[index]]));
+  return (
+    wholes.some(isListOfBlocks) || (content.length === 1 && content.every((only) => isOneOf(only, wholes)))
+  );
+}
+
+/** Leaves out the text blocks that the reply's own text or data already holds. */
+function withoutRepeatedText(content: ContentBlock[], { text, data }: AppReply): ContentBlock[] {
+  const scalars = new Set<unknown>([text]);
+  mapScalars(data, (scalar) => {
+    scalars.add(scalar);
+    return scalar;
+  });
+  const fields = isJsonObject(data)
+    ? Object.values(data).filter((field) => field && typeof field === 'object')
+    : [];
+  const parts = data === undefined ? [] : [data, ...fields.slice(0, COMPARED_FIELDS)];
+  const isRepeated = (block: ContentBlock): boolean =>
+    scalars.has(block.text) || (parts.length > 0 && isOneOf(block, parts));
+  return content.filter((block) => block.type !== 'text' || !isRepeated(block));
+}
+
+/** An image, a sound or an embedded file must stay a block, so it is the copy in `data` that goes. */
+function withoutRepeatedMedia(data: JsonValue | undefined, content: ContentBlock[]): JsonValue | undefined {
+  const media = new Set(
+    content
+      .flatMap(({ data: bytes, resource }) =>
+        isJsonObject(resource) ? [resource.text, resource.blob] : [bytes],
+      )
+      .filter((body) => typeof body === 'string' && body.length >= SHORTEST_MEDIA),
+  );
+  if (media.size === 0) return data;
+  return mapScalars(data, (scalar) =>
+    media.has(scalar as JsonValue) ? '[in the content that follows]' : scalar,
+  );
 }
 
 /** Clients drop images that come beside `structuredContent`, so a result has one or the other. */
 export function replyResult({ content = [], ...reply }: AppReply): ToolResult {
   const flag = reply.status === 'error' && ({ isError: true } as const);
   if (content.length === 0) return { ...jsonResult(reply), ...flag };
+  const isMirrored = reply.data !== undefined && mirrors(reply.data, content);
+  const unrepeated = isMirrored ? [] : withoutRepeatedText(content, reply);
   if (content.every(({ type }) => type === 'text')) {
-    const said = content.map((block) => String(block.text)).filter((text) => !repeats(text, reply.data));
-    const inlined = jsonResult({
-      ...reply,
-      text: [reply.text, ...said].filter(Boolean).join('\n') || 'See data.',
-    });
+    const said = [reply.text, ...unrepeated.map((block) => String(block.text))];
+    const inlined = jsonResult({ ...reply, text: said.filter(Boolean).join('\n') || 'See data.' });
     // An MCP server's own answer is all in its blocks, and they pass unchanged.
     const unchanged = !reply.text && !flag && { content };
     if (inlined.structuredContent) return { ...inlined, ...unchanged, ...flag };
   }
-  return {
-    content: [
-      textBlock(JSON.stringify({ ...reply, text: reply.text || 'The content follows.' })),
-      ...content,
-    ],
-    ...flag,
+  const blocks = isMirrored ? content : unrepeated;
+  const first = {
+    ...reply,
+    text: reply.text || (blocks.length > 0 ? 'The content follows.' : 'See data.'),
+    data: isMirrored ? undefined : withoutRepeatedMedia(reply.data, blocks),
   };
+  return { content: [textBlock(stringifyJson(first)), ...blocks], ...flag };
 }

@@ -1,3 +1,4 @@
+import { stringifyJson } from '../sdk/json.js';
 import { visible } from '../sdk/visible.js';
 
 const stdout = process.stdout;
@@ -30,7 +31,7 @@ export function inertJson(value: unknown, indent?: number): string {
           .split('')
           .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
           .join('');
-  return `${JSON.stringify(value, null, indent).replace(/[^\0-~]/gu, spell)}\n`;
+  return `${stringifyJson(value, indent).replace(/[^\0-~]/gu, spell)}\n`;
 }
 
 export function printJson(value: unknown): void {

@@ -1,5 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
+import { mapScalars } from '../sdk/exact-numbers.js';
+import { parseJson, stringifyJson } from '../sdk/json.js';
 
 const SHORTEST_SECRET = 8; // anything shorter is a flag or a port, and would blot out ordinary words
 const SECRET_NAME = /key|token|secret|pass|auth|credential|cookie/i;
@@ -39,10 +41,10 @@ class Redactor {
     const known = this.#inherited
       ? this.#longestFirst.concat(this.#inherited.#longestFirst)
       : this.#longestFirst;
-    const json = known.length > 0 ? JSON.stringify(value) : '';
+    const json = known.length > 0 ? stringifyJson(value) : '';
     if (!known.some((secret) => json.includes(secret))) return value;
-    return JSON.parse(json, (key, part) =>
-      typeof part === 'string' && key !== 'appId' ? this.redact(part) : part,
+    return mapScalars(parseJson<T>(json), (part, path) =>
+      typeof part === 'string' && path.at(-1) !== 'appId' ? this.redact(part) : part,
     );
   }
 }

@@ -1,6 +1,6 @@
 import type { AppSchema } from './contract.js';
 import { AppContractError } from './errors.js';
-import { isJsonObject, type JsonValue } from './json.js';
+import { ExactNumber, isJsonObject, type JsonValue, parseJson } from './json.js';
 
 /** A value as it was typed: its text, and whether it stood in double quotes. */
 interface TypedValue {
@@ -54,22 +54,23 @@ function valueLength(source: string, key: string): number {
 }
 
 function unquote(written: string, key: string): TypedValue {
-  const text = parseJson(written.replaceAll('\n', '\\n').replaceAll('\r', '\\r').replaceAll('\t', '\\t'));
+  const text = tryParse(written.replaceAll('\n', '\\n').replaceAll('\r', '\\r').replaceAll('\t', '\\t'));
   if (typeof text === 'string') return { text, quoted: true };
   return refuseCommand(
     `The value of "${key}" is not a valid string. Inside quotes, write \\\\ for \\ and \\" for ".`,
   );
 }
 
-function parseJson(text: string): JsonValue | undefined {
+function tryParse(text: string): JsonValue | undefined {
   try {
-    return JSON.parse(text);
+    return parseJson<JsonValue>(text);
   } catch {
     return undefined;
   }
 }
 
 function typeOf(value: JsonValue): string {
+  if (value instanceof ExactNumber) return 'number';
   return value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
 }
 
@@ -88,6 +89,6 @@ function mayBe(type: string, schema: JsonValue | undefined): boolean {
 export function convertValue(inputSchema: AppSchema, key: string, { text, quoted }: TypedValue): JsonValue {
   const schema = isJsonObject(inputSchema.properties) ? inputSchema.properties[key] : undefined;
   if (quoted && mayBe('string', schema)) return text;
-  const value = parseJson(text);
+  const value = tryParse(text);
   return value !== undefined && mayBe(typeOf(value), schema) ? value : text;
 }

@@ -1,6 +1,6 @@
 import { assertCommandKey, convertValue, readPairs, refuseCommand } from './command-values.js';
 import type { AppCapability, AppInvocationContract, AppSchema } from './contract.js';
-import { assertJsonObject, asText, isJsonObject, type JsonObject } from './json.js';
+import { assertJsonObject, asText, isJsonObject, type JsonObject, stringifyJson } from './json.js';
 import { unknownCapability } from './nearest.js';
 import type { AppCommandReply } from './reply.js';
 import { validateAppValue } from './schema.js';
@@ -99,7 +99,7 @@ export function parseAppCommand(contract: Contract, input: string): ParsedAppCom
 export function writeAppCommand(abilityId: string, parameters: JsonObject): string {
   const pairs = Object.entries(parameters).filter(([, value]) => value !== undefined);
   for (const [key] of pairs) assertCommandKey(key);
-  const command = [abilityId, ...pairs.map(([key, value]) => `${key}=${JSON.stringify(value)}`)].join(' ');
+  const command = [abilityId, ...pairs.map(([key, value]) => `${key}=${stringifyJson(value)}`)].join(' ');
   assertLength(command);
   return command;
 }

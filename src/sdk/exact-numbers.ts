@@ -1,19 +1,16 @@
-// JavaScript rounds a number such as 1234567890123456789, and Node 20 has no `JSON.rawJSON`. So such a number
-// passes through `JSON.parse` and `JSON.stringify` masked, as a string that starts with a random mark.
-// The mark never leaves this process, so no string from outside can pass for a number.
+// JavaScript rounds a number such as 1234567890123456789, and Node 20 has no `JSON.rawJSON`. So such a number is
+// kept as an `ExactNumber`, and is masked as a string while it passes through `JSON.parse` or `JSON.stringify`.
 
-const MARK = `number-${crypto.getRandomValues(new Uint32Array(4)).join('-')}:`;
-const MASKED = new RegExp(`"${MARK}([^"]+)"`, 'g');
-const NUMBER = /-?\d+(?:\.\d+)?(?:e[+-]?\d+)?/iy;
+const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[+-]?\d+)?/iy;
 const [QUOTE, BACKSLASH, MINUS, ZERO, NINE] = [0x22, 0x5c, 0x2d, 0x30, 0x39];
 
 /** Every decimal of up to 15 digits comes back unchanged from a JavaScript number. */
-export const SAFE_DIGITS = 15;
+const SAFE_DIGITS = 15;
 
 /** Set while `writeExactly` runs. */
-let writing: { masked: boolean } | undefined;
+let writing: NumberMask | undefined;
 
-/** A JSON number that JavaScript would change, kept as it was written. Only `parseJson` makes one. */
+/** A JSON number that JavaScript would change, kept as it was written. */
 export class ExactNumber {
   readonly text: string;
 
@@ -27,21 +24,57 @@ export class ExactNumber {
 
   /** A plain `JSON.stringify`, such as an embedding program's, gets the nearest JavaScript number. */
   toJSON(): string | number {
-    if (!writing) return Number(this.text);
-    writing.masked = true;
-    return MARK + this.text;
+    return writing ? writing.mask(this.text) : Number(this.text);
   }
 }
 
+/** Replaces the strings, numbers, booleans and nulls in a JSON value. Only the parts that change are copied. */
+export function mapScalars<Value>(
+  value: Value,
+  replace: (scalar: unknown, path: readonly string[]) => unknown,
+): Value {
+  const path: string[] = [];
+  const visit = (part: unknown): unknown => {
+    if (typeof part !== 'object' || part === null || part instanceof ExactNumber) return replace(part, path);
+    let copy: object | undefined;
+    for (const key of Object.keys(part)) {
+      const child: unknown = Reflect.get(part, key);
+      path.push(key);
+      const replaced = visit(child);
+      path.pop();
+      if (Object.is(replaced, child)) continue;
+      copy ??= Array.isArray(part) ? [...part] : { ...part };
+      Reflect.set(copy, key, replaced);
+    }
+    return copy ?? part;
+  };
+  return visit(value) as Value;
+}
+
+/** Has the nearest JavaScript number in place of each `ExactNumber`. Without any, it is the same value. */
+export function rounded<Value>(value: Value): Value {
+  return mapScalars(value, (scalar) => (scalar instanceof ExactNumber ? Number(scalar.text) : scalar));
+}
+
 /** A number's digits without its sign, point, exponent and outer zeros. */
-export function significantDigits(number: string): string {
+function significantDigits(number: string): string {
   return /[1-9](?:\d*[1-9])?/.exec(number.replace(/e.*/i, '').replace('.', ''))?.[0] ?? '';
 }
 
 /** True if JavaScript writes this number back with the same value, though perhaps in another form. */
-export function keepsValue(number: string): boolean {
+function keepsValue(number: string): boolean {
   const nearest = Number(number);
   return Number.isFinite(nearest) && significantDigits(String(nearest)) === significantDigits(number);
+}
+
+/**
+ * True if JavaScript code can be trusted with this number. An integer beyond 2^53 that is written with all its
+ * digits, such as 1234567890123456800, is most likely an id that was already rounded.
+ */
+export function fitsJavaScript(number: number | ExactNumber): boolean {
+  if (typeof number === 'number' && Math.abs(number) <= Number.MAX_SAFE_INTEGER) return true;
+  const text = String(number);
+  return keepsValue(text) && (text.includes('e') || significantDigits(text).length <= SAFE_DIGITS);
 }
 
 function survivesParsing(number: string): boolean {
@@ -61,47 +94,81 @@ function endOfString(json: string, start: number): number {
   return json.length;
 }
 
-/** Masks the numbers in valid JSON text that `JSON.parse` would change. Without any, returns the same text. */
-export function maskNumbers(json: string): string {
-  let masked = '';
-  let copied = 0;
-  for (let at = 0; at < json.length; ) {
-    const code = json.charCodeAt(at);
-    if (code === QUOTE) at = endOfString(json, at);
-    else if (code !== MINUS && (code < ZERO || code > NINE)) at++;
-    else {
-      NUMBER.lastIndex = at;
-      const number = NUMBER.exec(json)?.[0] ?? '0';
-      if (!survivesParsing(number)) {
-        masked += `${json.slice(copied, at)}"${MARK}${number}"`;
-        copied = at + number.length;
-      }
-      at += number.length;
-    }
-  }
-  return copied === 0 ? json : masked + json.slice(copied);
-}
+/**
+ * Turns exact numbers into strings that start with a random mark, and back. Each mask has a mark of its own,
+ * which nobody else gets to see, so no other string can pass for a number.
+ */
+export class NumberMask {
+  #mark?: string;
 
-function revive(_key: string, value: unknown): unknown {
-  const isMasked = typeof value === 'string' && value.startsWith(MARK);
-  return isMasked ? new ExactNumber(value.slice(MARK.length)) : value;
+  /** False until a number was masked. Until then, unmasking costs nothing. */
+  get isUsed(): boolean {
+    return this.#mark !== undefined;
+  }
+
+  mask(number: string): string {
+    this.#mark ??= `${crypto.getRandomValues(new Uint32Array(4)).join('-')}:`;
+    return this.#mark + number;
+  }
+
+  /** For JSON text on its way to `JSON.parse`. Without an exact number, it is the same text. */
+  maskText(json: string): string {
+    let masked = '';
+    let copied = 0;
+    for (let at = 0; at < json.length; ) {
+      const code = json.charCodeAt(at);
+      if (code === QUOTE) at = endOfString(json, at);
+      else if (code !== MINUS && (code < ZERO || code > NINE)) at++;
+      else {
+        NUMBER.lastIndex = at;
+        const number = NUMBER.exec(json)?.[0] ?? '0'; // a stray "-" is skipped, and left to the parser
+        if (!survivesParsing(number)) {
+          masked += `${json.slice(copied, at)}"${this.mask(number)}"`;
+          copied = at + number.length;
+        }
+        at += number.length;
+      }
+    }
+    return copied === 0 ? json : masked + json.slice(copied);
+  }
+
+  /** For what `JSON.parse` made of masked text. */
+  unmaskValue<Value>(value: Value): Value {
+    const mark = this.#mark;
+    if (!mark) return value;
+    return mapScalars(value, (scalar) =>
+      typeof scalar === 'string' && scalar.startsWith(mark)
+        ? new ExactNumber(scalar.slice(mark.length))
+        : scalar,
+    );
+  }
+
+  /** For a value on its way to `JSON.stringify`. */
+  maskValue<Value>(value: Value): Value {
+    return mapScalars(value, (scalar) => (scalar instanceof ExactNumber ? this.mask(scalar.text) : scalar));
+  }
+
+  /** For what `JSON.stringify` made of a masked value. */
+  unmaskText(json: string): string {
+    return this.#mark ? json.replace(new RegExp(`"${this.#mark}([^"]+)"`, 'g'), '$1') : json;
+  }
 }
 
 /** `JSON.parse`, except that a number that it would change becomes an `ExactNumber`. */
 export function parseJson<Value = unknown>(json: string): Value {
-  const value: Value = JSON.parse(json);
-  const masked = maskNumbers(json);
-  return masked === json ? value : JSON.parse(masked, revive);
+  const value: Value = JSON.parse(json); // first, so that an error speaks of the text as it was written
+  const mask = new NumberMask();
+  const masked = mask.maskText(json);
+  return mask.isUsed ? mask.unmaskValue(JSON.parse(masked)) : value;
 }
 
 /** Runs a JSON writer that honours `toJSON`, and has it write each `ExactNumber` as it was read. */
 export function writeExactly(write: () => string): string {
   const outer = writing;
-  const current = { masked: false };
-  writing = current;
+  const mask = new NumberMask();
+  writing = mask;
   try {
-    const json = write();
-    return current.masked ? json.replace(MASKED, '$1') : json;
+    return mask.unmaskText(write());
   } finally {
     writing = outer;
   }

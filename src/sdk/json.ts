@@ -1,20 +1,24 @@
 import { AppContractError } from './errors.js';
-import { ExactNumber, stringifyJson } from './exact-numbers.js';
+import { ExactNumber, fitsJavaScript, mapScalars, stringifyJson } from './exact-numbers.js';
 
 export { ExactNumber, parseJson, stringifyJson } from './exact-numbers.js';
 
+/** In what an MCP client or server sent, a `number` may be an `ExactNumber`. A module never gets one. */
 export type JsonValue = null | boolean | number | string | JsonValue[] | JsonObject;
 export type JsonObject = { [key: string]: JsonValue };
 
 export const MAX_DEPTH = 64;
 export const MAX_MESSAGE_BYTES = 8 * 1024 * 1024;
 
-type Path = (string | number)[];
+type Path = readonly (string | number)[];
+
+/** True for an array or an object, and false for a scalar, which an `ExactNumber` is. */
+export function isContainer(value: unknown): value is object {
+  return typeof value === 'object' && value !== null && !(value instanceof ExactNumber);
+}
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
-  return (
-    typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof ExactNumber)
-  );
+  return isContainer(value) && !Array.isArray(value);
 }
 
 export function isJsonObject(value: JsonValue | undefined): value is JsonObject {
@@ -32,12 +36,35 @@ export function pointer(path: readonly PropertyKey[]): string {
 }
 
 export function nestsDeeperThan(levels: number, value: unknown): boolean {
-  if (typeof value !== 'object' || value === null || value instanceof ExactNumber) return false;
+  if (!isContainer(value)) return false;
   return levels === 0 || Object.values(value).some((child) => nestsDeeperThan(levels - 1, child));
 }
 
-/** Refuses whatever would not be the same after a trip through JSON text. */
+/** Gives the value with JavaScript numbers only, and refuses a number that JavaScript cannot hold. */
+export function withJavaScriptNumbers<Value>(value: Value, what: string): Value {
+  return mapScalars(value, (scalar, path) => {
+    if (typeof scalar !== 'number' && !(scalar instanceof ExactNumber)) return scalar;
+    return fitsJavaScript(scalar) ? Number(scalar) : refuseNumber(path, what);
+  });
+}
+
+function refuseNumber(path: Path, what: string): never {
+  const problem = `${pointer(path)} is a number that cannot be held exactly. Send it as a string.`;
+  refuse(`${what}: ${problem}`, path, 'safeInteger');
+}
+
+/** Refuses whatever would not be the same after a trip through `JSON.stringify` and `JSON.parse`. */
 export function assertJsonObject(value: unknown, what: string): asserts value is JsonObject {
+  assertPayload(value, what);
+  mapScalars(value, (scalar, path) =>
+    scalar instanceof ExactNumber || (typeof scalar === 'number' && !fitsJavaScript(scalar))
+      ? refuseNumber(path, what)
+      : scalar,
+  );
+}
+
+/** Refuses whatever would not be the same after a trip through `stringifyJson` and `parseJson`. */
+export function assertPayload(value: unknown, what: string): asserts value is JsonObject {
   if (!isRecord(value)) refuse(`${what} must be a JSON object.`, [], 'type');
   if (nestsDeeperThan(MAX_DEPTH, value)) {
     throw new AppContractError('LIMIT_EXCEEDED', `${what}: nesting is limited to ${MAX_DEPTH} levels.`, {
@@ -47,8 +74,12 @@ export function assertJsonObject(value: unknown, what: string): asserts value is
   assertExact(value, [], what);
 }
 
-function assertExact(value: unknown, path: Path, what: string): void {
-  if (value === null || typeof value === 'boolean') return;
+function assertExact(value: unknown, path: (string | number)[], what: string): void {
+  if (value === null || typeof value === 'boolean' || value instanceof ExactNumber) return;
+  if (typeof value === 'number') {
+    if (Number.isFinite(value)) return;
+    refuseNumber(path, what);
+  }
   if (typeof value === 'string') {
     if (value.isWellFormed()) return;
     refuse(
@@ -56,11 +87,6 @@ function assertExact(value: unknown, path: Path, what: string): void {
       path,
       'wellFormed',
     );
-  }
-  if (typeof value === 'number') {
-    if (Math.abs(value) <= Number.MAX_SAFE_INTEGER) return;
-    const problem = `${pointer(path)} is a number that cannot be held exactly. Send it as a string.`;
-    refuse(`${what}: ${problem}`, path, 'safeInteger');
   }
   for (const [key, child] of childrenOf(value, path, what)) {
     assertExact(key, path, what);

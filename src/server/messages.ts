@@ -1,5 +1,5 @@
 import { messageOf } from '../sdk/errors.js';
-import { isRecord, MAX_DEPTH, nestsDeeperThan } from '../sdk/json.js';
+import { isRecord, MAX_DEPTH, nestsDeeperThan, parseJson } from '../sdk/json.js';
 
 const PARSE_ERROR = -32700;
 export const INVALID_REQUEST = -32600;
@@ -38,7 +38,7 @@ function nestsTooDeep(message: unknown): boolean {
 export function parseMessage(bytes: Uint8Array): { message: unknown } | { refusal: RpcError } {
   let message: unknown;
   try {
-    message = JSON.parse(utf8.decode(bytes));
+    message = parseJson(utf8.decode(bytes));
   } catch (error) {
     // The parser's own message may quote the input.
     const position = /position \d+/.exec(messageOf(error))?.[0];

@@ -1,5 +1,6 @@
 import express, { type Express, type NextFunction, type Request, type Response, Router } from 'express';
 import { AppContractError, type Diagnostic, messageOf } from '../sdk/errors.js';
+import { stringifyJson } from '../sdk/json.js';
 import { approvalRoutes } from './api/approvals.js';
 import { appRoutes } from './api/apps.js';
 import { eventRoutes } from './api/events.js';
@@ -112,7 +113,12 @@ export async function createWeb(authenticate: Authenticate, options: WebOptions)
     }
   }
 
-  return express()
+  const app = express();
+  // Express's own would round the numbers in a payload.
+  app.response.json = function (this: Response, body: unknown) {
+    return this.type('json').send(stringifyJson(body));
+  };
+  return app
     .disable('x-powered-by')
     .disable('etag')
     .use((_request, response, next) => {

@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { AppCapability } from '../../sdk/contract.js';
-import { assertJsonObject, type JsonObject } from '../../sdk/json.js';
+import { assertPayload, type JsonObject } from '../../sdk/json.js';
 import type { AppReply } from '../../sdk/reply.js';
-import { type Drafts, draftOf, editableJson, parseJson, valuesOf } from '../forms/drafts.js';
+import { type Drafts, draftOf, editableJson, parseTyped, valuesOf } from '../forms/drafts.js';
 import { FieldInput } from '../forms/field-input.js';
 import { type Field, fieldsOf } from '../forms/fields.js';
 import { Notice, Problem } from '../parts/notice.js';
@@ -55,8 +55,8 @@ export function TryForm({
 
   function parameters(): JsonObject {
     if (json === undefined) return valuesOf(fields, drafts, base);
-    const parsed = parseJson(json, 'The text');
-    assertJsonObject(parsed, 'The parameters');
+    const parsed = parseTyped(json, 'The text');
+    assertPayload(parsed, 'The parameters');
     return parsed;
   }
 

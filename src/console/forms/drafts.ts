@@ -1,5 +1,5 @@
 import { messageOf } from '../../sdk/errors.js';
-import { assertJsonObject, type JsonObject, type JsonValue } from '../../sdk/json.js';
+import { assertPayload, type JsonObject, type JsonValue, parseJson, stringifyJson } from '../../sdk/json.js';
 import { visible } from '../../sdk/visible.js';
 import type { Field } from './fields.js';
 
@@ -13,14 +13,14 @@ export function editableJson(value: JsonValue): string {
       .split('')
       .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
       .join('');
-  return JSON.stringify(value, null, 2).replace(/[^\n -~]/gu, (character) =>
+  return stringifyJson(value, 2).replace(/[^\n -~]/gu, (character) =>
     visible(character) === character ? character : escaped(character),
   );
 }
 
-export function parseJson(text: string, what: string): JsonValue {
+export function parseTyped(text: string, what: string): JsonValue {
   try {
-    return JSON.parse(text);
+    return parseJson(text);
   } catch (cause) {
     throw new Error(`${what} is not valid JSON. ${messageOf(cause)}`, { cause });
   }
@@ -29,18 +29,24 @@ export function parseJson(text: string, what: string): JsonValue {
 export function draftOf({ kind, key }: Field, values: JsonObject): string {
   const value = Object.hasOwn(values, key) ? values[key] : undefined;
   if (value === undefined) return '';
-  if (kind === 'choice') return JSON.stringify(value);
+  if (kind === 'choice') return stringifyJson(value);
   if (kind === 'lines' && Array.isArray(value)) return value.join('\n');
   return kind === 'json' ? editableJson(value) : String(value);
+}
+
+/** People also type +5, 007 and .5, which JSON does not allow. `Number` would round a long one. */
+function parseNumber(draft: string, label: string): JsonValue {
+  const parts = /^(?:\+|(-))?(?=\.?\d)(\d*)(?:\.(\d*))?(e[+-]?\d+)?$/i.exec(draft.trim());
+  if (!parts) throw new Error(`"${label}" must be a number.`);
+  const [, sign = '', whole = '', fraction, exponent = ''] = parts;
+  return parseJson(`${sign}${whole.replace(/^0+/, '') || 0}${fraction ? `.${fraction}` : ''}${exponent}`);
 }
 
 function parseDraft({ kind, label, keepsEmpty }: Field, draft: string): JsonValue | undefined {
   if (kind === 'line' || kind === 'text') return draft || keepsEmpty ? draft : undefined;
   if (kind === 'lines') return draft || keepsEmpty ? draft.split('\n').filter(Boolean) : undefined;
   if (!draft.trim()) return undefined;
-  if (kind !== 'number') return parseJson(draft, `"${label}"`);
-  if (Number.isFinite(Number(draft))) return Number(draft);
-  throw new Error(`"${label}" must be a number.`);
+  return kind === 'number' ? parseNumber(draft, label) : parseTyped(draft, `"${label}"`);
 }
 
 /** `base` with the drafts laid over it. A field that was not touched keeps its value exactly. */
@@ -54,6 +60,6 @@ export function valuesOf(fields: Field[], drafts: Drafts, base: JsonObject = {})
     else merged.set(field.key, value);
   }
   const values = Object.fromEntries(merged);
-  assertJsonObject(values, 'The form');
+  assertPayload(values, 'The form');
   return values;
 }

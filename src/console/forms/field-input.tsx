@@ -1,5 +1,6 @@
 import type { TargetedEvent, VNode } from 'preact';
 import { useId } from 'preact/hooks';
+import { stringifyJson } from '../../sdk/json.js';
 import { visibleLine } from '../../sdk/visible.js';
 import { Text } from '../parts/text.js';
 import type { FieldKind, FieldProps } from './fields.js';
@@ -27,7 +28,7 @@ function Control({
       <select {...common} disabled={readOnly}>
         <option value="">{required ? 'Choose…' : 'Default'}</option>
         {choices.map(({ value, label }) => (
-          <option key={JSON.stringify(value)} value={JSON.stringify(value)}>
+          <option key={stringifyJson(value)} value={stringifyJson(value)}>
             {visibleLine(label)}
           </option>
         ))}

@@ -1,5 +1,5 @@
 import type { AppConfiguration } from '../../sdk/contract.js';
-import { isJsonObject, type JsonObject, type JsonValue } from '../../sdk/json.js';
+import { ExactNumber, isJsonObject, type JsonObject, type JsonValue, stringifyJson } from '../../sdk/json.js';
 import { visible, visibleLine } from '../../sdk/visible.js';
 
 export type FieldKind = 'line' | 'text' | 'number' | 'choice' | 'switch' | 'lines' | 'json';
@@ -36,7 +36,7 @@ const SHORT = 200;
 
 const textOf = (value: JsonValue | undefined): string | undefined =>
   typeof value === 'string' ? value : undefined;
-const plainly = (value: JsonValue): string => textOf(value) ?? JSON.stringify(value);
+const plainly = (value: JsonValue): string => textOf(value) ?? stringifyJson(value);
 const isPlainLine = (value: JsonValue): boolean => typeof value === 'string' && visibleLine(value) === value;
 
 function choicesOf(schema: JsonObject, options: (string | Choice)[] | undefined): Choice[] {
@@ -60,7 +60,7 @@ function fitting(kind: FieldKind, value: JsonValue | undefined, choices: Choice[
   if (value === undefined) return kind;
   if (kind === 'line' && isPlainLine(value)) return kind;
   const fits = {
-    number: typeof value === 'number',
+    number: typeof value === 'number' || value instanceof ExactNumber,
     switch: typeof value === 'boolean',
     choice: choices.some((choice) => choice.value === value),
     lines: Array.isArray(value) && value.every((item) => item !== '' && isPlainLine(item)),

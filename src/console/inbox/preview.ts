@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../sdk/json.js';
+import { isContainer, type JsonObject } from '../../sdk/json.js';
 import { counted } from '../parts/quantities.js';
 
 const LONGEST = 120;
@@ -8,7 +8,7 @@ export function previewOf(payload: JsonObject): string {
   const hints = Object.entries(payload).flatMap(([key, value]) => {
     if (Array.isArray(value)) return `${key}: ${counted(value.length, 'item')}`;
     if (typeof value === 'string') return value.slice(0, LONGEST).replaceAll(/\n+/g, ' ') || [];
-    return typeof value === 'object' ? [] : `${key}: ${value}`;
+    return value === null || isContainer(value) ? [] : `${key}: ${value}`;
   });
   return hints.join(' · ').slice(0, LONGEST).toWellFormed();
 }

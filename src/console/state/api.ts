@@ -1,4 +1,5 @@
 import { AppContractError } from '../../sdk/errors.js';
+import { parseJson, stringifyJson } from '../../sdk/json.js';
 import type { ApiError } from '../../server/web.js';
 import { namedAccount } from './account.js';
 import { dropToken, token } from './session.js';
@@ -45,7 +46,7 @@ export async function request(
 }
 
 export async function get<T>(address: string): Promise<T> {
-  return (await request(address)).json();
+  return parseJson(await (await request(address)).text());
 }
 
 export async function send<T>(
@@ -54,5 +55,6 @@ export async function send<T>(
   body?: object,
   bearer = token.value,
 ): Promise<T> {
-  return (await request(address, { method, body: body && JSON.stringify(body) }, bearer)).json();
+  const response = await request(address, { method, body: body && stringifyJson(body) }, bearer);
+  return parseJson(await response.text());
 }

@@ -1,3 +1,4 @@
+import { parseJson } from '../../sdk/json.js';
 import type { ConsoleEvent } from '../../server/api/events.js';
 import { request } from './api.js';
 
@@ -18,7 +19,7 @@ export async function readEvents(stop: AbortSignal, onEvent: (event: ConsoleEven
       const lines = (unfinished + chunk.value).split('\n');
       unfinished = lines.pop() ?? '';
       const newest = lines.at(-1); // each line holds the whole state
-      if (newest) onEvent(JSON.parse(newest));
+      if (newest) onEvent(parseJson(newest));
     }
   } finally {
     clearTimeout(watch);

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import type { JsonObject, JsonValue } from '../../sdk/json.js';
+import { type JsonObject, type JsonValue, stringifyJson } from '../../sdk/json.js';
 import { counted, numeral } from '../parts/quantities.js';
 import { Scroller } from '../parts/scroller.js';
 import { SearchBox } from '../parts/search-box.js';
@@ -21,7 +21,7 @@ function matching(records: JsonObject[], search: string): [number, JsonObject][]
   const wanted = JSON.stringify(search.toLowerCase()).slice(1, -1);
   const all = [...records.entries()];
   return wanted
-    ? all.filter(([, record]) => JSON.stringify(Object.values(record)).toLowerCase().includes(wanted))
+    ? all.filter(([, record]) => stringifyJson(Object.values(record)).toLowerCase().includes(wanted))
     : all;
 }
 

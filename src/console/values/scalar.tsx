@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { JsonValue } from '../../sdk/json.js';
+import { isContainer, type JsonValue } from '../../sdk/json.js';
 import { Text } from '../parts/text.js';
 import { LongText } from './long-text.js';
 
@@ -8,7 +8,7 @@ const ONE_LINE = 140;
 /** A string is always quoted or boxed, and nothing else ever is. */
 export function Scalar({ value }: { value: JsonValue }): VNode {
   if (typeof value !== 'string') {
-    if (typeof value !== 'object' || value === null) return <span class="literal">{String(value)}</span>;
+    if (!isContainer(value)) return <span class="literal">{String(value)}</span>;
     return <span class="nothing">{Array.isArray(value) ? 'empty list' : 'no fields'}</span>;
   }
   if (value.length > ONE_LINE || value.includes('\n')) {

@@ -1,10 +1,10 @@
-import { isJsonObject, type JsonObject, type JsonValue } from '../../sdk/json.js';
+import { isContainer, isJsonObject, type JsonObject, type JsonValue } from '../../sdk/json.js';
 
 const MOST_COLUMNS = 8;
 const MOST_NODES = 5000; // drawn without a pause that anybody notices
 
 export function hasParts(value: JsonValue): boolean {
-  return typeof value === 'object' && value !== null && Object.keys(value).length > 0;
+  return isContainer(value) && Object.keys(value).length > 0;
 }
 
 export function imageDigestOf({ sha256, mediaType }: JsonObject): string | undefined {
@@ -24,7 +24,7 @@ export function columnsOf(items: JsonValue[]): string[] | undefined {
 }
 
 function sizeOf(value: JsonValue): number {
-  if (typeof value !== 'object' || value === null) return 1;
+  if (!isContainer(value)) return 1;
   return Object.values(value).reduce<number>((sum, child) => sum + sizeOf(child), 1);
 }
 

@@ -5,7 +5,7 @@ import type { AppContext, AppDefinition, CapabilityDefinition } from '../../sdk/
 import { AppContractError } from '../../sdk/errors.js';
 import { IMAGE_PERMISSION } from '../../sdk/images.js';
 import { type Input, readInput } from '../../sdk/input.js';
-import { assertJsonObject, type JsonObject } from '../../sdk/json.js';
+import { assertJsonObject, type JsonObject, withJavaScriptNumbers } from '../../sdk/json.js';
 import type { Capability, HostedApp } from '../app.js';
 import { bounded } from '../bounded.js';
 import { digestOf } from '../digest.js';
@@ -61,7 +61,8 @@ function moduleCapability(app: AppDefinition, id: string, definition: Capability
     risk: declaration.requiresConfirmation ? 'confirm' : 'plain',
     definition: digestOf([app.version, declaration]),
     async prepare(parameters, context) {
-      const parsed = await bounded(input.schema, () => input.parse(parameters));
+      const given = withJavaScriptNumbers(parameters, 'The parameters');
+      const parsed = await bounded(input.schema, () => input.parse(given));
       const payload = steps.prepare ? await steps.prepare(parsed, context) : parsed;
       assertJsonObject(payload, `The payload that ${app.id}/${id} made of the parameters`);
       return { payload };

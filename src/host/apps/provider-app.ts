@@ -2,7 +2,7 @@ import { assertShape } from '../../sdk/catalog.js';
 import { withOptionalTask, writeAppCommand } from '../../sdk/commands.js';
 import type { AppCapability, RegisteredApp } from '../../sdk/contract.js';
 import { AppContractError, messageOf } from '../../sdk/errors.js';
-import type { JsonObject } from '../../sdk/json.js';
+import { type JsonObject, withJavaScriptNumbers } from '../../sdk/json.js';
 import type { AppCommandReply } from '../../sdk/reply.js';
 import { type AppTask, appTaskSchema } from '../../sdk/tasks.js';
 import type { Capability, HostedApp, Prepared } from '../app.js';
@@ -77,7 +77,8 @@ function providerCapability(
     risk: requiresConfirmation ? 'confirm' : 'plain',
     definition: digestOf([manifest.version, declaration]),
     checkSubject: executesApproved ? checkSubject : undefined,
-    async prepare(payload, _context, { typed }) {
+    async prepare(parameters, _context, { typed }) {
+      const payload = withJavaScriptNumbers(parameters, 'The parameters');
       const schema = typed && !requiresConfirmation ? withOptionalTask(inputSchema) : inputSchema;
       validateBounded(schema, payload);
       if (!executesApproved) writeAppCommand(id, payload); // refuses now what the grammar cannot carry

@@ -7,10 +7,12 @@ import {
   SSEClientTransport,
   SseError,
   StreamableHTTPClientTransport,
+  type StreamableHTTPClientTransportOptions,
   type TransportSendOptions,
 } from '@modelcontextprotocol/client';
 import type { RemoteServer } from '../../sdk/server-entry.js';
 import { patientFetch } from './fetch.js';
+import { withExactNumbers } from './numbers.js';
 import { type Dial, inPlaceOfAnswer, NO_ANSWER, olderFirst, type Wire } from './wire.js';
 
 /** The SDK leaves a request whose stream ended to its timeout. The client ignores this error once it has the answer. */
@@ -39,13 +41,18 @@ const fetchAnswer: FetchLike = async (url, init) => {
   throw new Error('it accepted the request, and gave no answer');
 };
 
+function streamableWire(url: string, options: StreamableHTTPClientTransportOptions): Wire {
+  return withExactNumbers(fetchAnswer, (fetch) => new StreamableWire(new URL(url), { ...options, fetch }));
+}
+
 export function dialHttp({ url, headers, sse }: RemoteServer, authProvider?: AuthProvider): Dial {
-  const options = { requestInit: { headers }, authProvider, fetch: patientFetch };
-  const older = (): Wire => new SseWire(new URL(url), options);
+  const options = { requestInit: { headers }, authProvider };
+  const older = (): Wire =>
+    withExactNumbers(patientFetch, (fetch) => new SseWire(new URL(url), { ...options, fetch }));
   return async (handshake) => {
     if (sse) return handshake(older(), 'legacy');
     try {
-      return await handshake(new StreamableWire(new URL(url), { ...options, fetch: fetchAnswer }), 'auto');
+      return await handshake(streamableWire(url, options), 'auto');
     } catch (error) {
       if (!(error instanceof SdkHttpError) || ![400, 404, 405].includes(error.status)) throw error;
       return handshake(older(), 'legacy').catch(() => Promise.reject(error));
@@ -55,5 +62,5 @@ export function dialHttp({ url, headers, sse }: RemoteServer, authProvider?: Aut
 
 /** For an endpoint that was most likely written without an SDK. */
 export function dialHandWritten({ url, headers }: Pick<RemoteServer, 'url' | 'headers'>): Dial {
-  return olderFirst(() => new StreamableWire(new URL(url), { requestInit: { headers }, fetch: fetchAnswer }));
+  return olderFirst(() => streamableWire(url, { requestInit: { headers } }));
 }

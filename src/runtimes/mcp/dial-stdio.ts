@@ -1,9 +1,10 @@
 import { type JSONRPCMessage, ProtocolErrorCode } from '@modelcontextprotocol/client';
 import { LineSplitter } from '../../host/lines.js';
 import type { Secrets } from '../../host/secrets.js';
-import { isRecord, MAX_MESSAGE_BYTES } from '../../sdk/json.js';
+import { isRecord, MAX_MESSAGE_BYTES, parseJson, stringifyJson } from '../../sdk/json.js';
 import type { LocalServer } from '../../sdk/server-entry.js';
 import { Child } from '../process/child.js';
+import { roundProtocolNumbers } from './numbers.js';
 import { type Dial, inPlaceOfAnswer, NO_ANSWER, OVERSIZED, olderFirst, type Wire } from './wire.js';
 
 const LEAVE_MS = 500; // a client gives the gateway itself only about 2 s
@@ -37,7 +38,7 @@ class ChildWire implements Wire {
 
   async send(message: JSONRPCMessage): Promise<void> {
     // Waking the server costs more than all else in a call, so the messages of one turn go out together.
-    if (this.#outgoing.push(`${JSON.stringify(message)}\n`) === 1) setImmediate(this.#flush);
+    if (this.#outgoing.push(`${stringifyJson(message)}\n`) === 1) setImmediate(this.#flush);
   }
 
   close(): Promise<void> {
@@ -61,7 +62,7 @@ class ChildWire implements Wire {
   #receive(line: string): void {
     const from = line.trimStart().startsWith('{') ? 0 : line.search(/\{\s*"(?:jsonrpc|result|id)"/);
     const message = from < 0 ? undefined : readMessage(line.slice(from));
-    if (message) this.onmessage?.(message);
+    if (message) this.onmessage?.(roundProtocolNumbers(message));
     else this.#child.note(`${line}\n`, this.#child.process.stdout);
   }
 }
@@ -71,7 +72,7 @@ function readMessage(line: string): JSONRPCMessage | undefined {
   if (!line.includes('"jsonrpc"')) return undefined;
   let value: unknown;
   try {
-    value = JSON.parse(line);
+    value = parseJson(line);
   } catch {
     return undefined;
   }

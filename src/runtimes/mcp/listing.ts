@@ -5,7 +5,8 @@ import { bounded } from '../../host/bounded.js';
 import { sha256 } from '../../host/digest.js';
 import { RESERVED_PREFIX } from '../../sdk/catalog.js';
 import { declareCapability } from '../../sdk/contract.js';
-import { isJsonObject, type JsonObject, type JsonValue } from '../../sdk/json.js';
+import { rounded } from '../../sdk/exact-numbers.js';
+import { isJsonObject, type JsonObject, type JsonValue, stringifyJson } from '../../sdk/json.js';
 import type { ContentBlock } from '../../sdk/reply.js';
 import { assertValid, compileSchema } from '../../sdk/schema.js';
 
@@ -15,6 +16,18 @@ export type Listing = { tools: JsonObject[]; resources: boolean; prompts: boolea
 type CallTool = (capability: Capability, payload: JsonObject, context: RunContext) => Promise<JsonObject>;
 
 const BLOCK_TYPES = ['text', 'image', 'audio', 'resource', 'resource_link'];
+
+/** Keywords that rounded numbers can break although the exact ones do not. */
+const UPSET_BY_ROUNDING = [
+  'exclusiveMinimum',
+  'exclusiveMaximum',
+  'multipleOf',
+  'uniqueItems',
+  'not',
+  'oneOf',
+  'if',
+  'contains',
+];
 
 const toolShape = z.object({
   name: z
@@ -26,7 +39,10 @@ const toolShape = z.object({
   annotations: z.object({ readOnlyHint: z.boolean().optional() }).optional().catch(undefined),
 });
 
-/** Not `digestOf`, which refuses a broken character that a server may well have in a description. */
+/**
+ * Not `digestOf`, which refuses a broken character that a server may well have in a description. Numbers count
+ * rounded, as they do in the hashes that remembered decisions were stored with.
+ */
 function hashOf(value: JsonValue): string {
   const sorted = (_key: string, part: JsonValue): JsonValue =>
     isJsonObject(part) ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1))) : part;
@@ -36,16 +52,28 @@ function hashOf(value: JsonValue): string {
 function tryCompile(schema: JsonObject): ValidateFunction | null {
   try {
     // What a `format` admits is for the server to say; libraries disagree.
-    return compileSchema(schema, { formats: false });
+    return compileSchema(rounded(schema), { formats: false });
   } catch {
     return null; // the server still checks for itself
+  }
+}
+
+/** Ajv knows only JavaScript numbers. Where their rounding may be at fault, the server is left to judge. */
+function validate(validator: ValidateFunction, schema: JsonObject, payload: JsonObject): void {
+  const nearest = rounded(payload);
+  try {
+    assertValid(validator, schema, nearest);
+  } catch (error) {
+    const wasRounded = nearest !== payload || rounded(schema) !== schema;
+    if (!wasRounded || !validator.errors?.some(({ keyword }) => UPSET_BY_ROUNDING.includes(keyword)))
+      throw error;
   }
 }
 
 /** A client would refuse the whole result for one block of an unknown kind, so that one goes as text. */
 function blockOf(block: JsonValue): ContentBlock {
   const known = isJsonObject(block) && BLOCK_TYPES.includes(String(block.type));
-  return known ? (block as ContentBlock) : { type: 'text', text: JSON.stringify(block) };
+  return known ? (block as ContentBlock) : { type: 'text', text: stringifyJson(block) };
 }
 
 function resultOf({ content, structuredContent, isError }: JsonObject): RunResult {
@@ -75,7 +103,7 @@ function capabilityOf(original: JsonObject, call: CallTool): Capability | undefi
     async prepare(payload) {
       if (validator === undefined) validator = tryCompile(inputSchema);
       const compiled = validator;
-      if (compiled) bounded(inputSchema, () => assertValid(compiled, inputSchema, payload));
+      if (compiled) bounded(inputSchema, () => validate(compiled, inputSchema, payload));
       return { payload };
     },
     run: async ({ payload }, context) => resultOf(await call(capability, payload, context)),

@@ -4,6 +4,7 @@ import { validateBounded } from '../../host/bounded.js';
 import { digestOf } from '../../host/digest.js';
 import { assertShape } from '../../sdk/catalog.js';
 import type { AppCapability } from '../../sdk/contract.js';
+import { withJavaScriptNumbers } from '../../sdk/json.js';
 import { type Contents, readNamed } from './contents.js';
 
 type Behaviour = Pick<Capability, 'risk' | 'prepare' | 'run'>;
@@ -57,7 +58,8 @@ export function capabilitiesOf(
       const { id, inputSchema } = declaration;
       const { risk, prepare, run } =
         bindings[id] === 'text.echo' ? echo(declaration) : generate(bindImages(declaration), contents);
-      const checked: Capability['prepare'] = async (parameters, ...rest) => {
+      const checked: Capability['prepare'] = async (given, ...rest) => {
+        const parameters = withJavaScriptNumbers(given, 'The parameters');
         validateBounded(inputSchema, parameters);
         return prepare(parameters, ...rest);
       };

@@ -6,7 +6,7 @@ import type { ApplicationHost } from '../../host/host.js';
 import { isLoopback } from '../../sdk/addresses.js';
 import type { AppConfiguration } from '../../sdk/contract.js';
 import { messageOf } from '../../sdk/errors.js';
-import type { JsonObject } from '../../sdk/json.js';
+import { isContainer, type JsonObject } from '../../sdk/json.js';
 import { bearerOf } from '../authentication.js';
 import { OPEN_PATH, pageHostname } from '../pages/address.js';
 import { Refusal } from '../responses.js';
@@ -38,10 +38,7 @@ export interface AppDetail extends AppSummary {
 
 const PAGE_LINK_MS = 60_000;
 
-const anyObject = z.custom<JsonObject>(
-  (value) => typeof value === 'object' && value !== null,
-  'expected an object',
-);
+const anyObject = z.custom<JsonObject>(isContainer, 'expected an object');
 const callShape = z.strictObject({ id: z.string(), parameters: anyObject.optional() });
 const changeShape = z.strictObject({
   revision: z.int().nonnegative(),

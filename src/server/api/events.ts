@@ -4,6 +4,7 @@ import { Router } from 'express';
 import type { ApprovalSummary } from '../../host/approvals/requests.js';
 import type { ApplicationHost } from '../../host/host.js';
 import { within } from '../../host/within.js';
+import { stringifyJson } from '../../sdk/json.js';
 import type { Authenticate } from '../authentication.js';
 
 const QUIET_MS = 100;
@@ -30,7 +31,7 @@ export function eventRoutes(host: ApplicationHost, authenticate: Authenticate): 
         if (host.isClosing) return void response.end(); // the console finds another process
         await authenticate(request.headers, 'api');
         const event: ConsoleEvent = { waiting: await host.approvals.summaries() };
-        if (!response.write(`${JSON.stringify(event)}\n`))
+        if (!response.write(`${stringifyJson(event)}\n`))
           await Promise.race([once(response, 'drain'), closed]);
         await Promise.all([within(HEARTBEAT_MS, changed), sleep(QUIET_MS)]);
       }

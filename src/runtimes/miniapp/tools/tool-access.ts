@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { ASK_AHEAD_ID } from '../../../host/rules/asking-ahead.js';
-import { isRecord, type JsonObject } from '../../../sdk/json.js';
+import { AppContractError } from '../../../sdk/errors.js';
+import { assertJsonObject, isRecord, type JsonObject } from '../../../sdk/json.js';
 import type {
   HostConnectorCallResult,
   HostConnectorListResult,
@@ -29,8 +30,16 @@ interface AccessOptions extends DirectoryOptions {
 }
 
 function asInput(input: unknown): JsonObject {
-  if (isRecord(input)) return input as JsonObject;
-  throw invalidArguments('The arguments must be a JSON object.');
+  if (!isRecord(input)) throw invalidArguments('The arguments must be a JSON object.');
+  try {
+    // The host would pass on a number that the app's JavaScript has already rounded.
+    assertJsonObject(input, 'The parameters');
+    return input;
+  } catch (error) {
+    if (!(error instanceof AppContractError)) throw error;
+    const issues = error.diagnostic?.issues.map((issue) => ({ ...issue })) ?? [];
+    throw invalidArguments(error.message, { diagnostic: { issues } });
+  }
 }
 
 /** A connector's value is the server's result, as it gave it. */
