@@ -113,7 +113,9 @@ test.for(
       const result = await agent.result(name, input);
       const reply = replyOf(result);
       expect(reply.status, `${name}: ${reply.text}`).toBe(isError ? 'error' : 'success');
-      expect(steady('', reply.data), name).toEqual(steady('', structuredContent));
+      // Its data is the image once more, which a model would read as base64 text.
+      const data = name === 'read_media_file' ? undefined : structuredContent;
+      expect(steady('', reply.data), name).toEqual(steady('', data));
       const blocks = result.structuredContent ? result.content : result.content.slice(1);
       if (isError)
         expect(reply).toMatchObject({ text: content[0].text, error: { disposition: 'provider_reported' } });
