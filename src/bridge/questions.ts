@@ -3,6 +3,7 @@ import * as z from 'zod';
 import type { Answer, Question } from '../host/app.js';
 import type { Handover } from '../host/handover.js';
 import { AppContractError } from '../sdk/errors.js';
+import { isRecord, type JsonObject } from '../sdk/json.js';
 import { type Asked, Dialogue } from './dialogue.js';
 import type { AppEndpoint } from './endpoint.js';
 import type { Relay, Resume } from './relay.js';
@@ -27,9 +28,9 @@ export type Step = ToolResult | InputRequired;
 /** Given where other processes serve the same clients. It is not called before the first question or answer. */
 export type OpenHandover = () => Promise<Handover>;
 
-const answerShape = z.object({
+export const answerShape = z.object({
   action: z.enum(['accept', 'decline', 'cancel']),
-  content: z.record(z.string(), z.json()).optional(),
+  content: z.custom<JsonObject>(isRecord).optional(),
 });
 
 /** The calls of one MCP server that wait for their client's answer. */

@@ -3,7 +3,7 @@ import { type Caller, cutName } from '../host/caller.js';
 import { asTraceparent } from '../host/observer.js';
 import { isRecord } from '../sdk/json.js';
 import { type Notification, progressRelay } from './progress.js';
-import { PATIENCE_MS } from './questions.js';
+import { answerShape, PATIENCE_MS } from './questions.js';
 import { modesOf, type ToolRequest } from './tool-request.js';
 import type { Tool } from './tools.js';
 
@@ -40,7 +40,7 @@ type HandlerContext =
       mcpReq: RequestContext & {
         id: string | number;
         notify(notification: Notification): Promise<void>;
-        send(request: never, options: never): Promise<unknown>;
+        send(request: never, result: never, options: never): Promise<unknown>;
         requestState(): unknown;
         inputResponses?: Record<string, unknown>;
       };
@@ -70,6 +70,7 @@ function pushTo(request: Extract<HandlerContext, { mcpReq: unknown }>['mcpReq'])
     (
       request.send(
         { method: 'elicitation/create', params } as never,
+        answerShape as never, // the SDK's own would refuse an exact number
         { timeout: PATIENCE_MS, signal } as never,
       ) as Promise<Answer>
     ).catch(() => ({ action: 'cancel' }));

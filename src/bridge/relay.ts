@@ -4,6 +4,7 @@ import { digestOf } from '../host/digest.js';
 import type { Handover, Waiter } from '../host/handover.js';
 import { MAX_WAIT_SECONDS } from '../host/tasks/views.js';
 import { AppContractError, messageOf } from '../sdk/errors.js';
+import { parseJson, stringifyJson } from '../sdk/json.js';
 import { errorReply } from '../sdk/reply.js';
 import type { AppEndpoint } from './endpoint.js';
 import { PATIENCE_MS, type Step } from './questions.js';
@@ -63,12 +64,12 @@ export class Relay {
       mailbox,
       id,
       expiresAt,
-      message: JSON.stringify({ appId: app.id, state, answer } satisfies Forwarded),
+      message: stringifyJson({ appId: app.id, state, answer } satisfies Forwarded),
     };
     const delivery = await this.#handover.send(letter, request).catch((cause) => {
       throw cutOff('STORE_UNAVAILABLE', messageOf(cause));
     });
-    if (delivery.state === 'answered') return JSON.parse(delivery.answer) ?? undefined;
+    if (delivery.state === 'answered') return parseJson<Step | null>(delivery.answer) ?? undefined;
     if (delivery.state === 'given up') throw cutOff('APP_UNAVAILABLE', 'The gateway is stopping.');
     if (delivery.state === 'repeated' || !taskId) return undefined;
     const secondsLeft = Math.max(0, MAX_WAIT_SECONDS - (this.#handover.now() - startedAt) / 1000);
@@ -80,11 +81,11 @@ export class Relay {
   }
 
   readonly #respond = async (message: string, waiter: Waiter): Promise<string> => {
-    const { appId, state, answer }: Forwarded = JSON.parse(message);
+    const { appId, state, answer }: Forwarded = parseJson(message);
     const step = await this.#resume(state, answer, waiter)?.catch((error) =>
       replyResult(errorReply(appId, error)),
     );
-    return JSON.stringify(step ?? null);
+    return stringifyJson(step ?? null);
   };
 }
 

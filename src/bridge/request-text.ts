@@ -4,7 +4,7 @@ import type { CallerKind } from '../host/caller.js';
 import type { DefinitionChange } from '../host/rules/snapshots.js';
 import type { TaskName } from '../host/tasks/order.js';
 import type { WaitsAgain } from '../host/tasks/transitions.js';
-import { isJsonObject, type JsonValue } from '../sdk/json.js';
+import { isContainer, isJsonObject, type JsonValue, stringifyJson } from '../sdk/json.js';
 import { visibleLine } from '../sdk/visible.js';
 import { shortLine } from './discovery.js';
 
@@ -50,14 +50,8 @@ export function timeLeft(expiresAt: string): string {
 
 /** Indented JSON with short records on one line. Strings keep their quotes, so none can pass for another field. */
 function layOut(value: JsonValue, indent: string): string {
-  const compact = JSON.stringify(value);
-  if (
-    typeof value !== 'object' ||
-    value === null ||
-    (indent && compact.length <= ONE_LINE) ||
-    compact.length <= 2
-  )
-    return compact;
+  const compact = stringifyJson(value);
+  if (!isContainer(value) || (indent && compact.length <= ONE_LINE) || compact.length <= 2) return compact;
   const inner = `${indent}  `;
   const lines = isJsonObject(value)
     ? Object.entries(value).map(([key, child]) => `${JSON.stringify(key)}: ${layOut(child, inner)}`)

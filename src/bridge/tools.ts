@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { Caller } from '../host/caller.js';
 import { AppContractError } from '../sdk/errors.js';
+import { parseJson } from '../sdk/json.js';
 import { errorReply } from '../sdk/reply.js';
 import { discover, shortLine } from './discovery.js';
 import type { AppEndpoint } from './endpoint.js';
@@ -85,7 +86,7 @@ export async function answering(appId: string, answer: () => Outcome): Outcome {
 function readParameters(parameters: unknown): unknown {
   if (typeof parameters !== 'string') return parameters ?? {};
   try {
-    return JSON.parse(parameters.trim() || '{}');
+    return parseJson(parameters.trim() || '{}');
   } catch {
     throw new AppContractError(
       'INVALID_PARAMETERS',

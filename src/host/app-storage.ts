@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { JsonValue } from '../sdk/json.js';
+import { type JsonValue, parseJson, stringifyJson } from '../sdk/json.js';
 import type { Vault } from './credentials/vault.js';
 import { Records } from './packages/records.js';
 import type { Claims } from './store/claims.js';
@@ -30,10 +30,10 @@ export function appStorage(
     records: () => new Records(store, owner()),
     async note(key) {
       const text = await store.read((db) => readEntry(db, 'notes', owner(), key));
-      return text === undefined ? undefined : JSON.parse(text);
+      return text === undefined ? undefined : parseJson(text);
     },
     saveNote: (key, value) =>
-      store.write((db) => writeEntry(db, 'notes', owner(), key, JSON.stringify(value))),
+      store.write((db) => writeEntry(db, 'notes', owner(), key, stringifyJson(value))),
     secret: (slot) => vault.read(owner(), slot),
     saveSecret: (slot, secret) => vault.save(owner(), slot, secret),
     checkSecrets: () => vault.check(),

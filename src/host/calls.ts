@@ -1,5 +1,5 @@
 import { AppContractError, type Disposition, messageOf } from '../sdk/errors.js';
-import { assertJsonObject, type JsonObject } from '../sdk/json.js';
+import { assertPayload, type JsonObject } from '../sdk/json.js';
 import { type AppReply, errorReply } from '../sdk/reply.js';
 import { isListing, isPaid, type Prepared } from './app.js';
 import { asName, recordCall } from './audit/call-row.js';
@@ -103,7 +103,7 @@ export class Calls {
     const { appId, capabilityId, parameters, caller, signal, onProgress, ask } = request;
     this.#assertAccepting();
     apps.getFor(session, appId, caller);
-    assertJsonObject(parameters, 'The parameters');
+    assertPayload(parameters, 'The parameters');
     const builtin = BUILTINS.get(capabilityId);
     if (builtin) {
       return builtin.run(parameters, {

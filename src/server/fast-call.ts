@@ -16,6 +16,7 @@ import type { Surface } from '../bridge/surface.js';
 import { modesOf } from '../bridge/tool-request.js';
 import type { Tool } from '../bridge/tools.js';
 import { asTraceparent } from '../host/observer.js';
+import { stringifyJson } from '../sdk/json.js';
 import { sendJson } from './responses.js';
 
 // The SDK's handler builds a web Request, a server and a stream for every call. A plain, well-formed
@@ -109,7 +110,7 @@ export async function answerCall(
   const stream = (message: object): void => {
     if (!response.headersSent)
       response.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-cache' });
-    response.write(`event: message\ndata: ${JSON.stringify({ jsonrpc: '2.0', ...message })}\n\n`);
+    response.write(`event: message\ndata: ${stringifyJson({ jsonrpc: '2.0', ...message })}\n\n`);
   };
 
   const meta = call.params._meta;

@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { type JSONRPCMessage, parseJSONRPCMessage, type Transport } from '@modelcontextprotocol/server';
 import { LineSplitter } from '../host/lines.js';
-import { MAX_MESSAGE_BYTES } from '../sdk/json.js';
+import { MAX_MESSAGE_BYTES, stringifyJson } from '../sdk/json.js';
 import {
   INVALID_REQUEST,
   idOf,
@@ -54,7 +54,7 @@ export class LineTransport implements Transport {
   async send(message: JSONRPCMessage | RpcError): Promise<void> {
     // A client that reads slowly misses progress, and its next requests wait in its own pipe.
     if (this.#isBehind && 'method' in message && message.method === 'notifications/progress') return;
-    const line = `${JSON.stringify(message)}\n`;
+    const line = `${stringifyJson(message)}\n`;
     this.#addUnsent(line.length + WRITE_OVERHEAD);
     try {
       await this.#write(line);

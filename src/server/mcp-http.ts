@@ -3,8 +3,10 @@ import { toNodeHandler } from '@modelcontextprotocol/node';
 import { createMcpHandler } from '@modelcontextprotocol/server';
 import type { Edge } from '../bridge/register.js';
 import { createServer, type Surface } from '../bridge/surface.js';
+import { NumberMask } from '../sdk/exact-numbers.js';
 import { answerCall, recognizeCall } from './fast-call.js';
 import { handleSession, httpEdge, type Sender } from './http-caller.js';
+import { maskSentNumbers, unmaskResponse } from './masked-numbers.js';
 import { parseMessage } from './messages.js';
 import { Refusal, readBody, sendJson } from './responses.js';
 
@@ -21,11 +23,11 @@ export interface McpEndpoint {
 
 /** One MCP server over streamable HTTP, for both protocol generations. It stores nothing for a session. */
 export function mcpEndpoint(surface: Surface): McpEndpoint {
-  const edges = new WeakMap<object, Edge>();
+  const exchanges = new WeakMap<object, { edge: Edge; mask: NumberMask }>();
   const handler = createMcpHandler(({ requestInfo }) => {
-    const edge = requestInfo && edges.get(requestInfo);
-    if (!edge) throw new Error('The MCP SDK did not say which request it serves.');
-    return createServer(surface, edge).server;
+    const exchange = requestInfo && exchanges.get(requestInfo);
+    if (!exchange) throw new Error('The MCP SDK did not say which request it serves.');
+    return maskSentNumbers(createServer(surface, exchange.edge).server, exchange.mask);
   });
   surface.library?.watch?.((part) => handler.notify[`${part}Changed`]());
   return {
@@ -41,9 +43,10 @@ export function mcpEndpoint(surface: Surface): McpEndpoint {
       if (admit && Array.isArray(parsed.message))
         for (const _further of parsed.message.slice(1)) await admit();
       const handleWithSdk = toNodeHandler({
-        fetch(converted, options) {
-          edges.set(converted, edge);
-          return handler.fetch(converted, options);
+        async fetch(converted, options) {
+          const mask = new NumberMask();
+          exchanges.set(converted, { edge, mask });
+          return unmaskResponse(await handler.fetch(converted, options), mask);
         },
       });
       return handleWithSdk(request, response, parsed.message);

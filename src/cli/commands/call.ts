@@ -2,6 +2,7 @@ import type { CallOptions } from '../../host/call-request.js';
 import type { ApplicationHost } from '../../host/host.js';
 import { MAX_WAIT_SECONDS } from '../../host/tasks/views.js';
 import { AppContractError, messageOf } from '../../sdk/errors.js';
+import { parseJson } from '../../sdk/json.js';
 import { unknownCapability } from '../../sdk/nearest.js';
 import { type AppReply, errorReply } from '../../sdk/reply.js';
 import { commandLineCaller } from '../caller.js';
@@ -38,7 +39,7 @@ function parseParams(json: string, words: string[]): unknown {
     );
   }
   try {
-    return JSON.parse(json);
+    return parseJson(json);
   } catch (error) {
     throw new AppContractError('INVALID_PARAMETERS', `--params is not valid JSON: ${messageOf(error)}`);
   }

@@ -1,5 +1,5 @@
 import { AppContractError } from '../../sdk/errors.js';
-import { assertJsonObject, parseJson } from '../../sdk/json.js';
+import { assertPayload, parseJson } from '../../sdk/json.js';
 import type { AppReply } from '../../sdk/reply.js';
 import type { Prepared, Target } from '../app.js';
 import type { AppApprovalTarget } from '../apps/provider-app.js';
@@ -72,7 +72,7 @@ export class Tickets {
   }
 
   #resolve({ appId, capabilityId, payload }: AppApprovalTarget): Promise<Target> {
-    assertJsonObject(payload, 'The payload');
+    assertPayload(payload, 'The payload');
     return this.#services.apps.resolve(appId, capabilityId, { caller: embedderCaller(), internal: true });
   }
 

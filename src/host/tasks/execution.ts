@@ -1,5 +1,5 @@
 import { AppContractError, messageOf } from '../../sdk/errors.js';
-import { MAX_MESSAGE_BYTES } from '../../sdk/json.js';
+import { MAX_MESSAGE_BYTES, stringifyJson } from '../../sdk/json.js';
 import { errorReply } from '../../sdk/reply.js';
 import { type AppProgress, appProgressSchema } from '../../sdk/tasks.js';
 import type { Prepared, RunContext, RunResult, Target } from '../app.js';
@@ -52,7 +52,7 @@ function assertDeliverable(result: RunResult): void {
     new AppContractError(code, `The call ran, but ${problem}`, { disposition: 'unknown_after_dispatch' });
   let json: string;
   try {
-    json = JSON.stringify(result);
+    json = stringifyJson(result);
   } catch (error) {
     throw undeliverable('PROVIDER_ERROR', `its result is not JSON: ${messageOf(error)}`);
   }

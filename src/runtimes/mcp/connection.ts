@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
-  Client,
+  type Client,
   type ElicitResult,
   isInputRequiredResult,
   ProtocolError,
@@ -19,6 +19,7 @@ import { VERSION } from '../../sdk/version.js';
 import type { Supervised } from '../process/supervisor.js';
 import { credentialFailure, isUnknownSession, reasonOf } from './failures.js';
 import type { Listing } from './listing.js';
+import { ExactClient } from './numbers.js';
 import type { Dial, Wire } from './wire.js';
 
 const NO_TIMEOUT = 2 ** 31 - 1; // the host's deadline aborts a call
@@ -64,7 +65,7 @@ export class Connection implements Supervised {
     });
     this.wire = wire;
     this.#roots = roots;
-    this.#client = new Client(
+    this.#client = new ExactClient(
       { name: 'gatehouse', version: VERSION },
       {
         capabilities: { elicitation: { form: {}, url: {} }, ...(roots && { roots: {} }) },

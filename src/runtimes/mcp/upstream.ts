@@ -4,7 +4,7 @@ import type { Root } from '../../host/caller.js';
 import type { Secrets } from '../../host/secrets.js';
 import { changedSinceReview } from '../../host/tasks/endings.js';
 import { AppContractError } from '../../sdk/errors.js';
-import type { JsonObject } from '../../sdk/json.js';
+import { type JsonObject, stringifyJson } from '../../sdk/json.js';
 import { Supervisor } from '../process/supervisor.js';
 import type { Connection } from './connection.js';
 import { capabilitiesOf, type Listing } from './listing.js';
@@ -153,7 +153,7 @@ export class Upstream {
 
   /** Keeps the same capabilities while nothing changes, and with them their compiled schemas. */
   #learn(listing: Listing): Known {
-    if (!this.#known || JSON.stringify(listing) !== JSON.stringify(this.#known.listing)) {
+    if (!this.#known || stringifyJson(listing) !== stringifyJson(this.#known.listing)) {
       const capabilities = capabilitiesOf(listing, this.#options.offers, (...call) => this.#call(...call));
       this.#known = { listing, capabilities };
     }
