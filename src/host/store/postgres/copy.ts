@@ -40,15 +40,15 @@ type AnyTables = Kysely<Record<string, Record<string, unknown>>>;
 
 async function copyTable(source: Database, target: Database, table: string, size: number): Promise<number> {
   for (let count = 0, last = 0; ; ) {
-    const { rows } = await sql<{ position: number }>`select rowid as position, * from ${sql.table(table)}
+    const { rows } = await sql<{ rowid: number }>`select rowid as rowid, * from ${sql.table(table)}
       where rowid > ${last} order by rowid limit ${size}`.execute(source);
     if (rows.length === 0) return count;
     await (target as unknown as AnyTables)
       .insertInto(table)
-      .values(rows.map(({ position: _position, ...row }) => row))
+      .values(rows.map(({ rowid: _rowid, ...row }) => row))
       .execute();
     count += rows.length;
-    last = rows.at(-1)?.position ?? last;
+    last = rows.at(-1)?.rowid ?? last;
   }
 }
 
