@@ -235,7 +235,7 @@ browserTest('a request that arrives behind another window is announced, without 
   inBackground(agent.invoke('send', MAIL));
   await expect
     .poll(() => page.evaluate('announced'))
-    .toEqual(['Approval needed: test-client-2.x 1.0.0 asks for mail/send']);
+    .toEqual(['Approval needed: MCP: test-client-2.x 1.0.0 asks for mail/send']);
 });
 
 browserTest(

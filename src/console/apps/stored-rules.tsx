@@ -25,7 +25,7 @@ export function StoredRules({ appId, onRevoked }: { appId?: string; onRevoked?()
       <Loaded from={stored}>
         {() => (
           <ul class="card rows">
-            {rules.map(({ id, pattern, approver, createdAt, expiresAt }) => (
+            {rules.map(({ id, pattern, caller, approver, createdAt, expiresAt }) => (
               <li key={id} class="row">
                 <div class="grow">
                   <strong>
@@ -35,6 +35,11 @@ export function StoredRules({ appId, onRevoked }: { appId?: string; onRevoked?()
                     Allowed by <Text>{approver}</Text> <Ago at={createdAt} /> ·{' '}
                     {expiresAt ? <TimeLeft until={expiresAt} /> : 'until revoked'}
                   </p>
+                  {caller && (
+                    <p class="muted fine">
+                      <Text>{`Only for the caller that asked: ${caller.client ?? 'an unnamed client'}${caller.project ? `, in ${caller.project}` : ''}`}</Text>
+                    </p>
+                  )}
                 </div>
                 <button type="button" class="small" disabled={busy} onClick={() => run(() => revoke(id))}>
                   Revoke

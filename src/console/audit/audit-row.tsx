@@ -4,7 +4,7 @@ import { Badge, type Tone } from '../parts/badge.js';
 import { CallName } from '../parts/call-name.js';
 import { Facts } from '../parts/facts.js';
 import { duration } from '../parts/quantities.js';
-import { requesterOf } from '../parts/requester.js';
+import { kindOf, requesterOf, whoAsked } from '../parts/requester.js';
 import { Text } from '../parts/text.js';
 import { exactTime, shortTime } from '../parts/time.js';
 import { path } from '../state/api.js';
@@ -37,7 +37,7 @@ export function AuditRow({ row }: { row: AuditRecord }): VNode {
           <span class="audit-event">{EVENTS[event]}</span>
           {subject}
           <span class="audit-who muted fine">
-            <Text>{approver ?? requesterOf(row) ?? client ?? ''}</Text>
+            <Text>{approver ?? (row.callerKind || client ? whoAsked(row) : requesterOf(row)) ?? ''}</Text>
           </span>
           <span class="audit-outcome">{outcome && <Badge text={outcome} tone={toneOf(outcome)} />}</span>
           <span class="audit-took muted fine">{took}</span>
@@ -50,6 +50,8 @@ export function AuditRow({ row }: { row: AuditRecord }): VNode {
               Outcome: outcome,
               [isToken ? 'Holder' : 'Requester']: requesterOf(row),
               Client: client,
+              Kind: kindOf(row),
+              Project: row.project,
               Approver: approver,
               Rule: row.rule,
               Duration: took,

@@ -1,12 +1,12 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { ApprovalRequest } from '../../host/approvals/requests.js';
 import { codeOf } from '../../sdk/errors.js';
 import { Dialog } from '../parts/dialog.js';
 import { Loaded } from '../parts/loaded.js';
 import { Notice, Problem } from '../parts/notice.js';
 import { counted } from '../parts/quantities.js';
 import { useAction } from '../state/action.js';
+import { live } from '../state/live.js';
 import { READ_ONCE, useResource } from '../state/resource.js';
 import { useTask } from '../tasks/use-task.js';
 import { type Folds, useFolds } from '../values/folds.js';
@@ -14,14 +14,20 @@ import { ApproveButton } from './approve-button.js';
 import type { Entry } from './entries.js';
 import { isForGood, mayApprove } from './reasons.js';
 import { RequestView } from './request-view.js';
-import { decide, fetchRequest } from './requests.js';
+import { decide, type FetchedRequest, fetchRequest } from './requests.js';
 
-async function fetchWaiting(chosen: Entry[]): Promise<ApprovalRequest[]> {
+const HELD_BACK =
+  'Not approved, since the approval of an earlier request of the same caller did not go through.';
+
+/** In the order asked, which is the stream's. The inbox has them in the order in which it first saw them. */
+async function fetchWaiting(chosen: Entry[]): Promise<FetchedRequest[]> {
+  const ids = new Set(chosen.map(({ id }) => id));
+  const inOrder = (live.value.waiting ?? chosen).filter(({ id }) => ids.has(id));
   const unlessDecided = (error: unknown): [] => {
     if (codeOf(error) === 'STALE_PLAN') return [];
     throw error;
   };
-  return (await Promise.all(chosen.map((entry) => fetchRequest(entry).catch(unlessDecided)))).flat();
+  return (await Promise.all(inOrder.map((entry) => fetchRequest(entry).catch(unlessDecided)))).flat();
 }
 
 function Member({
@@ -29,11 +35,13 @@ function Member({
   entry,
   error,
   folds,
+  batch,
 }: {
-  request: ApprovalRequest;
+  request: FetchedRequest;
   entry?: Entry;
   error: unknown;
   folds: Folds;
+  batch: string[];
 }): VNode {
   const task = useTask(entry?.waits ? undefined : request.id, request.payload).data;
   return (
@@ -42,7 +50,7 @@ function Member({
       {entry?.waits && entry.digest !== request.digest && (
         <Notice>This request has changed, and is left out. Review it again by itself.</Notice>
       )}
-      <RequestView entry={entry} request={request} task={task} folds={folds} />
+      <RequestView entry={entry} request={request} task={task} folds={folds} batch={batch} />
     </div>
   );
 }
@@ -72,10 +80,15 @@ export function Batch({ chosen, entries, onClose }: Props): VNode {
   // One after another, so that they start in the order in which they were asked.
   async function approveAll(): Promise<void> {
     setErrors({});
+    // A later call may depend on the one that was not approved, and must not run in its place.
+    const stoppedCallers = new Set<string | null>();
     for (const request of open) {
-      await decide(request, { decision: 'approve' }).catch((error: unknown) =>
-        setErrors((others) => ({ ...others, [request.id]: error })),
-      );
+      const fail = (error: unknown): void => {
+        stoppedCallers.add(request.callerId);
+        setErrors((others) => ({ ...others, [request.id]: error }));
+      };
+      if (stoppedCallers.has(request.callerId)) fail(new Error(HELD_BACK));
+      else await decide(request, { decision: 'approve' }).catch(fail);
     }
   }
 
@@ -111,6 +124,7 @@ export function Batch({ chosen, entries, onClose }: Props): VNode {
               request={request}
               entry={current.get(request.id)}
               error={errors[request.id]}
+              batch={open.map(({ id }) => id)}
               folds={folds}
             />
           ))

@@ -1,11 +1,13 @@
 import type { VNode } from 'preact';
-import type { ApprovalRequest, ApprovalSummary } from '../../host/approvals/requests.js';
+import type { ApprovalSummary } from '../../host/approvals/requests.js';
 import { Notice } from '../parts/notice.js';
 import { Text } from '../parts/text.js';
 import { Ago } from '../parts/time.js';
 import { path } from '../state/api.js';
 import { Value } from '../values/value.js';
+import { OvertakesNotice, WaitsAgainNotice } from './order.js';
 import { isForGood } from './reasons.js';
+import type { FetchedRequest } from './requests.js';
 
 const GONE = 'The process that took this call is gone';
 
@@ -26,12 +28,14 @@ const EARLIER = new Map([
 /** `entry` comes from the stream, as these parts of it change while the digest stays. */
 export function Cautions({
   request,
-  entry: { runner, second },
+  entry: { runner, second, freshProcess, waitsAgain },
+  batch,
 }: {
-  request: ApprovalRequest;
+  request: FetchedRequest;
   entry: ApprovalSummary;
+  batch?: string[];
 }): VNode {
-  const { changes, earlier, revision } = request;
+  const { changes, earlier } = request;
   return (
     <>
       {second === 'another' && (
@@ -67,10 +71,16 @@ export function Cautions({
           <Text>{EARLIER.get(earlier.outcome) ?? `Its outcome: ${earlier.outcome}.`}</Text>
         </Notice>
       )}
-      {revision > 1 && (
-        <Notice>An earlier approval lapsed before the call could run, so it asks again.</Notice>
+      {waitsAgain && <WaitsAgainNotice why={waitsAgain} />}
+      <OvertakesNotice request={request} batch={batch} />
+      {RUNNER_NOTES[runner] && (
+        <Notice>
+          {RUNNER_NOTES[runner]}{' '}
+          {freshProcess && (
+            <strong>It runs in a fresh process of the server, without what its caller had open there.</strong>
+          )}
+        </Notice>
       )}
-      {RUNNER_NOTES[runner] && <Notice>{RUNNER_NOTES[runner]}</Notice>}
     </>
   );
 }

@@ -1,6 +1,7 @@
 import type { ApprovalSummary } from '../../host/approvals/requests.js';
 import { visibleLine } from '../../sdk/visible.js';
 import { counted } from '../parts/quantities.js';
+import { callerOf } from '../parts/requester.js';
 import { path } from '../state/api.js';
 import { Cell } from '../state/cell.js';
 import { live } from '../state/live.js';
@@ -15,8 +16,9 @@ export async function askToNotify(): Promise<void> {
 }
 
 /** It holds nothing of the payload, since a locked screen may show it. */
-function notify({ id, digest, appId, capabilityId, client }: ApprovalSummary, others: number): void {
-  const body = `${client ?? 'A client'} asks for ${appId}/${capabilityId}`;
+function notify(request: ApprovalSummary, others: number): void {
+  const { id, digest, appId, capabilityId } = request;
+  const body = `${callerOf(request)} asks for ${appId}/${capabilityId}`;
   const more = others > 0 ? `, with ${counted(others, 'more request')}` : '';
   // The tag makes one notification of those of several tabs.
   const notification = new Notification('Approval needed', { body: visibleLine(body + more), tag: digest });

@@ -1,12 +1,11 @@
 import type { VNode } from 'preact';
-import type { ApprovalRequest } from '../../host/approvals/requests.js';
 import type { TaskDetail } from '../../host/tasks/oversight.js';
 import { Avatar } from '../parts/avatar.js';
 import { Badge } from '../parts/badge.js';
 import { CallName } from '../parts/call-name.js';
 import { Facts } from '../parts/facts.js';
 import { Section } from '../parts/page.js';
-import { requesterOf } from '../parts/requester.js';
+import { kindOf, requesterOf } from '../parts/requester.js';
 import { Ago, TimeLeft } from '../parts/time.js';
 import { Outcome } from '../tasks/outcome.js';
 import { labelOf } from '../tasks/status.js';
@@ -16,16 +15,19 @@ import { Value } from '../values/value.js';
 import { Cautions } from './cautions.js';
 import type { Entry } from './entries.js';
 import { whyItAsks } from './reasons.js';
+import type { FetchedRequest } from './requests.js';
 
 interface Props {
   entry?: Entry;
-  request?: ApprovalRequest | null;
+  request?: FetchedRequest | null;
   /** Given once the request no longer waits. */
   task?: TaskDetail;
   folds: Folds;
+  /** The ids of the requests that would be approved together with this one. */
+  batch?: string[];
 }
 
-export function RequestView({ entry, request, task, folds }: Props): VNode | null {
+export function RequestView({ entry, request, task, folds, batch }: Props): VNode | null {
   const call = entry ?? (task && { ...task, capabilityId: task.title, requestedAt: task.createdAt });
   if (!call) return null;
   const payload = request?.payload ?? task?.payload;
@@ -50,6 +52,8 @@ export function RequestView({ entry, request, task, folds }: Props): VNode | nul
         of={{
           Requester: requesterOf(call),
           From: call.client ?? 'An unnamed client',
+          Kind: kindOf(call),
+          Project: call.project,
           Asked: <Ago at={call.requestedAt} />,
           Expires: entry?.waits && <TimeLeft until={entry.expiresAt} />,
           'Why it asks': entry?.waits && whyItAsks(entry),
@@ -57,7 +61,7 @@ export function RequestView({ entry, request, task, folds }: Props): VNode | nul
           'Acts on': request?.subject && `${request.subject.taskId} at revision ${request.subject.revision}`,
         }}
       />
-      {entry?.waits && request && <Cautions request={request} entry={entry} />}
+      {entry?.waits && request && <Cautions request={request} entry={entry} batch={batch} />}
       {task && <Outcome task={task} />}
       {request?.settings && (
         <Section title="The account's settings for this app">

@@ -1,9 +1,15 @@
 import type { ApprovalDecision, ApprovalRequest, ApprovalSummary } from '../../host/approvals/requests.js';
+import type { TaskName } from '../../host/tasks/order.js';
 import { get, path, send } from '../state/api.js';
 import { live } from '../state/live.js';
 import { READ_ONCE, type Resource, useResource } from '../state/resource.js';
 
-const byDigest = new Map<string, Promise<ApprovalRequest>>();
+export interface FetchedRequest extends ApprovalRequest {
+  /** Those of `overtakes` that the stream does not list, since this person's token is kept to other apps. */
+  overtakesUnlisted: TaskName[];
+}
+
+const byDigest = new Map<string, Promise<FetchedRequest>>();
 
 live.watch(({ waiting = [] }) => {
   const current = new Set(waiting.map(({ digest }) => digest));
@@ -11,10 +17,14 @@ live.watch(({ waiting = [] }) => {
 });
 
 /** A payload can be megabytes, and cannot change without its digest. */
-export function fetchRequest({ id, digest }: ApprovalSummary): Promise<ApprovalRequest> {
+export function fetchRequest({ id, digest }: ApprovalSummary): Promise<FetchedRequest> {
   const known = byDigest.get(digest);
   if (known) return known;
-  const fetched = get<ApprovalRequest>(path`/approvals/${id}`);
+  const listed = new Set(live.value.waiting?.map((other) => other.id));
+  const fetched = get<ApprovalRequest>(path`/approvals/${id}`).then((request) => ({
+    ...request,
+    overtakesUnlisted: (request.overtakes ?? []).filter(({ taskId }) => !listed.has(taskId)),
+  }));
   byDigest.set(digest, fetched);
   fetched.catch(() => byDigest.delete(digest));
   return fetched;
@@ -23,8 +33,8 @@ export function fetchRequest({ id, digest }: ApprovalSummary): Promise<ApprovalR
 /** What was fetched stays after the request is decided, but nothing is fetched for one that no longer waits. */
 export function useRequest(
   entry: (ApprovalSummary & { waits: boolean }) | undefined,
-): Resource<ApprovalRequest | null> {
-  const load = async (): Promise<ApprovalRequest | null> => (entry?.waits ? fetchRequest(entry) : null);
+): Resource<FetchedRequest | null> {
+  const load = async (): Promise<FetchedRequest | null> => (entry?.waits ? fetchRequest(entry) : null);
   return useResource(entry?.digest, { ...READ_ONCE, load });
 }
 

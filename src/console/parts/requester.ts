@@ -1,15 +1,40 @@
 import type { LOCAL } from '../../host/accounts/account.js';
+import type { CallerKind } from '../../host/caller.js';
 
 interface Call {
+  /** Null in what Gatehouse 0.1 stored. */
+  callerKind: CallerKind | null;
   client: string | null;
+  project: string | null;
   requester: string | null;
 }
 
 const OWNER: typeof LOCAL = 'local';
 
+const KINDS: Record<CallerKind, string> = {
+  mcp: 'MCP client',
+  cli: 'Command line',
+  console: 'Console',
+  miniapp: 'Mini App',
+  page: 'App page',
+  app: 'App code',
+  embedder: 'Embedding program',
+};
+
 /** A single user needs no telling that they asked. */
 export const requesterOf = ({ requester }: Call): string | null => (requester === OWNER ? null : requester);
 
-/** The person comes first: the token vouches for that name, while a client chooses its own. */
+export const kindOf = ({ callerKind }: Call): string | null => callerKind && KINDS[callerKind];
+
+/** The kind comes first, so that a client cannot pass for another kind by its name. The common one is short, to leave that name room. */
+export const callerOf = (call: Call): string =>
+  [call.callerKind === 'mcp' ? 'MCP' : kindOf(call), call.client].filter(Boolean).join(': ') ||
+  'An unnamed client';
+
+/** The folder's own name, for a row that has no room for its path. */
+const projectNameOf = ({ project }: Call): string | null =>
+  project && (/[^\\/]+$/.exec(project)?.[0] ?? project);
+
+/** What the gateway knows comes first: a client chooses its own name, and a narrow row cuts off the end. */
 export const whoAsked = (call: Call): string =>
-  [requesterOf(call), call.client ?? 'An unnamed client'].filter(Boolean).join(' · ');
+  [requesterOf(call), projectNameOf(call), callerOf(call)].filter(Boolean).join(' · ');

@@ -4,7 +4,7 @@ import { CallName } from '../parts/call-name.js';
 import { Facts } from '../parts/facts.js';
 import { Loaded } from '../parts/loaded.js';
 import { Page, Section } from '../parts/page.js';
-import { requesterOf } from '../parts/requester.js';
+import { kindOf, requesterOf } from '../parts/requester.js';
 import { Ago } from '../parts/time.js';
 import { path, withQuery } from '../state/api.js';
 import { Value } from '../values/value.js';
@@ -40,6 +40,8 @@ export function TaskPage({ id }: { id: string }): VNode {
                 Status: <Badge {...labelOf(task)} />,
                 Requester: requesterOf(task),
                 From: task.client,
+                Kind: kindOf(task),
+                Project: task.project,
                 'Decided by': task.approver,
                 Asked: <Ago at={task.createdAt} />,
                 Updated: <Ago at={task.updatedAt} />,

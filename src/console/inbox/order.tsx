@@ -1,0 +1,79 @@
+import type { VNode } from 'preact';
+import type { ApprovalSummary } from '../../host/approvals/requests.js';
+import type { TaskName } from '../../host/tasks/order.js';
+import type { WaitsAgain } from '../../host/tasks/transitions.js';
+import { Notice } from '../parts/notice.js';
+import { counted } from '../parts/quantities.js';
+import { Text } from '../parts/text.js';
+import { path } from '../state/api.js';
+import { useCell } from '../state/cell.js';
+import { live } from '../state/live.js';
+import type { FetchedRequest } from './requests.js';
+
+const NAMED = 3; // more would push the payload out of view
+
+const WAITS_AGAIN: Record<WaitsAgain['reason'], string> = {
+  'earlier-failed':
+    'It may depend on an earlier call of the same caller, which failed or has an unknown outcome:',
+  'earlier-waits': 'It may depend on an earlier call of the same caller, which has to be approved anew:',
+  'settings-changed': "The app's saved settings changed after it was asked for.",
+  'ticket-expired': 'An earlier approval lapsed before the call could run.',
+  revoked: 'An earlier approval was revoked.',
+};
+
+function TaskLink({ task: { taskId, appId, capabilityId } }: { task: TaskName }): VNode {
+  return (
+    <a href={path`#/review/${taskId}`}>
+      <Text>{`${appId}/${capabilityId}`}</Text>
+    </a>
+  );
+}
+
+export function WaitsAgainNotice({ why: { reason, earlier } }: { why: WaitsAgain }): VNode {
+  return (
+    <Notice>
+      <strong>This request waits again.</strong> {WAITS_AGAIN[reason]}{' '}
+      {earlier && <TaskLink task={earlier} />}
+    </Notice>
+  );
+}
+
+/** A request is fetched once, so what it overtakes is read from the stream, which is in the order asked. Paid calls do not queue. */
+function undecidedBefore({ id, callerId, paid }: ApprovalSummary, waiting: ApprovalSummary[]): TaskName[] {
+  if (callerId === null || paid) return [];
+  const queue = waiting.filter((other) => other.callerId === callerId && !other.paid);
+  return queue.slice(
+    0,
+    Math.max(
+      0,
+      queue.findIndex((other) => other.id === id),
+    ),
+  );
+}
+
+interface Props {
+  request: FetchedRequest;
+  /** The ids of the requests that are approved together with this one, each in its turn. */
+  batch?: string[];
+}
+
+export function OvertakesNotice({ request, batch = [] }: Props): VNode | null {
+  const { waiting = [] } = useCell(live);
+  const overtaken = [...request.overtakesUnlisted, ...undecidedBefore(request, waiting)].filter(
+    ({ taskId }) => !batch.includes(taskId),
+  );
+  if (overtaken.length === 0) return null;
+  return (
+    <Notice>
+      <strong>If you approve this now, it runs out of order.</strong> The same caller has{' '}
+      {counted(overtaken.length, 'earlier request')} still undecided:{' '}
+      {overtaken.slice(0, NAMED).map((task, index) => (
+        <span key={task.taskId}>
+          {index > 0 && ', '}
+          <TaskLink task={task} />
+        </span>
+      ))}
+      {overtaken.length > NAMED && ', …'}
+    </Notice>
+  );
+}
