@@ -3,14 +3,14 @@ import { authorizationServer } from './support/authorization-server.js';
 import { contentsOf, sandbox } from './support/sandbox.js';
 import { FULL, httpUpstream, linesOf } from './support/upstreams.js';
 
-async function protectedApp(env = { GATEHOUSE_SECRET_KEY: 'a long random text' }) {
+async function protectedApp(env = { GATEHOUSE_SECRET_KEY: 'a long random text' }, advertised = undefined) {
   const box = sandbox({}, env);
   const authority = await authorizationServer();
   async function admit({ url, headers }, response) {
     if (url === '/metadata') {
       const metadata = {
         resource: `${upstream.url}/mcp`,
-        authorization_servers: [authority.url],
+        authorization_servers: [advertised ?? authority.url],
         scopes_supported: ['mcp'],
       };
       response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(metadata));
@@ -31,7 +31,7 @@ async function protectedApp(env = { GATEHOUSE_SECRET_KEY: 'a long random text' }
     await finish(await authority.visit(/http:\S+/.exec(login.output.stdout)[0]), login);
     return login.exited;
   }
-  return { box, authority, point, logIn };
+  return { box, authority, point, logIn, url: `${upstream.url}/mcp` };
 }
 
 const paste = (address, login) => login.type(address);
@@ -80,6 +80,43 @@ test('a login that the browser completes goes to no other origin, and opens with
   point((await httpUpstream(box, { admit: ({ headers }) => sent.push(headers.authorization) })).url);
   expect((await box.json('call', 'notes', 'write')).status).toBe('success');
   expect(new Set(sent)).toEqual(new Set([undefined]));
+});
+
+/** The query of the page that `login` sends the person to. */
+async function loginQuery(box) {
+  const login = box.start('login', 'notes');
+  await login.see('paste the address');
+  return Object.fromEntries(new URL(/http:\S+/.exec(login.output.stdout)[0]).searchParams);
+}
+
+test("login asks for no more than Claude Code's scopes", async () => {
+  const { box, url } = await protectedApp();
+  box.write('mcp.config.json', { apps: [] });
+  box.write('.claude.json', { mcpServers: { notes: { url, oauth: { scopes: 'openid' } } } });
+  await box.run('import');
+  expect((await loginQuery(box)).scope).toBe('openid offline_access');
+});
+
+test("login uses Codex's client id and scopes", async () => {
+  const { box, url } = await protectedApp();
+  box.write('mcp.config.json', { apps: [] });
+  box.write(
+    '.codex/config.toml',
+    `[mcp_servers.notes]\nurl = "${url}"\nscopes = ["a", "b"]\noauth = { client_id = "mine" }\n`,
+  );
+  await box.run('import');
+  expect(await loginQuery(box)).toMatchObject({ client_id: 'mine', scope: 'a b offline_access' });
+});
+
+test('a login and its refresh go to the authorization server that authServerMetadataUrl names', async () => {
+  const other = await authorizationServer();
+  const { box, authority, url, logIn } = await protectedApp(undefined, other.url);
+  const oauth = { authServerMetadataUrl: `${authority.url}/.well-known/openid-configuration` };
+  box.write('mcp.config.json', { apps: [], mcpServers: { notes: { url, oauth } }, ...FULL });
+  expect((await logIn(paste)).code).toBe(0);
+  await authority.expire();
+  expect((await box.json('call', 'notes', 'write')).status).toBe('success');
+  expect([authority.grants, other.grants]).toEqual([['authorization_code', 'refresh_token'], []]);
 });
 
 // Elsewhere this would reach the real keyring.

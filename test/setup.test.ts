@@ -1,6 +1,6 @@
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { FILES, modeOf, officialServer, parsed, serversOf } from './support/client-files.js';
+import { FILES, idOf, modeOf, officialServer, parsed, serversOf } from './support/client-files.js';
 import { connectStdio } from './support/clients.js';
 import { CLI, sandbox } from './support/sandbox.js';
 
@@ -38,7 +38,11 @@ describe('setup', () => {
     expect(parsed(box, CODE).projects[box.path('work')].mcpServers).toEqual({});
 
     const hub = serversOf(box, 'claude-desktop').gatehouse;
-    const agent = await connectStdio({ ...hub, env: { ...hub.env, HOME: box.dir, PATH: '' }, cwd: '/' });
+    const agent = await connectStdio({
+      ...hub,
+      env: { ...hub.env, HOME: box.dir, PATH: '' },
+      cwd: box.path('work'),
+    });
     const call = (app, id, parameters) => agent.invoke(id, parameters, { app });
     const { apps } = await agent.discover();
     expect(apps.map(({ id }) => id).sort()).toEqual([
@@ -164,7 +168,13 @@ describe('setup', () => {
 
   test('says why an entry stays, where to correct it, and what a server loses', async () => {
     const off = { ...MEMORY, args: [...MEMORY.args, 'off'] };
-    const box = sandbox({ apps: [], mcpServers: { off: { ...off, disabled: true }, a: MEMORY } });
+    const box = sandbox({
+      apps: [],
+      mcpServers: {
+        off: { ...off, disabled: true },
+        a: { ...MEMORY, cwd: '${project}', importId: idOf(MEMORY) },
+      },
+    });
     box.write(CODE, { mcpServers: { off, b: { ...MEMORY, autoApprove: [] }, a: ABSENT } });
     const { stdout } = await box.run('setup', '--yes');
     expect(stdout).toMatch(/"off" stays .* switched off in the Gatehouse config/);
@@ -259,7 +269,7 @@ describe('import', () => {
     };
     const remote = { ...MEMORY, args: [...MEMORY.args, '${AUTH}'], env: { AUTH: 'x' } };
     const off = { ...ABSENT, env: { KEY: '${UNUSED}' }, disabled: true };
-    box.write(CODE, { mcpServers: { files, remote, off } });
+    box.write(DESKTOP, { mcpServers: { files, remote, off } });
     expect((await box.run('import', '--yes')).code).toBe(0);
     expect(parsed(box, OURS).mcpServers.files.env.LATER).toBe('$${OWN}');
     expect((await box.run('call', 'files', 'list_allowed_directories')).stdout).toContain(box.path('work'));
@@ -290,7 +300,7 @@ env_http_headers = { X-Team = "TEAM" }
     expect(parsed(box, OURS).mcpServers).toMatchObject({
       local: {
         env: { A: '1', B: '${B:-}', C: '${C:-}' },
-        cwd: box.dir,
+        cwd: '${project:-~}',
         enabledTools: ['x', 'y'],
         disabledTools: ['y'],
         startupSeconds: 12.5,

@@ -22,6 +22,14 @@ export const serverSchema = z.object({
       clientSecret: text.optional(),
       callbackPort: z.int().optional(),
       scope: text.optional(),
+      scopes: z
+        .union([text, z.array(text)])
+        .optional()
+        .describe('As Claude Code spells "scope".'),
+      client_id: text.optional().describe('As Codex spells "clientId".'),
+      authServerMetadataUrl: text
+        .optional()
+        .describe("The authorization server's metadata, in place of the one that the server names."),
     })
     .optional()
     .describe('For a server that does not register clients by itself.'),

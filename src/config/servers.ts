@@ -2,11 +2,11 @@ import { existsSync, readFileSync } from 'node:fs';
 import { parseEnv } from 'node:util';
 import * as z from 'zod';
 import { expandHome, resolvePath } from '../host/paths.js';
-import { isHttpUrl } from '../sdk/addresses.js';
+import { isHttpUrl, isLoopback, parseHttpUrl } from '../sdk/addresses.js';
 import { toAppId } from '../sdk/catalog.js';
 import { messageOf } from '../sdk/errors.js';
 import type { JsonValue } from '../sdk/json.js';
-import type { LocalServer, RemoteServer, ServerEntry } from '../sdk/server-entry.js';
+import type { LocalServer, OAuthSettings, RemoteServer, ServerEntry } from '../sdk/server-entry.js';
 import { check } from './check.js';
 import { serverSchema } from './entry-schemas.js';
 import type { KeyPath } from './jsonc.js';
@@ -99,6 +99,19 @@ function serverOf(settings: Settings, at: KeyPath, written: Written): LocalServe
     : localServer(settings, at, written, String(written.command));
 }
 
+function oauthOf({ document }: Settings, at: KeyPath, { oauth = {} }: Written): OAuthSettings {
+  const { client_id, scopes, ...ours } = oauth;
+  const url = parseHttpUrl(ours.authServerMetadataUrl ?? '');
+  const isSecure = url && (url.protocol === 'https:' || isLoopback(url.hostname));
+  // The metadata says where the login's code and secret are sent, so nobody on the way may be able to change it.
+  if (ours.authServerMetadataUrl && !isSecure)
+    throw document.errorAt(
+      [...at, 'oauth', 'authServerMetadataUrl'],
+      'expected a URL that starts with https://, or one on this machine.',
+    );
+  return { clientId: client_id, scope: scopes && [scopes].flat().join(' '), ...ours };
+}
+
 /** Checks one entry and fills in its variables, so that a fault in it harms no other. */
 export function resolveServer(settings: Settings, name: string): ServerEntry {
   const { config, document, variables, secrets, baseDir } = settings;
@@ -143,7 +156,7 @@ export function resolveServer(settings: Settings, name: string): ServerEntry {
     connector: written.connector,
     shared: written.shared ?? false,
     startMs: written.startupSeconds * 1000,
-    oauth: written.oauth ?? {},
+    oauth: oauthOf(settings, at, written),
     offers: (tool) => !hidden.has(tool) && (written.enabledTools?.includes(tool) ?? true),
   };
 }

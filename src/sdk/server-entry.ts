@@ -18,6 +18,7 @@ export interface OAuthSettings {
   clientSecret?: string;
   callbackPort?: number;
   scope?: string;
+  authServerMetadataUrl?: string;
 }
 
 /** An `mcpServers` entry, resolved. */

@@ -20,11 +20,11 @@ const PROGRAMS = {
 export const TRANSPORTS = ['stdio', 'http'];
 
 /** A real client in a scratch home, by default an empty one. Never give one a prompt. */
-export function realClient(name, home = scratchFolder(), variables = {}) {
+export function realClient(name, home = scratchFolder(), variables = {}, cwd = home) {
   const [node, script, env] = PROGRAMS[name];
   const launch = (...args) =>
     start(node, [join(CLIENT_MODULES, script), ...args], {
-      cwd: home,
+      cwd,
       env: { PATH, HOME: home, ...env, ...variables },
     });
   return {

@@ -1,8 +1,13 @@
+import { execFileSync } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { parse as parseJsonc } from 'jsonc-parser';
 import { parse as parseToml } from 'smol-toml';
 import { expect } from 'vitest';
+import { digestOf } from '../../src/host/digest.js';
+import { connectStdio } from './clients.js';
+import { start, startAtTerminal } from './processes.js';
+import { CLI } from './sandbox.js';
 
 const APP_DATA = process.platform === 'darwin' ? 'Library/Application Support' : '.config';
 
@@ -35,3 +40,26 @@ export const officialServer = (name, ...args) => ({
   command: 'node',
   args: [resolve(`node_modules/@modelcontextprotocol/server-${name}/dist/index.js`), ...args],
 });
+
+/** The `importId` that version 0.1.0 gave a plain local server. Configs hold these, so it may never change. */
+export const idOf = ({ command, args }, cwd = null) =>
+  digestOf([command, args, {}, null, cwd, null, {}, null, null, []]).slice(0, 16);
+
+/** Runs a command of the sandbox in one of its folders. */
+export const runIn = (box, folder, ...args) =>
+  start(process.execPath, [CLI, ...args], { env: box.env, cwd: box.path(folder) }).exited;
+
+export const terminalIn = (box, folder, ...args) =>
+  startAtTerminal(process.execPath, [CLI, ...args], { env: box.env, cwd: box.path(folder) });
+
+/** A window of a client that was started in this folder, with the hub entry that setup wrote. */
+export function windowIn(box, folder, client = 'claude-code') {
+  const hub = serversOf(box, client).gatehouse;
+  return connectStdio({ ...hub, env: { ...hub.env, HOME: box.dir }, cwd: box.path(folder) });
+}
+
+/** Puts all that is in the folder under version control. */
+export function track(box, folder) {
+  for (const args of [['init'], ['add', '.']])
+    execFileSync('git', args, { cwd: box.path(folder), env: box.env, stdio: 'ignore' });
+}

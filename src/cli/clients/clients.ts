@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { AppContractError } from '../../sdk/errors.js';
 import {
   claudeCodeLocation,
@@ -21,6 +22,12 @@ export interface Client {
   headersKey?: string;
   /** Which of the shell's variables reach a server: all, those that `env_vars` names, or none to rely on. */
   passes: 'all' | 'named' | 'none';
+  /** Where a project lists its own servers. */
+  projectFile?: string;
+  /** Where its servers run. Without it, the client knows no projects. */
+  runsIn?: 'start-folder' | 'workspace';
+  /** It tells a server the project's folders, as MCP roots. */
+  offersRoots?: boolean;
 }
 
 export const CLIENTS: Client[] = [
@@ -28,6 +35,9 @@ export const CLIENTS: Client[] = [
     id: 'claude-code',
     name: 'Claude Code',
     locate: claudeCodeLocation,
+    projectFile: '.mcp.json',
+    runsIn: 'start-folder',
+    offersRoots: true,
     serversKey: 'mcpServers',
     typed: true,
     headersKey: 'headers',
@@ -45,6 +55,9 @@ export const CLIENTS: Client[] = [
     id: 'cursor',
     name: 'Cursor',
     locate: cursorLocation,
+    projectFile: join('.cursor', 'mcp.json'),
+    runsIn: 'workspace',
+    offersRoots: true,
     serversKey: 'mcpServers',
     typed: false,
     headersKey: 'headers',
@@ -54,6 +67,9 @@ export const CLIENTS: Client[] = [
     id: 'vscode',
     name: 'VS Code',
     locate: vscodeLocation,
+    projectFile: join('.vscode', 'mcp.json'),
+    runsIn: 'workspace',
+    offersRoots: true,
     serversKey: 'servers',
     typed: true,
     headersKey: 'headers',
@@ -63,6 +79,8 @@ export const CLIENTS: Client[] = [
     id: 'codex',
     name: 'Codex',
     locate: codexLocation,
+    projectFile: join('.codex', 'config.toml'),
+    runsIn: 'start-folder',
     serversKey: 'mcp_servers',
     typed: false,
     headersKey: 'http_headers',

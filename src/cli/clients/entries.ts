@@ -3,17 +3,35 @@ import { isJsonObject, type JsonObject, type JsonValue } from '../../sdk/json.js
 import { CLIENTS, type Client } from './clients.js';
 import type { ConfigFile } from './config-file.js';
 
+/** A client's permission that denies some tools of a server, or asks for them. */
+export interface ToolLimit {
+  /** A tool's name, in which `*` stands for any text. */
+  tools: string;
+  value: 'deny' | 'ask';
+  /** The one project in which it holds, for a server of every project. */
+  onlyIn?: string;
+}
+
 /** A server as a client's file lists it. */
 export interface ClientEntry {
   name: string;
   file: string;
   path: string[];
   written: JsonObject;
-  /** Absent for a file that was given by its path. */
+  /** Absent for a file that none of our clients reads. */
   client?: Client;
   /** The folder that it belongs to, unless it is for every folder. */
   project?: string;
   off: boolean;
+  /** Its file is the project's own, which may have come from anyone. */
+  inProjectFile?: boolean;
+  /** Nothing shows that the user has agreed to run it. */
+  unconfirmed?: boolean;
+  /** The list in the user's file that switches it off by name, and leaves the project's file alone. */
+  offList?: string[];
+  limits?: ToolLimit[];
+  /** A limit in the client's settings that the gate cannot keep, in words. */
+  obstacle?: string;
 }
 
 const KEY_PATHS = [...new Set(CLIENTS.map(({ serversKey }) => serversKey))]
@@ -28,10 +46,11 @@ export const objectOf = (value: JsonValue | undefined): JsonObject => (isJsonObj
 export const isSwitchedOff = ({ disabled, enabled }: JsonObject): boolean =>
   disabled === true || enabled === false;
 
-export const labelOf = ({ client, file, project }: ClientEntry): string =>
-  client ? `${client.name}${project ? ` (${project})` : ''}` : file;
+export function labelOf({ client, file, project, inProjectFile }: ClientEntry): string {
+  return client && !inProjectFile ? `${client.name}${project ? ` (${project})` : ''}` : file;
+}
 
-function projectOf(file: string): string {
+export function projectOf(file: string): string {
   const folder = dirname(file);
   return ['.vscode', '.cursor', '.codex'].includes(basename(folder)) ? dirname(folder) : folder;
 }
@@ -44,9 +63,10 @@ export function entriesIn(config: ConfigFile, client?: Client): ClientEntry[] {
       const off = isSwitchedOff(written) || offNames.includes(name);
       return { name, file, path: [...path, name], written, client, project, off };
     });
-  const general = client
-    ? under([client.serversKey])
-    : KEY_PATHS.flatMap((path) => under(path, projectOf(file)));
+  const anyLayout = (): ClientEntry[] => KEY_PATHS.flatMap((path) => under(path, projectOf(file)));
+  if (client && file !== client.locate().file)
+    return anyLayout().map((entry) => ({ ...entry, inProjectFile: true, unconfirmed: true }));
+  const general = client ? under([client.serversKey]) : anyLayout();
   // Claude Code keeps each project's private servers in the user's file.
   const perProject = Object.entries(objectOf(config.get(['projects']))).flatMap(([project, settings]) =>
     under(['projects', project, 'mcpServers'], project, textsOf(objectOf(settings).disabledMcpServers)),

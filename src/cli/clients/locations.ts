@@ -42,6 +42,12 @@ export function claudeCodeLocation(): Location {
     : { file: join(homedir(), '.claude.json'), folder: join(homedir(), '.claude') };
 }
 
+/** Where an administrator puts settings that hold for every user. */
+export function claudeCodeManagedFolder(): string {
+  if (process.platform === 'darwin') return '/Library/Application Support/ClaudeCode';
+  return process.platform === 'win32' ? 'C:\\Program Files\\ClaudeCode' : '/etc/claude-code';
+}
+
 export const cursorLocation = (): Location => inOwnFolder(join(homedir(), '.cursor', 'mcp.json'));
 
 export const vscodeLocation = (): Location =>

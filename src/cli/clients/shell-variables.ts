@@ -5,7 +5,7 @@ import { isSwitchedOff, objectOf, textsOf } from './entries.js';
 const REFERENCE = /(?<!\$)\$\{(?:env:)?([A-Za-z_]\w*)(:-[^}]*)?\}/g;
 /** Every client has these, or the gateway fills them in by itself. */
 const ALWAYS_THERE =
-  /^(?:HOME|USER|PATH|USERPROFILE|APPDATA|LOCALAPPDATA|userHome|workspaceFolder\w*|pathSeparator)$/;
+  /^(?:HOME|USER|PATH|USERPROFILE|APPDATA|LOCALAPPDATA|userHome|project|workspaceFolder\w*|pathSeparator)$/;
 
 /** Leaves out what is never filled in: a server that is off, and an argument's use of its server's own `env`. */
 function filledPart(_key: string, value: JsonValue): JsonValue {

@@ -7,10 +7,10 @@ import { readClients, readSource } from '../setup/sources.js';
 
 export const run: Run<{ yes?: boolean }> = async ({ args: [source], options }) => {
   const found = source ? await readSource(source) : await readClients(installedClients());
-  const { imported, complete } = await withOffers(options, (offer) => bringIn(found.entries, options, offer));
+  const { imported, complete } = await withOffers(options, (offer) => bringIn(found, options, offer));
   if (imported.length > 0)
     print(
-      'A client that still lists these servers itself goes around the gate. "gatehouse setup" mends that.',
+      'A client that still lists these servers itself goes around the gate. "gatehouse setup" mends that: for the servers of a project, run it there.',
     );
   return complete && found.complete ? undefined : EXIT_FAILED;
 };

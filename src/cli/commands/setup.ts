@@ -7,6 +7,7 @@ import type { GlobalOptions } from '../gateway.js';
 import { print } from '../output.js';
 import { commandLine } from '../self.js';
 import { bringIn } from '../setup/bring-in.js';
+import { offerMends } from '../setup/earlier-imports.js';
 import { Journal } from '../setup/journal.js';
 import { type Offer, withOffers } from '../setup/offers.js';
 import { readClients } from '../setup/sources.js';
@@ -21,7 +22,8 @@ async function setUp(options: GlobalOptions, journal: Journal, offer: Offer): Pr
   }
   print(`Found ${installed.map(({ name }) => name).join(', ')}.`);
   const found = await readClients(installed);
-  const { imported, complete } = await bringIn(found.entries, options, offer, journal.record);
+  await offerMends(await loadSettings(options.config), found.entries, journal, offer);
+  const { imported, complete } = await bringIn(found, options, offer, journal.record);
   const settings = await loadSettings(options.config);
   const results = [found.complete, complete];
   for (const client of found.clients)

@@ -1,22 +1,23 @@
 import { basename } from 'node:path';
 import { configSchema } from '../../config/schema.js';
+import { contains, expandHome } from '../../host/paths.js';
 import { toAppId } from '../../sdk/catalog.js';
+import type { JsonObject } from '../../sdk/json.js';
 import { ConfigFile } from '../clients/config-file.js';
-import { type ClientEntry, labelOf } from '../clients/entries.js';
+import { type ClientEntry, labelOf, objectOf, textsOf } from '../clients/entries.js';
 import { isGatehouseEntry } from '../clients/recognize.js';
 import { type Saving, save } from '../clients/save.js';
 import type { Gateway } from '../gateway.js';
 import { print } from '../output.js';
-import { withSurroundings } from './surroundings.js';
-import { identityOf, nameAmong, translate } from './translate.js';
+import { admit } from './admit.js';
+import { originsIn } from './earlier-imports.js';
+import { addRules, type Placed, rulesFor } from './limits.js';
+import type { Offer } from './offers.js';
+import type { Found } from './sources.js';
+import { followsProject, namesFolder, withSurroundings } from './surroundings.js';
+import { identityOf, namesAmong, translate } from './translate.js';
 
 const STEM_LENGTH = 56; // leaves room for a number within the 64 characters of an id
-
-/** A client's entry, and its name in our config. */
-export interface Placed {
-  entry: ClientEntry;
-  name: string;
-}
 
 function freeName({ name, project, client }: ClientEntry, takenIds: Set<string>): string {
   if (!takenIds.has(toAppId(name))) return name;
@@ -28,44 +29,75 @@ function freeName({ name, project, client }: ClientEntry, takenIds: Set<string>)
 
 const indented = (notes: string[]): string[] => notes.map((note) => `  ${note}`);
 
+/** Whether an entry of ours for the same server exists wherever the wanted one would, and sees the same folders. */
+function standsFor(ours: JsonObject, wanted: JsonObject): boolean {
+  const [project] = textsOf(wanted.projects);
+  const isThere =
+    !ours.projects || textsOf(ours.projects).some((one) => project && contains(expandHome(one), project));
+  const rootsDecide = followsProject(ours) && namesFolder(wanted);
+  return isThere && (!rootsDecide || Boolean(ours.roots) === Boolean(wanted.roots));
+}
+
 /** Writes to our config each of the entries that it does not have yet. */
 export async function addServers(
   { host, settings, load }: Gateway,
-  entries: ClientEntry[],
+  { entries, others = [] }: Found,
+  offer: Offer,
   record: Saving['record'],
 ): Promise<Placed[]> {
   await load(); // a module's id is known only after its import
+  const foreign = entries.filter((entry) => !isGatehouseEntry(entry, settings.config.http.port));
   const config = await ConfigFile.read(settings.document.file);
+  const imported = originsIn(
+    config,
+    foreign.map((entry) => ({ ...entry, unconfirmed: false })),
+  );
+  // What the person confirmed at an earlier import needs no second confirmation.
+  const wasConfirmed = ({ file, name, project }: ClientEntry): boolean =>
+    imported.some(
+      (one) =>
+        one.entry.file === file &&
+        one.entry.name === name &&
+        textsOf(config.get(['mcpServers', one.name, 'projects'])).includes(String(project)),
+    );
+  const admitted = await admit(
+    foreign.map((entry) => (wasConfirmed(entry) ? { ...entry, unconfirmed: false } : entry)),
+    [...foreign, ...others],
+    offer,
+  );
   const takenIds = new Set([
     ...host.apps().map(({ id }) => id),
     ...configSchema.parse({}).apps.map(String),
     ...Object.keys(config.objectAt(['mcpServers'])).map(toAppId),
   ]);
-  const foreign = entries.filter((entry) => !isGatehouseEntry(entry, settings.config.http.port));
   const placed: Placed[] = [];
   const lines: string[] = [];
   // A server that is on in one client and off in another is to be on.
-  for (const entry of foreign.toSorted((a, b) => Number(a.off) - Number(b.off))) {
+  for (const entry of admitted.toSorted((a, b) => Number(a.off) - Number(b.off))) {
     const source = `"${entry.name}" of ${labelOf(entry)}`;
     const translation = translate(entry);
-    if ('refusal' in translation) {
-      lines.push(`Skipped ${source}. ${translation.refusal}`);
-      continue;
-    }
+    if ('refusal' in translation) continue; // its project folder went away since it was admitted
     const { server, notes } = translation;
-    const known = nameAmong(config.objectAt(['mcpServers']), server);
+    const recorded = withSurroundings(server, entry);
+    const servers = config.objectAt(['mcpServers']);
+    const known = namesAmong(servers, server).find((one) => standsFor(objectOf(servers[one]), recorded));
     const name = known ?? freeName(entry, takenIds);
     placed.push({ entry, name });
+    notes.push(...addRules(config, rulesFor({ entry, name })));
     if (known !== undefined) {
+      const ours = objectOf(servers[known]);
+      if (ours.importId && followsProject(ours) && recorded.roots)
+        config.set(['mcpServers', known, 'roots'], true);
       lines.push(`${source} is in the config already, as ${toAppId(name)}.`, ...indented(notes));
       continue;
     }
     takenIds.add(toAppId(name));
-    const recorded = withSurroundings(server);
     config.set(['mcpServers', name], { ...recorded, importId: identityOf(server) });
     if (name !== entry.name)
       notes.push(`Another app is named ${toAppId(entry.name)}, and its rules do not cover this one.`);
-    if (recorded.cwd !== server.cwd) notes.push(`It runs in ${recorded.cwd}.`);
+    if (recorded.projects) notes.push(`It is offered only in ${entry.project}.`);
+    if (recorded.cwd)
+      notes.push(`It runs in ${followsProject(recorded) ? 'the project that calls it' : recorded.cwd}.`);
     lines.push(
       `Imported ${source} as ${toAppId(name)}${entry.off ? ', switched off' : ''}.`,
       ...indented(notes),

@@ -1,19 +1,20 @@
 import { resolveServer, serverNames } from '../../config/servers.js';
 import { readLogin } from '../../runtimes/mcp/oauth/login-record.js';
 import { toAppId } from '../../sdk/catalog.js';
-import type { ClientEntry } from '../clients/entries.js';
-import type { Saving } from '../clients/save.js';
+import { ConfigFile } from '../clients/config-file.js';
+import { type Saving, save } from '../clients/save.js';
 import { variablesIn } from '../clients/shell-variables.js';
 import { type Gateway, type GlobalOptions, withGateway } from '../gateway.js';
 import { print } from '../output.js';
 import { tokensFromEnvironment } from '../tokens.js';
-import { addServers, type Placed } from './add-servers.js';
+import { addServers } from './add-servers.js';
+import { addRules, type Placed, rulesForTools } from './limits.js';
 import type { Offer } from './offers.js';
 import { offerReadOnlyRules } from './read-only-rules.js';
+import type { Found } from './sources.js';
 import { type Failure, remedyFor, type Trial, tryApps } from './trial.js';
 
-export interface Imported {
-  entry: ClientEntry;
+export interface Imported extends Placed {
   /** `answered` if it has listed its tools through us, `off` if our config kept it from being tried. */
   state: 'answered' | 'silent' | 'off';
   /** What it takes from this shell. */
@@ -50,6 +51,21 @@ function printTrial({ settings }: Gateway, trial: Trial, variables: string[]): v
     );
 }
 
+async function limitTools(
+  { settings }: Gateway,
+  placed: Placed[],
+  trials: Trial[],
+  record: Saving['record'],
+): Promise<void> {
+  const config = await ConfigFile.read(settings.document.file);
+  for (const one of placed) {
+    const trial = trials.find(({ appId }) => appId === toAppId(one.name));
+    if (trial?.answered)
+      for (const line of addRules(config, rulesForTools(one, trial.capabilities))) print(line);
+  }
+  await save(config, { home: settings.home, record });
+}
+
 async function tryPlaced(
   gateway: Gateway,
   placed: Placed[],
@@ -61,17 +77,19 @@ async function tryPlaced(
   for (const appId of appIds) await gateway.load(appId);
   if (names.length > 0) print(`\nStarting ${appIds.join(', ')}…`);
   const trials = await tryApps(gateway, appIds);
-  const tried = new Map<string, Omit<Imported, 'entry'>>();
+  const tried = new Map<string, Omit<Imported, keyof Placed>>();
   for (const [index, trial] of trials.entries()) {
     const name = String(names[index]);
     const variables = await variablesOf(gateway, name, trial);
     printTrial(gateway, trial, variables);
     tried.set(name, { state: trial.answered ? 'answered' : 'silent', variables });
   }
+  await limitTools(gateway, placed, trials, record);
   await offerReadOnlyRules(trials, gateway.settings, offer, record);
   return {
     imported: placed.map(({ entry, name }) => ({
       entry,
+      name,
       state: 'off',
       variables: [],
       ...tried.get(name),
@@ -82,12 +100,12 @@ async function tryPlaced(
 
 /** Imports the entries, starts each server once, and offers rules for its tools. */
 export async function bringIn(
-  entries: ClientEntry[],
+  found: Found,
   options: GlobalOptions,
   offer: Offer,
   record?: Saving['record'],
 ): Promise<Outcome> {
-  const placed = await withGateway(options, (gateway) => addServers(gateway, entries, record));
+  const placed = await withGateway(options, (gateway) => addServers(gateway, found, offer, record));
   // A second gateway, so that the servers are tried from the file exactly as a client's gateway will read it.
   return withGateway(options, (gateway) => tryPlaced(gateway, placed, offer, record));
 }

@@ -5,12 +5,15 @@ import { serverNames } from '../../config/servers.js';
 import { toAppId } from '../../sdk/catalog.js';
 import { messageOf } from '../../sdk/errors.js';
 import { type Client, installedClients } from '../clients/clients.js';
-import { ConfigFile } from '../clients/config-file.js';
-import { type ClientEntry, entriesIn, labelOf, textsOf } from '../clients/entries.js';
+import { type ClientEntry, labelOf, textsOf } from '../clients/entries.js';
+import { isUnderVersionControl } from '../clients/project-folders.js';
+import { readClient } from '../clients/read-client.js';
 import { isGatehouseEntry } from '../clients/recognize.js';
 import { howToSupply, lackedBy, variablesIn } from '../clients/shell-variables.js';
+import { obstacleAmong } from './admit.js';
 import { type Finding, failed, ok, warning } from './finding.js';
-import { nameAmong, translate } from './translate.js';
+import { entriesOfInstalled } from './sources.js';
+import { namesAmong, translate } from './translate.js';
 
 const subjectOf = ({ id }: Client): string => `client ${id}`;
 
@@ -35,21 +38,28 @@ function checkOurs(client: Client, { name, written, project }: ClientEntry, sett
 }
 
 /** A server that we gate and that the client also reaches itself is a hole in the gate. Any other is merely outside it. */
-function checkDirect(client: Client, entry: ClientEntry, settings: Settings): Finding {
+function checkDirect(client: Client, entry: ClientEntry, all: ClientEntry[], settings: Settings): Finding {
+  const subject = subjectOf(client);
   const translation = translate(entry);
-  const ours =
-    'server' in translation ? nameAmong(settings.config.mcpServers, translation.server) : undefined;
+  const ours = (
+    'server' in translation ? namesAmong(settings.config.mcpServers, translation.server) : []
+  ).find((name) => serverNames(settings).includes(name));
   const source = `"${entry.name}" in ${labelOf(entry)}`;
-  const mend = `Run "gatehouse setup", or take it out of ${entry.file}.`;
-  return ours !== undefined && serverNames(settings).includes(ours)
-    ? failed(subjectOf(client), `${source} goes around the gate of ${toAppId(ours)}.`, mend)
-    : warning(subjectOf(client), `${source} is not gated.`, mend);
+  const obstacle = obstacleAmong(entry, all);
+  const usual = `Run "gatehouse setup"${entry.inProjectFile ? ' here' : `, or take it out of ${entry.file}`}.`;
+  const mend = obstacle ? `Setup leaves it there. ${obstacle}` : usual;
+  if (ours === undefined) return warning(subject, `${source} is not gated.`, mend);
+  const message = `${source} goes around the gate of ${toAppId(ours)}`;
+  // The client's own switch for such a server is in no file that we read.
+  return entry.inProjectFile && !entry.offList && isUnderVersionControl(entry.file)
+    ? warning(subject, `${message}, unless it is switched off.`, `Switch it off in ${client.name}.`)
+    : failed(subject, `${message}.`, mend);
 }
 
-async function checkClient(client: Client, settings?: Settings): Promise<Finding[]> {
+async function checkClient(client: Client, all: ClientEntry[], settings?: Settings): Promise<Finding[]> {
   let entries: ClientEntry[];
   try {
-    entries = entriesIn(await ConfigFile.read(client.locate().file), client).filter(({ off }) => !off);
+    entries = (await readClient(client)).filter(({ off }) => !off);
   } catch (error) {
     return [failed(subjectOf(client), messageOf(error), 'Correct the file.')];
   }
@@ -59,11 +69,12 @@ async function checkClient(client: Client, settings?: Settings): Promise<Finding
     ...(ours.length > 0
       ? ours.map((entry) => checkOurs(client, entry, settings))
       : [warning(subjectOf(client), 'is not connected.', `Run: gatehouse connect ${client.id}`)]),
-    ...(settings ? direct.map((entry) => checkDirect(client, entry, settings)) : []),
+    ...(settings ? direct.map((entry) => checkDirect(client, entry, all, settings)) : []),
   ];
 }
 
 /** Without `settings`, only what does not depend on our config is checked. */
 export async function checkClients(settings?: Settings): Promise<Finding[]> {
-  return (await Promise.all(installedClients().map((client) => checkClient(client, settings)))).flat();
+  const all = await entriesOfInstalled();
+  return (await Promise.all(installedClients().map((client) => checkClient(client, all, settings)))).flat();
 }

@@ -1,5 +1,5 @@
 import type { JsonObject, JsonValue } from '../../sdk/json.js';
-import { objectOf } from '../clients/entries.js';
+import { objectOf, textsOf } from '../clients/entries.js';
 
 const LONGEST_START_SECONDS = 600; // the most that our config takes
 
@@ -8,6 +8,10 @@ function forwarded(items: JsonValue | undefined): JsonObject {
   const names = (Array.isArray(items) ? items : []).map((item) => String(objectOf(item).name ?? item));
   return Object.fromEntries(names.map((name) => [name, `\${${name}:-}`]));
 }
+
+/** Codex fills in no `${…}`, so none may be filled in behind the gate. */
+export const asLiteral = (written: JsonObject): JsonObject =>
+  JSON.parse(JSON.stringify(written).replaceAll('${', () => '$${'));
 
 /** Spells Codex's keys as ours. Other clients' entries have none of them, and pass unchanged. */
 export function fromCodexKeys(written: JsonObject): Record<string, JsonValue | undefined> {
@@ -20,6 +24,8 @@ export function fromCodexKeys(written: JsonObject): Record<string, JsonValue | u
     disabled_tools,
     startup_timeout_sec,
     startup_timeout_ms,
+    scopes,
+    default_tools_approval_mode: _becomesARule,
     ...rest
   } = written;
   const fromVariables = Object.entries(objectOf(env_http_headers)).map(([header, name]) => [
@@ -32,6 +38,7 @@ export function fromCodexKeys(written: JsonObject): Record<string, JsonValue | u
     disabledTools: disabled_tools,
     startupSeconds: seconds > 0 ? Math.min(seconds, LONGEST_START_SECONDS) : undefined,
     ...rest,
+    ...(scopes && { oauth: { ...objectOf(rest.oauth), scope: textsOf(scopes).join(' ') } }),
     ...(env_vars && { env: { ...forwarded(env_vars), ...objectOf(rest.env) } }),
     ...((http_headers || env_http_headers || bearer_token_env_var) && {
       headers: {

@@ -3,6 +3,7 @@ import type { Gateway } from '../gateway.js';
 import { idleRuleWarnings } from '../idle-rules.js';
 import { tokensFromEnvironment } from '../tokens.js';
 import { type Finding, failed, ok, warning } from './finding.js';
+import { checkImports } from './import-checks.js';
 import { needsLogin, remedyFor, type Trial, tryApps } from './trial.js';
 
 function judgeApp({ settings }: Gateway, trial: Trial): Finding {
@@ -38,10 +39,11 @@ function checkImageKey({ settings: { config, variables } }: Gateway): Finding[] 
 }
 
 /** An idle `allow` opens nothing, while an idle `ask` or `deny` may be a gate that was meant to be shut. */
-async function checkRules({ host, settings }: Gateway): Promise<Finding[]> {
+async function checkRules({ host, settings }: Gateway, carriedRules: string[]): Promise<Finding[]> {
   const rules = Object.entries(settings.config.rules);
   const findings: Finding[] = [];
   for (const [pattern, permission] of rules) {
+    if (carriedRules.includes(pattern)) continue;
     const [idle] = await idleRuleWarnings(host, { [pattern]: permission });
     const judge = permission === 'allow' ? warning : failed;
     if (idle) findings.push(judge('rules', idle, `Correct it in ${settings.document.file}, or take it out.`));
@@ -77,11 +79,13 @@ export async function checkGateway(gateway: Gateway): Promise<Finding[]> {
     gateway,
     host.apps().map(({ id }) => id),
   );
+  const { findings, carriedRules } = await checkImports(settings);
   return [
     ok('store', describeStore(gateway)),
     await checkCredentialKey(gateway, trials),
     ...checkImageKey(gateway),
-    ...(await checkRules(gateway)),
+    ...(await checkRules(gateway, carriedRules)),
     ...trials.map((trial) => judgeApp(gateway, trial)),
+    ...findings,
   ];
 }

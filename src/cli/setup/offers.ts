@@ -2,26 +2,25 @@ import { visible } from '../../sdk/visible.js';
 import { isTerminal, print } from '../output.js';
 import { Prompt } from '../prompt.js';
 
-/** Puts an optional step to the person. */
-export type Offer = (question: string) => Promise<boolean>;
+/** Puts an optional step to the person. `--yes` does not answer one that is `personOnly`. */
+export type Offer = (question: string, options?: { personOnly: boolean }) => Promise<boolean>;
 
-/** `--yes` takes every offer. Otherwise only a person at a terminal takes one. */
+/** `--yes` takes the offers. Otherwise only a person at a terminal takes one. */
 export async function withOffers<T>(
   { yes }: { yes?: boolean },
   work: (offer: Offer) => Promise<T>,
 ): Promise<T> {
-  if (yes || !isTerminal()) {
-    return work(async (question) => {
-      print(`${question} ${yes ? 'Yes.' : 'No: answer at a terminal, or add --yes.'}`);
-      return Boolean(yes);
-    });
-  }
-  const prompt = new Prompt('A question', new AbortController().signal);
+  const prompt = isTerminal() ? new Prompt('A question', new AbortController().signal) : undefined;
+  const offer: Offer = async (question, options) => {
+    const taken = Boolean(yes) && !options?.personOnly;
+    if (prompt && !taken) return /^y(?:es)?$/i.test((await prompt.ask(`${visible(question)} [y/N] `)) ?? '');
+    const declined = `No: answer at a terminal${options?.personOnly ? '' : ', or add --yes'}.`;
+    print(`${question} ${taken ? 'Yes.' : declined}`);
+    return taken;
+  };
   try {
-    return await work(async (question) =>
-      /^y(?:es)?$/i.test((await prompt.ask(`${visible(question)} [y/N] `)) ?? ''),
-    );
+    return await work(offer);
   } finally {
-    prompt.close();
+    prompt?.close();
   }
 }

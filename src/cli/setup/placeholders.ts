@@ -3,6 +3,9 @@ import { toAppId } from '../../sdk/catalog.js';
 import { isJsonObject, type JsonValue } from '../../sdk/json.js';
 import { type ClientEntry, objectOf } from '../clients/entries.js';
 
+export const PROJECT_OR_HOME = '${project:-~}';
+
+const KEYS_WITH_PROJECT = ['cwd', 'args', 'env'];
 const PLACEHOLDER = /\$\{([^}]*)\}/g;
 const OF_AN_EDITOR = /^(?:workspace(?:Folder|Root)\b|workspaceFolderBasename$|(?:config|command):)/;
 
@@ -25,7 +28,12 @@ export function rewritePlaceholders(value: JsonValue, { name, project, written }
       .set('CLAUDE_PROJECT_DIR', project)
       .set('workspaceFolderBasename', basename(project));
 
-  function rewrite(placeholder: string, inner: string, inArgs: boolean): string {
+  function rewrite(placeholder: string, inner: string, key: string): string {
+    const inArgs = key === 'args';
+    if (KEYS_WITH_PROJECT.includes(key) && !known.has(inner)) {
+      if (/^workspace(?:Folder|Root)$/.test(inner)) return '${project}';
+      if (/^CLAUDE_PROJECT_DIR(?::-|$)/.test(inner)) return PROJECT_OR_HOME;
+    }
     if (inner.startsWith('input:')) {
       const variable = `MCP_${toAppId(name)}_${toAppId(inner.slice('input:'.length))}`
         .replace(/\W/g, '_')
@@ -45,13 +53,14 @@ export function rewritePlaceholders(value: JsonValue, { name, project, written }
     return known.get(inner) ?? placeholder;
   }
 
-  function walk(part: JsonValue, inArgs = false): JsonValue {
+  /** `key` is the entry's key under which the part stands. */
+  function walk(part: JsonValue, key = ''): JsonValue {
     if (typeof part === 'string')
-      return part.replace(PLACEHOLDER, (placeholder, inner) => rewrite(placeholder, inner, inArgs));
-    if (Array.isArray(part)) return part.map((item) => walk(item, inArgs));
+      return part.replace(PLACEHOLDER, (placeholder, inner) => rewrite(placeholder, inner, key));
+    if (Array.isArray(part)) return part.map((item) => walk(item, key));
     if (!isJsonObject(part)) return part;
     return Object.fromEntries(
-      Object.entries(part).map(([key, child]) => [key, walk(child, key === 'args' && Array.isArray(child))]),
+      Object.entries(part).map(([inner, child]) => [inner, walk(child, key || inner)]),
     );
   }
 

@@ -15,7 +15,7 @@ export async function offerReadOnlyRules(
   offer: Offer,
   record: Saving['record'],
 ): Promise<void> {
-  const patterns = Object.keys(settings.config.rules);
+  const patterns = Object.keys((await ConfigFile.read(settings.document.file)).objectAt(['rules']));
   const accepted: string[] = [];
   for (const trial of trials) {
     if (!trial.answered) continue;

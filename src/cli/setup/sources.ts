@@ -1,13 +1,18 @@
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { resolvePath } from '../../host/paths.js';
 import { AppContractError, messageOf } from '../../sdk/errors.js';
-import { CLIENT_IDS, CLIENTS, type Client } from '../clients/clients.js';
+import { CLIENT_IDS, CLIENTS, type Client, installedClients } from '../clients/clients.js';
 import { ConfigFile } from '../clients/config-file.js';
-import { type ClientEntry, entriesIn } from '../clients/entries.js';
+import { type ClientEntry, entriesIn, projectOf } from '../clients/entries.js';
+import { canBeProject } from '../clients/project-folders.js';
+import { readClient, withSettings } from '../clients/read-client.js';
 import { log } from '../log.js';
 
 export interface Found {
   entries: ClientEntry[];
+  /** Entries of the other clients, which are not to be imported, but whose limits count. */
+  others?: ClientEntry[];
   /** Those whose files could be read. */
   clients: Client[];
   complete: boolean;
@@ -18,7 +23,7 @@ export async function readClients(wanted: Client[]): Promise<Found> {
   const found: Found = { entries: [], clients: [], complete: true };
   for (const client of wanted) {
     try {
-      found.entries.push(...entriesIn(await ConfigFile.read(client.locate().file), client));
+      found.entries.push(...(await readClient(client)));
       found.clients.push(client);
     } catch (error) {
       log(`${messageOf(error)} ${client.name} is left as it is.`);
@@ -26,6 +31,22 @@ export async function readClients(wanted: Client[]): Promise<Found> {
     }
   }
   return found;
+}
+
+/** The entries of every client whose files can be read. `setup` and `doctor` report the others. */
+export async function entriesOfInstalled(): Promise<ClientEntry[]> {
+  return (await Promise.all(installedClients().map((client) => readClient(client).catch(() => [])))).flat();
+}
+
+/** To name a file is to confirm its servers. A project's file is read as the client that it is for reads it. */
+async function readNamedFile(file: string): Promise<ClientEntry[]> {
+  const project = projectOf(file);
+  const client = CLIENTS.find(
+    ({ projectFile }) => projectFile && canBeProject(project) && join(project, projectFile) === file,
+  );
+  const entries = entriesIn(await ConfigFile.read(file), client);
+  if (!client) return entries;
+  return (await withSettings(client, entries, project)).map((entry) => ({ ...entry, unconfirmed: false }));
 }
 
 /** Reads a client by its id, or any file by its path. */
@@ -38,7 +59,8 @@ export async function readSource(source: string): Promise<Found> {
     throw new AppContractError('INVALID_PARAMETERS', message);
   }
   return {
-    entries: entriesIn(await ConfigFile.read(file), client),
+    entries: await (client ? readClient(client) : readNamedFile(file)),
+    others: await entriesOfInstalled(),
     clients: client ? [client] : [],
     complete: true,
   };

@@ -4,8 +4,9 @@ import { messageOf } from '../../sdk/errors.js';
 import type { JsonObject } from '../../sdk/json.js';
 import type { Client } from '../clients/clients.js';
 import { ConfigFile } from '../clients/config-file.js';
-import { type ClientEntry, isSwitchedOff, labelOf, textsOf } from '../clients/entries.js';
+import { type ClientEntry, isSwitchedOff, labelOf, objectOf, textsOf } from '../clients/entries.js';
 import { entryPath, existingEntry, stdioEntry } from '../clients/gateway-entry.js';
+import { isUnderVersionControl } from '../clients/project-folders.js';
 import { isServedHere } from '../clients/recognize.js';
 import { type Saving, save } from '../clients/save.js';
 import { howToSupply, lackedBy } from '../clients/shell-variables.js';
@@ -13,6 +14,7 @@ import { log } from '../log.js';
 import { print } from '../output.js';
 import type { Imported } from './bring-in.js';
 import type { Offer } from './offers.js';
+import { followsProject, placementOf } from './surroundings.js';
 
 async function connectHub(client: Client, settings: Settings, saving: Saving): Promise<JsonObject> {
   const config = await ConfigFile.read(client.locate().file);
@@ -42,9 +44,31 @@ async function connectHub(client: Client, settings: Settings, saving: Saving): P
   return hub;
 }
 
-function reasonToStay(client: Client, hub: JsonObject, { state, variables }: Imported): string | undefined {
+/** Why the server would not run in the caller's project through this hub, though it does in the client. */
+function projectProblem(hub: JsonObject, { entry, name }: Imported, settings: Settings): string | undefined {
+  if (!entry.client?.runsIn) return undefined;
+  const ours = objectOf(settings.config.mcpServers[name] as JsonObject);
+  if ((hub.url || hub.cwd) && (followsProject(ours) || ours.projects))
+    return `it depends on the project, which the hub cannot know ${hub.url ? 'over HTTP' : 'while its own entry has a "cwd"'}.`;
+  const wanted = placementOf(entry.written, entry);
+  return followsProject(wanted) && !followsProject(ours)
+    ? `"${name}" in the Gatehouse config does not run in the caller's project. Give it "cwd": "${wanted.cwd}".`
+    : undefined;
+}
+
+function reasonToStay(
+  client: Client,
+  hub: JsonObject,
+  imported: Imported,
+  settings: Settings,
+): string | undefined {
+  const { entry, state, variables } = imported;
   if (state === 'off') return 'it is switched off in the Gatehouse config.';
   if (state === 'silent') return 'it has not answered through Gatehouse.';
+  const problem = projectProblem(hub, imported, settings);
+  if (problem) return problem;
+  if (entry.inProjectFile && !entry.offList && isUnderVersionControl(entry.file))
+    return `that file is under version control. The hub offers the server too, so switch this one off in ${client.name}.`;
   const lacked = lackedBy(client, hub, variables);
   return lacked.length > 0
     ? `the hub would lack ${lacked.join(', ')} there. ${howToSupply(client)}`
@@ -52,13 +76,17 @@ function reasonToStay(client: Client, hub: JsonObject, { state, variables }: Imp
 }
 
 async function takeOut(client: Client, entries: ClientEntry[], saving: Saving): Promise<void> {
-  // Read again: the client may have written to its file while the person thought.
-  const config = await ConfigFile.read(client.locate().file);
-  for (const { name, path, written } of entries) {
-    if (isDeepStrictEqual(config.get(path), written)) config.set(path, undefined);
-    else print(`"${name}" was changed meanwhile, and is left as it is.`);
+  const fileOf = ({ offList, file }: ClientEntry): string => (offList ? client.locate().file : file);
+  for (const file of new Set(entries.map(fileOf))) {
+    // Read again: the client may have written to its file while the person thought.
+    const config = await ConfigFile.read(file);
+    for (const { name, path, written, offList } of entries.filter((entry) => fileOf(entry) === file)) {
+      if (offList) config.set(offList, [...new Set([...textsOf(config.get(offList)), name])]);
+      else if (isDeepStrictEqual(config.get(path), written)) config.set(path, undefined);
+      else print(`"${name}" was changed meanwhile, and is left as it is.`);
+    }
+    await save(config, saving);
   }
-  await save(config, saving);
 }
 
 /** Connects the hub, then offers to take out the direct entries that it can stand in for. False if that failed. */
@@ -75,9 +103,10 @@ export async function switchOver(
     const leaving: ClientEntry[] = [];
     for (const one of imported.filter(({ entry }) => entry.client === client && !entry.off)) {
       const { entry } = one;
-      const reason = reasonToStay(client, hub, one);
+      const reason = reasonToStay(client, hub, one, settings);
+      const question = entry.offList ? 'Switch it off for you alone?' : 'Take it out?';
       if (reason) print(`"${entry.name}" stays in ${labelOf(entry)}, ungated: ${reason}`);
-      else if (await offer(`"${entry.name}" in ${labelOf(entry)} goes around the gate. Take it out?`))
+      else if (await offer(`"${entry.name}" in ${labelOf(entry)} goes around the gate. ${question}`))
         leaving.push(entry);
     }
     await takeOut(client, leaving, saving);

@@ -1,9 +1,13 @@
 import type { Settings } from '../../config/load.js';
 import type { OfferedCapability } from '../../host/apps/summaries.js';
+import { toAppId } from '../../sdk/catalog.js';
 import { codeOf, messageOf } from '../../sdk/errors.js';
+import type { JsonObject } from '../../sdk/json.js';
 import { commandLineCaller } from '../caller.js';
+import { objectOf } from '../clients/entries.js';
 import type { Gateway } from '../gateway.js';
 import { commandLine } from '../self.js';
+import { trialFolder } from './surroundings.js';
 
 const AT_ONCE = 4; // more would slow each other's start past its time limit
 
@@ -27,9 +31,11 @@ export const remedyFor = (settings: Settings, failure: Failure): string =>
 async function tryApp({ host, settings }: Gateway, appId: string): Promise<Trial> {
   const { state, detail } = host.app(appId);
   if (state === 'unavailable' && detail) return { appId, answered: false, problem: detail };
+  const entry = Object.entries(settings.config.mcpServers).find(([name]) => toAppId(name) === appId)?.[1];
+  const caller = commandLineCaller(trialFolder(objectOf(entry as JsonObject)));
   try {
-    await host.start(appId, commandLineCaller());
-    return { appId, answered: true, capabilities: await host.capabilities(appId, commandLineCaller()) };
+    await host.start(appId, caller);
+    return { appId, answered: true, capabilities: await host.capabilities(appId, caller) };
   } catch (error) {
     return {
       appId,

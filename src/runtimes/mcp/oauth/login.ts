@@ -2,7 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { auth, extractWWWAuthenticateParams } from '@modelcontextprotocol/client';
+import {
+  auth,
+  extractWWWAuthenticateParams,
+  isSpecType,
+  type OAuthDiscoveryState,
+} from '@modelcontextprotocol/client';
 import type { AppStorage } from '../../../host/app-storage.js';
 import type { Secrets } from '../../../host/secrets.js';
 import { AppContractError } from '../../../sdk/errors.js';
@@ -37,6 +42,17 @@ async function challengeOf({
   });
   await response.body?.cancel();
   return extractWWWAuthenticateParams(response);
+}
+
+/** Takes the authorization server from the entry, in place of the one that the MCP server names. */
+async function discoveryAt(metadataUrl: string): Promise<OAuthDiscoveryState> {
+  const response = await briskFetch(metadataUrl);
+  const metadata: unknown = await response.json().catch(() => undefined);
+  if (!response.ok || !isSpecType.OAuthMetadata(metadata))
+    throw refuse(
+      `"oauth.authServerMetadataUrl" leads to no metadata of an authorization server (HTTP ${response.status}). Correct it, or take it out.`,
+    );
+  return { authorizationServerUrl: metadata.issuer, authorizationServerMetadata: metadata };
 }
 
 function readRedirect(address: string, state: string): { authorizationCode: string; iss?: string } {
@@ -75,7 +91,10 @@ export async function logIn({ server, oauth, storage, secrets, visit }: LoginOpt
     const client = oauth.clientId
       ? { client_id: oauth.clientId, client_secret: oauth.clientSecret }
       : undefined;
-    const record: LoginRecord = { redirectUrl, client };
+    const discovery = oauth.authServerMetadataUrl
+      ? await discoveryAt(oauth.authServerMetadataUrl)
+      : undefined;
+    const record: LoginRecord = { redirectUrl, client, discovery };
     let page = new URL('about:blank');
     const provider = providerOver(
       record,
