@@ -22,6 +22,7 @@ const ALSO_ON_POSTGRES = [
   'app-client',
   'miniapp-approvals',
   'model',
+  'numbers',
   'package-sources',
   'packages',
   'replica-questions',

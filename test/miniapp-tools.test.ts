@@ -98,13 +98,13 @@ test('a call gives what the tool gave, and a refusal says that nothing ran', asy
       'text',
       cycle,
       deep,
-      ...[undefined, () => {}, Number.NaN, 1n].map((a) => ({ a })),
+      ...[undefined, () => {}, Number.NaN, 1n, 2 ** 60].map((a) => ({ a })),
     ];
     return Promise.all(
       inputs.map((input) => context.tool.call('mcp__up__plain', input).catch(({ code }) => code)),
     );
   });
-  expect(codes).toEqual(Array(10).fill('INVALID_ARGUMENTS'));
+  expect(codes).toEqual(Array(11).fill('INVALID_ARGUMENTS'));
   for (const work of [
     ({ context }) => context.tool.call('mcp__up__plain', {}, { signal: AbortSignal.abort() }),
     ({ context }) => context.tool.list({ signal: AbortSignal.abort() }),

@@ -7,6 +7,10 @@ const [QUOTE, BACKSLASH, MINUS, ZERO, NINE] = [0x22, 0x5c, 0x2d, 0x30, 0x39];
 /** Every decimal of up to 15 digits comes back unchanged from a JavaScript number. */
 const SAFE_DIGITS = 15;
 
+// Text with neither of these holds no exact number. Spelled out, without a quantifier, they let V8 skip ahead.
+const MANY_DIGITS = new RegExp('[\\d.]'.repeat(SAFE_DIGITS + 1));
+const LONG_EXPONENT = /\d[eE][\d+-]\d\d/;
+
 /** Set while `writeExactly` runs. */
 let writing: NumberMask | undefined;
 
@@ -113,6 +117,7 @@ export class NumberMask {
 
   /** For JSON text on its way to `JSON.parse`. Without an exact number, it is the same text. */
   maskText(json: string): string {
+    if (!MANY_DIGITS.test(json) && !LONG_EXPONENT.test(json)) return json;
     let masked = '';
     let copied = 0;
     for (let at = 0; at < json.length; ) {
