@@ -107,6 +107,27 @@ test("a project's .mcp.json is seen, is never edited, and only its enabled serve
   expect([box.read(CODE), box.read('shop/.mcp.json')]).toEqual(before);
 });
 
+test("a project's server and the user's of the same name both move, and a second run changes nothing", async () => {
+  const box = twoProjects();
+  box.write('shop/.mcp.json', { mcpServers: { files: HERE } });
+  const projects = { [box.path('shop')]: { enabledMcpjsonServers: ['files'] } };
+  box.write(CODE, { mcpServers: { files: MEMORY }, projects });
+  expect((await runIn(box, 'shop', 'setup', '--yes')).stdout).toContain('as files-shop');
+  const after = [box.read(CODE), box.read(OURS)];
+  await runIn(box, 'shop', 'setup', '--yes');
+  expect([box.read(CODE), box.read(OURS)]).toEqual(after);
+  expect((await runIn(box, 'shop', 'doctor')).stdout).not.toMatch(/^(?:warning|failed) +(?:app|client)/m);
+});
+
+test('to import a project file by name confirms its servers for a later setup', async () => {
+  const box = twoProjects();
+  box.write(CODE, {});
+  box.write('shop/.mcp.json', { mcpServers: { files: HERE } });
+  await box.run('import', 'shop/.mcp.json');
+  await runIn(box, 'shop', 'setup', '--yes');
+  expect(parsed(box, CODE).projects).toEqual({ [box.path('shop')]: { disabledMcpServers: ['files'] } });
+});
+
 test('a repository cannot enable its own servers, even with --yes', async () => {
   const box = twoProjects();
   const server = marking(box, 'it');
@@ -161,6 +182,16 @@ const released = ({ command, args }, cwd, ownFolder = null) => ({
   env: { PATH: process.env.PATH },
   cwd,
   importId: idOf({ command, args }, ownFolder),
+});
+
+test('a server that lost its sandbox to an earlier setup fails doctor, and is let into no further project', async () => {
+  const box = twoProjects();
+  const mcpServers = { memory: released(MEMORY, box.dir) };
+  box.write(OURS, { ...parsed(box, OURS), mcpServers });
+  box.write(FILES.vscode, { servers: { memory: { ...MEMORY, sandboxEnabled: true } } });
+  await box.run('setup', '--yes');
+  expect(parsed(box, OURS).mcpServers).toEqual(mcpServers);
+  expect((await box.run('doctor')).stdout).toMatch(/^failed +app memory: .*sandbox/m);
 });
 
 test('an entry that an earlier setup pinned keeps working, is named by doctor, and is mended on request', async () => {

@@ -276,6 +276,15 @@ describe('import', () => {
     expect((await box.run('connect', 'cursor')).stdout).toContain('will lack FOLDER, which');
   });
 
+  test("a variable that a container took from Claude Code's shell still reaches it", async () => {
+    const box = sandbox({ apps: [] }, { API_KEY: 'a-secret-value' });
+    const args = ['run', '-e', 'API_KEY', '-e', 'UNSET', '--env', 'FIXED=1', 'image'];
+    box.write(CODE, { mcpServers: { boxed: { command: 'docker', args, disabled: true } } });
+    await box.run('import');
+    const { PATH, CLAUDE_PROJECT_DIR, ...passed } = parsed(box, OURS).mcpServers.boxed.env;
+    expect(passed).toEqual({ API_KEY: '${API_KEY}' });
+  });
+
   test("maps Codex's keys to ours", async () => {
     const box = sandbox({ apps: [] });
     box.write(

@@ -130,6 +130,19 @@ function stateOfShared(
   };
 }
 
+/** For each of the user's servers that is switched off in some project, one such project. */
+async function switchedOffIn(projects: string[], user: ConfigFile): Promise<Map<string, string>> {
+  const found = new Map<string, string>();
+  for (const project of projects) {
+    const names = textsOf(user.get(['projects', project, 'disabledMcpServers']));
+    if (names.length === 0) continue;
+    // Where the project has a server of that name, the switch is for that one.
+    const shared = await ConfigFile.read(join(project, '.mcp.json'));
+    for (const name of names) if (!shared.get(['mcpServers', name])) found.set(name, project);
+  }
+  return found;
+}
+
 /** Adds what Claude Code's other files say about each entry, for a Claude Code that is started in `folder`. */
 export async function withClaudeCodeSettings(
   entries: ClientEntry[],
@@ -139,15 +152,14 @@ export async function withClaudeCodeSettings(
   const known = Object.keys(objectOf(user.get(['projects']))).filter((project) => existsSync(project));
   const layers = await readLayers([...new Set([...known, ...projectFoldersOf(folder)])].filter(canBeProject));
   const exclusive = join(claudeCodeManagedFolder(), 'managed-mcp.json');
+  const switchedOff = await switchedOffIn(known, user);
   return entries.map((entry) => {
     const { name, project } = entry;
     const relevant = layers.filter(
       (layer) =>
         !project || !layer.project || contains(project, layer.project) || contains(layer.project, project),
     );
-    const offIn = project
-      ? undefined
-      : known.find((one) => textsOf(user.get(['projects', one, 'disabledMcpServers'])).includes(name));
+    const offIn = project ? undefined : switchedOff.get(name);
     const obstacles = [
       existsSync(exclusive) && `Claude Code may use only the servers in ${exclusive}.`,
       offIn && `It is switched off in ${offIn}, where the hub would offer it.`,

@@ -13,7 +13,7 @@ import { addRules, lacksRule, type Placed, rulesFor } from './limits.js';
 import type { Offer } from './offers.js';
 import { PROJECT_OR_HOME } from './placeholders.js';
 import { namesFolder, needsFileIn, pathsIn, placementOf } from './surroundings.js';
-import { identityOf, translate } from './translate.js';
+import { identityOf, obstacleOf, translate } from './translate.js';
 
 /** How an imported server differs from what its client ran. */
 export interface Drift {
@@ -77,6 +77,8 @@ function wantedPlacement(
   entries: ClientEntry[],
 ): JsonObject | undefined {
   if (origins.length === 0) return unpinned(ours);
+  // A server that has lost a limit, such as its sandbox, must not be let into further projects.
+  if (origins.some(({ entry }) => obstacleOf(entry))) return undefined;
   const inProjects = origins.filter(({ entry }) => entry.client?.runsIn);
   const isOverHttp = ({ entry }: Origin): boolean =>
     entries.some(

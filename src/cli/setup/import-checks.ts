@@ -48,7 +48,7 @@ export async function checkImports(settings: Settings): Promise<ImportChecks> {
     ...origins
       .filter(({ entry }) => !entry.off && obstacleOf(entry))
       .map(({ name, entry }) =>
-        warning(
+        (entry.written.sandboxEnabled ? failed : warning)(
           subjectOf(name),
           `does not run as it did in ${labelOf(entry)}. ${obstacleOf(entry)}`,
           `To use it only in the client, take it out of ${file}. "gatehouse setup --undo" gives clients their entries back.`,

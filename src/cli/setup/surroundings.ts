@@ -58,6 +58,15 @@ export function placementOf(server: JsonObject, entry: ClientEntry): JsonObject 
   return { cwd: workingFolder(server, entry), ...(roots && { roots }), ...scope };
 }
 
+/** `docker run -e NAME` hands on a variable, which the server had from the shell and would lack behind the gate. */
+function handedOn({ args }: JsonObject): JsonObject {
+  const names = textsOf(args).filter(
+    (word, index, words) =>
+      ['-e', '--env'].includes(words[index - 1] ?? '') && Object.hasOwn(process.env, word),
+  );
+  return Object.fromEntries(names.map((name) => [name, `\${${name}}`]));
+}
+
 /** Records where a server runs and finds its programs, so that it starts as it did under its client. */
 export function withSurroundings(server: JsonObject, entry: ClientEntry): JsonObject {
   const placed = { ...server, ...placementOf(server, entry) };
@@ -69,6 +78,7 @@ export function withSurroundings(server: JsonObject, entry: ClientEntry): JsonOb
     env: {
       ...(!hasPath && { PATH: lastingPath() }),
       ...(entry.client?.id === 'claude-code' && { CLAUDE_PROJECT_DIR: PROJECT_OR_HOME }),
+      ...(entry.client?.passes === 'all' && handedOn(server)),
       ...env,
     },
   };
