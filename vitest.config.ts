@@ -11,8 +11,10 @@ const ON_BOTH_STORES = [
   'crashes',
   'images',
   'isolation',
+  'order',
   'released-store',
   'remembering',
+  'repeats',
   'tasks',
   'tickets',
 ];
@@ -20,6 +22,7 @@ const ON_BOTH_STORES = [
 /** `npm test` runs these only on SQLite, to save time. */
 const ALSO_ON_POSTGRES = [
   'app-client',
+  'http-callers',
   'miniapp-approvals',
   'model',
   'numbers',

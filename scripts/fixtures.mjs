@@ -5,7 +5,14 @@ import { oneAjv } from './one-ajv.mjs';
 
 // Inside the package, so that they find it by its name.
 const FOLDER = 'test/fixtures/built';
-const OFTEN_STARTED = ['acp-agent.mjs', 'courier.ts', 'mail.ts', 'modern-server.mjs', 'upstream-stdio.mjs'];
+const OFTEN_STARTED = [
+  'acp-agent.mjs',
+  'courier.ts',
+  'mail.ts',
+  'modern-server.mjs',
+  'step-server.mjs',
+  'upstream-stdio.mjs',
+];
 
 /** Vitest's global setup: bundles fixtures once, which each start would otherwise compile or gather from many files. */
 export default async function buildFixtures() {

@@ -1,8 +1,10 @@
+import { pathToFileURL } from 'node:url';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { Client as OlderClient } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport as OlderStdio } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport as OlderHttp } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { onTestFinished } from 'vitest';
 
 export const LINES = ['1.x', '2.x'];
@@ -32,13 +34,22 @@ export function agentOf(client, line = '2.x') {
   };
 }
 
-/** The 1.x client speaks the older protocol, and the 2.x one 2026-07-28. `setUp` sees the client before it connects. */
-async function connect(line, transport, { capabilities = {}, setUp } = {}) {
-  const info = { name: `test-client-${line}`, version: '1.0.0' };
+/**
+ * The 1.x client speaks the older protocol, and the 2.x one 2026-07-28. `setUp` sees the client before it connects.
+ * `roots` are folders that the client offers.
+ */
+async function connect(line, transport, { name = `test-client-${line}`, roots, setUp, ...options } = {}) {
+  const info = { name, version: '1.0.0' };
+  const capabilities = { ...(roots && { roots: { listChanged: true } }), ...options.capabilities };
   const client =
     line === '1.x'
       ? new OlderClient(info, { capabilities })
       : new Client(info, { capabilities, versionNegotiation: { mode: { pin: '2026-07-28' } } });
+  if (roots) {
+    client.setRequestHandler(line === '1.x' ? ListRootsRequestSchema : 'roots/list', () => ({
+      roots: roots.map((folder) => ({ uri: pathToFileURL(folder).href })),
+    }));
+  }
   setUp?.(client);
   onTestFinished(() => client.close());
   await client.connect(transport);

@@ -81,7 +81,7 @@ export function sandbox(config = {}, extraEnv = {}) {
     GATEHOUSE_APPROVER_TOKEN: APPROVER_TOKEN,
     ...extraEnv,
   };
-  const launch = (args) => ({ command: process.execPath, args: [CLI, ...args], env, cwd: dir });
+  const launch = (args, cwd = dir) => ({ command: process.execPath, args: [CLI, ...args], env, cwd });
   const box = {
     dir,
     home,
@@ -95,8 +95,8 @@ export function sandbox(config = {}, extraEnv = {}) {
     json: async (...args) => JSON.parse((await box.run(...args, '--json')).stdout),
     terminal: (...args) => startAtTerminal(process.execPath, [CLI, ...args], { env, cwd: dir }),
     serve: (...args) => serve(launch(['serve', '--port', '0', ...args])),
-    stdio: (app, { args = [], ...options } = {}) =>
-      connectStdio(launch(['stdio', ...(app ? [app] : []), ...args]), options),
+    stdio: (app, { args = [], cwd, ...options } = {}) =>
+      connectStdio(launch(['stdio', ...(app ? [app] : []), ...args], cwd), options),
     connect: async (app, { transport, ...options }) =>
       transport === 'stdio' ? box.stdio(app, options) : (await box.serve()).connect(app, options),
     /** A person runs `gatehouse approve` in another process, and says yes. */
