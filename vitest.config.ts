@@ -22,6 +22,7 @@ const ON_BOTH_STORES = [
 /** `npm test` runs these only on SQLite, to save time. */
 const ALSO_ON_POSTGRES = [
   'app-client',
+  'differential',
   'http-callers',
   'miniapp-approvals',
   'model',

@@ -1,17 +1,19 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { createHash } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { InvalidArgumentError, program } from 'commander';
 import { locatePostgres, startPostgres } from '../scripts/postgres.mjs';
+import { begin, follow } from './soak/batch.mjs';
 import { Fleet, GATEWAYS } from './soak/fleet.mjs';
 import { Journey } from './soak/journey.mjs';
-import { endingOf, readRecords, violationsOf } from './soak/verdict.mjs';
+import { endingOf, orderViolationsOf, readRecords, violationsOf } from './soak/verdict.mjs';
 import { scratch } from './support/scratch.mjs';
 
 const CLIENTS = 16;
+const BATCH_SIZES = [1, 1, 1, 2, 3, 4];
 const STRAGGLER_MS = 1000; // a call whose gateway died waits out a lease, and its client moves on meanwhile
 
 const wholeNumber = (least) => (text) => {
@@ -38,50 +40,66 @@ async function makeCalls(fleet, fail) {
     const random = choicesOf(`kill ${index}`);
     return { atCall: random('call', calls), slot: random('slot', GATEWAYS), afterMs: random('delay', 50) };
   });
-  const journeys = [];
+  const batches = [];
   const followed = [];
-  async function client() {
-    while (journeys.length < calls) {
-      const n = journeys.length;
-      const journey = new Journey(fleet, n, choicesOf(`call ${n}`));
-      journeys.push(journey);
+  let made = 0;
+  function nextBatch() {
+    const random = choicesOf(`batch ${made}`);
+    const caller = { [random('labelled', 2) ? 'mcp-session-id' : 'user-agent']: randomUUID() };
+    const length = Math.min(BATCH_SIZES[random('size', BATCH_SIZES.length)], calls - made);
+    return Array.from({ length }, () => {
+      const n = made++;
       if (n > 0 && n % Math.ceil(calls / 10) === 0) console.error(`${n} calls, ${fleet.kills} kills`);
-      const due = plannedKills.filter(({ atCall }) => atCall === n);
-      await Promise.all([journey.begin(), ...due.map(({ slot, afterMs }) => fleet.kill(slot, afterMs))]);
-      followed.push(journey.follow().catch(fail));
+      return new Journey(fleet, n, choicesOf(`call ${n}`), caller);
+    });
+  }
+  async function client() {
+    while (made < calls) {
+      const batch = nextBatch();
+      batches.push(batch);
+      const due = plannedKills.filter(({ atCall }) => batch.some(({ n }) => n === atCall));
+      await Promise.all([begin(batch), ...due.map(({ slot, afterMs }) => fleet.kill(slot, afterMs))]);
+      followed.push(follow(batch).catch(fail));
       await Promise.race([followed.at(-1), sleep(STRAGGLER_MS)]);
     }
   }
   await Promise.all(Array.from({ length: CLIENTS }, client));
   await Promise.all(followed);
-  return journeys;
+  return batches;
 }
 
 async function soak(fleet, effectsFile, fail) {
   await fleet.ready();
   const startedAt = performance.now();
-  const journeys = await makeCalls(fleet, fail);
+  const batches = await makeCalls(fleet, fail);
+  const journeys = batches.flat();
   await fleet.ready();
   const records = await readRecords(fleet);
   await fleet.stop();
-  const effects = readFileSync(effectsFile, 'utf8')
+  const notes = readFileSync(effectsFile, 'utf8')
     .split('\n')
     .filter(Boolean)
     .map((line) => JSON.parse(line));
+  const effects = notes.filter(({ event }) => event === 'effect');
   const ran = new Set(effects.map(({ n }) => n));
   const endings = journeys.map(
     ({ n, reply }) => `Ended ${endingOf(reply)}, ${ran.has(n) ? 'with' : 'without'} an effect`,
   );
-  const violations = Object.entries(violationsOf(journeys, effects, records));
+  const violations = Object.entries({
+    ...violationsOf(journeys, effects, records),
+    ...orderViolationsOf(batches, notes, records),
+  });
   const rows = [
     ['Store', postgres ? 'PostgreSQL' : 'SQLite'],
     ['Seed', seed],
     ['Seconds', Math.round((performance.now() - startedAt) / 1000)],
     ['Gated calls', journeys.length],
+    ['Calls behind another of their caller', journeys.length - batches.length],
+    ['Approved more than once', journeys.filter(({ approvedDigests }) => approvedDigests.size > 1).length],
     ['Kills', fleet.kills],
     ['Requests sent again after a failure', fleet.retries],
     ['Adoptions', records.adoptions.length],
-    ['Asked anew after a lost result', journeys.filter(({ askedAnew }) => askedAnew).length],
+    ['Asked anew by sending the call again', journeys.filter(({ askedAnew }) => askedAnew).length],
     ['Effects', effects.length],
     ...[...new Set(endings)].sort().map((name) => [name, endings.filter((other) => other === name).length]),
     ...violations.map(([name, found]) => [name, [found.length, ...found.slice(0, 5)].join('  ')]),

@@ -21,12 +21,13 @@ test.for([
   // The window that stays is the first to ask for it, so its gateway is the one that takes it over.
   await staying.invoke('gatehouse.task', { task: runId, wait: 1 });
   const server = await box.serve();
-  expect(await server.request(runId)).toMatchObject({ freshProcess: true, project: box.path('shop') });
-  expect(await box.review(runId)).toMatch(/fresh process/i);
+  const [request, review] = [await server.request(runId), await box.review(runId)];
   await server.approve(runId);
   const { data } = await staying.wait(runId);
-  expect(data.cwd).toBe(box.path('shop'));
   expect(data.pid).not.toBe(pid);
+  expect(data.cwd).toBe(box.path('shop'));
+  expect(request).toMatchObject({ freshProcess: true, project: box.path('shop') });
+  expect(review).toMatch(/fresh process/i);
   expect((await staying.invoke('look')).data).toMatchObject({ pid, cwd: box.path(folder) });
 });
 
@@ -137,9 +138,9 @@ test('a name of 7 MiB is cut to 100 characters before anything is stored', async
   const server = await box.serve();
   const name = 'n'.repeat(7 << 20);
   const agents = [await box.stdio('one', { name, line: '1.x' }), await server.connect('one', { name })];
-  for (const agent of agents) {
+  for (const [index, agent] of agents.entries()) {
     await agent.invoke('look');
-    await server.approve((await agent.invoke('step')).runId, { decision: 'deny' });
+    await agent.invoke('step', { name: `step ${index}` });
   }
   const lengthsIn = (table) => box.query(`select distinct length(client) as length from ${table}`);
   await expect.poll(() => box.query("select id from audit where capabilityId = 'look'")).toHaveLength(2);

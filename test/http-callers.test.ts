@@ -6,8 +6,8 @@ import { post, toolCall } from './support/raw.js';
 import { AGENT_TOKEN } from './support/sandbox.js';
 
 const TYPE = { id: 'step', parameters: { name: 'type' } };
-const send = async ({ url }, headers) =>
-  replyOf((await post(`${url}/apps/one/mcp`, toolCall(TYPE), headers)).body.result);
+const send = async ({ url }, headers, call = TYPE) =>
+  replyOf((await post(`${url}/apps/one/mcp`, toolCall(call), headers)).body.result);
 
 async function labelFrom({ url }) {
   const params = { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'a', version: '1' } };
@@ -81,7 +81,7 @@ test.for([1, 2])(
 test('a client that calls itself a Mini App or the command line is still an MCP client', async () => {
   const server = await stepSandbox().serve();
   const names = ['Mini App notes', 'gatehouse call', 'console'];
-  for (const name of names) await send(server, { 'user-agent': name });
+  for (const name of names) await send(server, { 'user-agent': name }, { id: 'step', parameters: { name } });
   const shown = names.map((client) => ({ client, callerKind: 'mcp', project: null }));
   expect(await server.waiting()).toMatchObject(shown);
   expect((await server.api('/tasks')).body.tasks).toMatchObject(names.map(() => ({ callerKind: 'mcp' })));

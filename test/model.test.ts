@@ -7,7 +7,8 @@ import { APPROVAL_MS, COLLECT_MS, LEASE_MS, TICKET_MS } from './support/task-mod
 const DEFAULT_RUNS = 24;
 const SEED = Number(process.env.MODEL_SEED ?? 1);
 const RUNS = Number(process.env.MODEL_RUNS ?? DEFAULT_RUNS);
-const STEPS = 46;
+const STEPS = 56;
+const CALLERS = 3;
 
 const MUST_REACH = [
   'needs-approval → DENIED',
@@ -16,6 +17,7 @@ const MUST_REACH = [
   'queued → CANCELLED',
   'queued → STALE_PLAN',
   'running → completed',
+  'running → PROVIDER_ERROR',
   'running → CANCELLED',
   'running → OUTCOME_UNKNOWN',
   'OUTCOME_UNKNOWN → completed',
@@ -29,6 +31,16 @@ const MUST_REACH = [
   'repeat without requestId, open',
   'repeat without requestId, ended',
   'requestId of another call',
+  'same call anew, one caller',
+  'same call anew, two callers',
+  'turn came',
+  'ticket outlasted 60 s in the queue',
+  'overtook an undecided call',
+  'queued behind PROVIDER_ERROR',
+  'queued behind OUTCOME_UNKNOWN',
+  'queued behind CANCELLED',
+  'queued behind needs-approval',
+  'needs-approval behind PROVIDER_ERROR',
   'approvals raced',
   'spends raced',
   'cancel raced a spend',
@@ -44,7 +56,9 @@ const oneIn = (count) => fc.nat(count - 1).map((value) => value === count - 1);
 const action = (kind, fields = {}) => fc.record({ kind: fc.constant(kind), host: fc.nat(2), ...fields });
 const some = (...actions) => fc.array(fc.oneof(...actions), { minLength: 1, maxLength: 3 });
 
+const caller = fc.nat(CALLERS - 1);
 const call = action('call', {
+  caller,
   n: fc.nat(3),
   requestId: fc.constantFrom(undefined, undefined, undefined, 'a', 'b', 'c'),
 });
@@ -71,15 +85,26 @@ const granted = (kind, spend) => async (real, host) => {
   await real.atOnce([{ kind, host, stale: false }], waiting.among(real)[0], spend);
 };
 
+const newCall = (real, caller, host) => ({ kind: 'call', caller, host, n: -1 - real.model.step });
+
 const anyTime = { among: () => [undefined] };
 const waiting = tasks(
   ({ state }) => state === 'needs-approval',
-  (real, host) => real.atOnce([{ kind: 'call', host, n: -1 - real.model.step }]),
+  (real, host) => real.atOnce([newCall(real, host % CALLERS, host)]),
 );
 const approved = tasks(({ state, spendable }) => state === 'queued' && spendable, granted('approve', false));
 const ticketed = tasks(({ state, spendable }) => state === 'queued' && !spendable, granted('ticket', false));
 const queued = tasks(({ state }) => state === 'queued', ticketed.make);
 const running = tasks(({ state }) => state === 'running', granted('approve', true));
+const followed = {
+  among: (real) =>
+    real.unfinishedEffects.filter(({ id }) => {
+      const { caller, state } = real.model.tasks.find((task) => task.id === id);
+      return state === 'running' && approved.among(real).some((task) => task.caller === caller);
+    }),
+  make: (real, host) =>
+    askBatch(real, undefined, { caller: host % CALLERS, host, approvals: [0, 1], spend: true }),
+};
 const runs = { among: (real) => real.unfinishedEffects };
 const frozen = { among: (real) => real.cluster.where('frozen') };
 
@@ -105,7 +130,35 @@ async function redefine(real, _task, { spend }) {
   if (spend) await real.atOnce([], undefined, true);
 }
 
+/** One caller asks three times, at one host after another, and some of that is approved in some order. */
+async function askBatch(real, _task, { caller, host, approvals, spend }) {
+  for (const turn of [0, 1, 2]) await real.atOnce([newCall(real, caller, host + turn)]);
+  const asked = real.model.tasks.slice(-3);
+  for (const place of approvals) await real.atOnce([{ kind: 'approve', host, stale: false }], asked[place]);
+  if (spend) await real.atOnce([], undefined, true);
+}
+
+/** A caller sends its latest call again. */
+function repeat(real, { caller, n }, { hosts }) {
+  return real.atOnce(hosts.map((host) => ({ kind: 'call', caller, host, n })));
+}
+const latest = {
+  among: ({ model }) => model.tasks.filter(({ id, caller }) => model.latest[caller].id === id),
+};
+
+const finish = (real, effect, { fails }) => real.finish(effect, fails);
+const batch = {
+  caller,
+  host: index,
+  approvals: fc.shuffledSubarray([0, 1, 2], { minLength: 1 }),
+  spend: fc.boolean(),
+};
+
 const WEIGHTED_STEPS = [
+  [2, command('ask for a batch', anyTime, batch, askBatch)],
+  [2, command('repeat', latest, { hosts: fc.array(index, { minLength: 1, maxLength: 2 }) }, repeat)],
+  [2, command('finish a run that others wait for', followed, { fails: fc.boolean() }, finish)],
+  [1, passTime('wait behind a run', followed, [TICKET_MS])],
   [6, atOnce('call', anyTime, some(call), oneIn(8))],
   [3, atOnce('decide', waiting, some(approve, approve, ticket, ticket, deny, cancel))],
   [2, atOnce('refuse', waiting, some(deny, cancel))],
@@ -118,7 +171,7 @@ const WEIGHTED_STEPS = [
   [1, passTime('pass time', anyTime, [LEASE_MS, TICKET_MS, APPROVAL_MS, COLLECT_MS])],
   [2, passTime('sit on an approval', queued, [LEASE_MS, TICKET_MS - LEASE_MS, TICKET_MS, TICKET_MS])],
   [1, command('redefine the capability', approved, { spend: fc.constantFrom(true, true, false) }, redefine)],
-  [2, command('finish a run', runs, {}, (real, effect) => real.finish(effect))],
+  [2, command('finish a run', runs, { fails: oneIn(4) }, finish)],
   [3, crash('crash before dispatch', approved, (member) => member.held > 0)],
   [
     2,
@@ -131,7 +184,7 @@ const WEIGHTED_STEPS = [
 ];
 
 test(
-  'in any order of calls, decisions, expiries and crashes, each effect has one approval, and no request is lost',
+  'in any order of calls, decisions, expiries and crashes, each effect has one approval and its turn, and no request is lost',
   async () => {
     expect(
       [SEED, RUNS].every(Number.isInteger) && RUNS > 0,

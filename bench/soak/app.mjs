@@ -11,7 +11,7 @@ export default createApp({
   id: 'soak',
   name: 'Soak',
   version: '1.0.0',
-  description: 'Leaves a line in a file for each run.',
+  description: 'Notes in a file when each run starts, and when it has its effect.',
   configuration: {
     version: 1,
     schema: z.object({ effects: z.string().meta({ format: 'path' }) }),
@@ -23,8 +23,11 @@ export default createApp({
       input: z.object({ n: z.int() }),
       requiresConfirmation: true,
       async run({ n }, { configuration, task }) {
+        const note = (event) =>
+          appendFileSync(configuration.effects, `${JSON.stringify({ event, n, taskId: task.id })}\n`);
+        note('start');
         await sleep(BEFORE_MS);
-        appendFileSync(configuration.effects, `${JSON.stringify({ n, taskId: task.id })}\n`);
+        note('effect');
         await sleep(AFTER_MS);
         return { text: 'Sent.' };
       },

@@ -3,9 +3,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { replyOf } from '../support/gateway.mjs';
 import { GATEWAYS } from './fleet.mjs';
 
-const HANGING_MS = 180_000; // many leases, and three tickets
-const SLOWEST_POLL_MS = 2000;
-
 export const isOpen = ({ status }) => ['needs-approval', 'queued', 'running'].includes(status);
 
 /** What people do at once about a request, in how many of 100 calls, and how it may then end. */
@@ -34,11 +31,14 @@ export class Journey {
   approvedDigests = new Set();
   acknowledgedDecisions = [];
   #fleet;
+  #caller;
   #random;
   #taker;
   #unanswered = 0;
 
-  constructor(fleet, n, random) {
+  /** `caller` holds the headers that say who calls. */
+  constructor(fleet, n, random, caller) {
+    this.#caller = caller;
     this.#fleet = fleet;
     this.#random = random;
     this.n = n;
@@ -46,34 +46,36 @@ export class Journey {
     this.requestId = random('named', 2) ? `call-${n}` : undefined;
   }
 
-  async begin() {
+  async ask() {
     const { reply, slot } = await this.#send('first');
     assert.equal(reply.status, 'needs-approval', `Call ${this.n} did not wait: ${reply.text}`);
     this.taskId = reply.runId;
     this.#taker = slot;
     if (this.#random('impatient', 5) === 0) await this.#send('second');
-    await this.#review();
   }
 
-  async follow() {
-    const deadline = performance.now() + HANGING_MS;
-    for (let ms = 60; ; ms = Math.min(2 * ms, SLOWEST_POLL_MS)) {
-      await sleep(ms);
-      const task = await this.#expectOk(`/tasks/${this.taskId}?payload=omit`);
-      this.reply = task.reply;
-      if (!isOpen(task)) break;
-      assert(performance.now() < deadline, `${this.taskId} hangs: it is still ${task.status}.`);
-      if (task.status === 'needs-approval') await this.#review(); // its ticket ran out
-    }
-    if (this.#random('repeats', 3) === 0) await this.#collect();
+  /** Reads the task as an approver. Gives its status, and the digest to decide on if it waits. */
+  async look() {
+    const { status, reply } = await this.#expectOk(`/tasks/${this.taskId}?payload=omit`);
+    this.reply = reply;
+    if (status !== 'needs-approval') return { status };
+    const { payload, digest } = await this.#expectOk(`/approvals/${this.taskId}`);
+    assert.deepEqual(payload, { n: this.n });
+    return { status, digest };
   }
 
-  /** The same call again gets the result. If that reply was lost, a call without a requestId may ask anew. */
-  async #collect() {
+  /**
+   * The same call again gets the result, if it has a requestId or is its caller's latest. Without a requestId it
+   * asks anew if it is not the latest, and may do so if the reply with the result was lost.
+   */
+  async collect(isLatest) {
+    if (this.#random('repeats', 3) !== 0) return;
     const before = this.#unanswered;
     const { reply } = await this.#send('last');
-    if (reply.runId === this.taskId) this.reply = reply;
-    else if (!this.requestId && this.#unanswered > before && reply.status === 'needs-approval') {
+    const mustAskAnew = !this.requestId && !isLatest;
+    const mayAskAnew = mustAskAnew || (!this.requestId && this.#unanswered > before);
+    if (reply.runId === this.taskId) Object.assign(this, { reply, gotOldResult: mustAskAnew });
+    else if (mayAskAnew && reply.status === 'needs-approval') {
       this.askedAnew = reply.runId;
       await this.#expectOk(`/tasks/${reply.runId}/cancel`, {});
     }
@@ -83,7 +85,7 @@ export class Journey {
     const input = { id: 'send', parameters: { n: this.n }, requestId: this.requestId };
     return this.#fleet.persistently(slotsFrom(this.#random(occasion, GATEWAYS)), async (running, slot) => {
       this.#unanswered++;
-      const result = await running.call('soak', input);
+      const result = await running.call('soak', input, undefined, this.#caller);
       const reply = result && replyOf(result);
       if (!reply || reply.error?.code === 'STORE_UNAVAILABLE') return undefined;
       this.#unanswered--;
@@ -93,9 +95,7 @@ export class Journey {
     });
   }
 
-  async #review() {
-    const { payload, digest } = await this.#expectOk(`/approvals/${this.taskId}`);
-    assert.deepEqual(payload, { n: this.n });
+  async decide(digest) {
     const act = async (decision, index) => {
       // Never through the process that took the call.
       const others = slotsFrom(this.#taker + 1, GATEWAYS - 1);

@@ -20,6 +20,7 @@ export async function readRecords(fleet) {
     approvals: await audited('approve'),
     denials: await audited('deny'),
     dispatches: await audited('dispatch'),
+    ends: await audited('end'),
     adoptions: await audited('adopt'),
   };
 }
@@ -64,6 +65,7 @@ export function violationsOf(journeys, effects, { tasks, approvals, denials, dis
       ...calls(({ taskIds, askedAnew }) => taskIds.size > (askedAnew ? 2 : 1)),
       ...[...stored].filter((id) => !told.has(id)),
     ],
+    'Old result for a call that was no repeat': calls(({ gotOldResult }) => gotOldResult),
     'Success without its effect': calls(
       ({ n, reply }) => reply.status === 'success' && effectsOf(n).length === 0,
     ),
@@ -71,5 +73,33 @@ export function violationsOf(journeys, effects, { tasks, approvals, denials, dis
       ({ n, reply }) => reply.error?.disposition === 'not_dispatched' && effectsOf(n).length > 0,
     ),
     'Ending that nobody chose': calls(({ plan, reply }) => !plan.endings.includes(endingOf(reply))),
+  };
+}
+
+/** Each batch was approved from the top, so none of its calls may overtake another. */
+export function orderViolationsOf(batches, notes, { approvals, dispatches, ends }) {
+  const places = new Map(notes.map(({ event, n }, place) => [`${event} ${n}`, place]));
+  const [approvalsOf, dispatchesOf, endsOf] = [approvals, dispatches, ends].map((rows) => {
+    const rowsOf = lookUp(rows, 'taskId');
+    return ({ taskId }) => rowsOf(taskId).toSorted((a, b) => a.id - b.id);
+  });
+  const pairs = (offends) =>
+    batches.flatMap((batch) =>
+      batch
+        .filter((later, index) => batch.slice(0, index).some((earlier) => offends(earlier, later)))
+        .map(({ n, taskId }) => `call ${n} (${taskId})`),
+    );
+  return {
+    // A run that was cancelled has ended, though the app may still have its effect.
+    'Started before an earlier effect': pairs(
+      (earlier, later) =>
+        !earlier.plan.acts.includes('cancel') &&
+        places.get(`start ${later.n}`) < places.get(`effect ${earlier.n}`),
+    ),
+    'Ran behind a failure on an old approval': pairs((earlier, later) => {
+      const [end] = endsOf(earlier);
+      const failed = end && end.outcome !== 'success' && approvalsOf(earlier).length > 0;
+      return failed && dispatchesOf(later).length > 0 && approvalsOf(later).at(-1).id < end.id;
+    }),
   };
 }

@@ -34,8 +34,9 @@ export async function gateway({ env }, { nodeArgs = [], ipc = false } = {}) {
   const [welcome] = await Promise.race([once(running.child.stdout, 'data'), once(running.child, 'close')]);
   const url = /serving on (\S+)/.exec(welcome)?.[1];
   assert(url, `The gateway did not start: ${log}`);
-  async function send(path, token, body) {
+  async function send(path, token, body, extraHeaders) {
     const headers = {
+      ...extraHeaders,
       authorization: `Bearer ${token}`,
       'content-type': 'application/json',
       accept: 'application/json, text/event-stream',
@@ -52,10 +53,16 @@ export async function gateway({ env }, { nodeArgs = [], ipc = false } = {}) {
     ...running,
     url,
     api,
-    async call(app, input, token = AGENT_TOKEN) {
+    async call(app, input, token = AGENT_TOKEN, headers = {}) {
       const params = { name: 'invoke_capability', arguments: input };
-      return (await send(`/apps/${app}/mcp`, token, { jsonrpc: '2.0', id: 1, method: 'tools/call', params }))
-        .body.result;
+      return (
+        await send(
+          `/apps/${app}/mcp`,
+          token,
+          { jsonrpc: '2.0', id: 1, method: 'tools/call', params },
+          headers,
+        )
+      ).body.result;
     },
     async approve(id) {
       const { digest } = (await api(`/approvals/${id}`)).body;

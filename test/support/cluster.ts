@@ -19,16 +19,23 @@ const SEND = {
   inputSchema: { type: 'object' },
 };
 
+const FAILURE = {
+  status: 'error',
+  text: 'Bounced.',
+  error: { code: 'PROVIDER_ERROR', disposition: 'provider_reported', retryable: false },
+};
+
 /**
  * A host looks at its app afresh just before it spends an approval. This app keeps it there until the test opens
- * the member's `brake`, so that anything can come between an approval and its use. A run lasts until it is finished.
+ * the member's `brake`, so that anything can come between an approval and its use. A run lasts until it is finished,
+ * and fails if `finish` is given true.
  */
 function appOn(cluster, member) {
   async function run({ payload }, { task }) {
     const { opened, open } = gate();
     cluster.effects.push({ id: task.id, revision: task.revision, n: payload.n, member, finish: open });
-    if (!cluster.closing) await opened;
-    return { status: 'success', text: 'Sent.' };
+    const fails = !cluster.closing && (await opened);
+    return fails ? FAILURE : { status: 'success', text: 'Sent.' };
   }
   const prepare = async (payload) => ({ payload });
   return {

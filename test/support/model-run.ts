@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Cluster } from './cluster.js';
 import { gate } from './host.js';
-import { advance, COLLECT_MS, emptyModel, isOpen, LEASE_MS } from './task-model.js';
+import { advance, COLLECT_MS, emptyModel, hasTurn, isOpen, LEASE_MS, TICKET_MS } from './task-model.js';
 
 const PATIENCE_MS = 20_000; // only a failing run waits this long
 
@@ -23,7 +23,7 @@ const resultOf = (promise) =>
 
 /** Does each step to a cluster, and has the model judge what came of it. `note` hears of the states that were reached. */
 export class ModelRun {
-  model = emptyModel();
+  #models = [emptyModel()];
   #note;
   #digests = new Map();
   #tickets = new Map();
@@ -35,6 +35,11 @@ export class ModelRun {
   constructor(root, note) {
     this.cluster = new Cluster(root);
     this.#note = note;
+  }
+
+  /** Any of the possible models. They agree on all that can be seen. */
+  get model() {
+    return this.#models[0];
   }
 
   /** With `spend`, the hosts use their approvals meanwhile, and the step lasts until each is used. */
@@ -91,19 +96,23 @@ export class ModelRun {
     return this.cluster.effects.filter(({ member, finished }) => !finished && member.state === 'up');
   }
 
-  async finish(effect) {
-    Object.assign(effect, { finished: true }).finish();
+  async finish(effect, fails = false) {
+    const state = fails ? 'PROVIDER_ERROR' : 'completed';
+    Object.assign(effect, { finished: true }).finish(fails);
     await this.#until(`The result of ${effect.id} was lost.`, async () =>
-      (await this.cluster.tasks()).some(({ id, state }) => id === effect.id && state === 'completed'),
+      (await this.cluster.tasks()).some((task) => task.id === effect.id && task.state === state),
     );
-    await this.#judge([{ kind: 'finish', id: effect.id }]);
+    await this.#judge([{ kind: 'finish', id: effect.id, state }]);
   }
 
   /** Every accepted request must come to an end, with a reply that is true of its effect. */
   async windDown() {
     for (const member of this.cluster.where('frozen')) await this.wake(member);
     await this.atOnce([], undefined, true);
-    for (const effect of this.unfinishedEffects) await this.finish(effect);
+    while (this.unfinishedEffects.length > 0) {
+      for (const effect of this.unfinishedEffects) await this.finish(effect);
+      await this.atOnce([], undefined, true);
+    }
     await this.passTime(COLLECT_MS);
     assert.deepEqual(this.model.tasks.filter(isOpen), []);
     for (const { id } of this.model.tasks) {
@@ -119,12 +128,13 @@ export class ModelRun {
     );
   }
 
-  async #act({ kind, n, requestId, stale, byAgent }, task, member) {
+  async #act({ kind, caller, n, requestId, stale, byAgent }, task, member) {
     const { host } = member;
     if (kind === 'call') {
-      const { runId: id, status, error } = await host.call('demo', 'send', { n }, { requestId });
+      const options = { requestId, client: `caller-${caller}` };
+      const { runId: id, status, error, repeated = false } = await host.call('demo', 'send', { n }, options);
       const final = id !== undefined && (status === 'success' || status === 'error');
-      return { kind, n, requestId, id, final, result: error?.code ?? status };
+      return { kind, caller, n, requestId, id, final, repeated, result: error?.code ?? status };
     }
     if (kind === 'revoke') return { kind, result: await resultOf(host.approvals.revoke()) };
     const { id } = task;
@@ -169,7 +179,11 @@ export class ModelRun {
     return this.#until('An approved call never started.', async () => {
       const shown = this.#presentations.filter(({ member }) => member.state === 'up');
       const pending = shown.filter((presentation) => presentation.pending).map(({ task }) => keyOf(task));
-      const queued = (await this.cluster.tasks()).filter(({ state }) => state === 'queued').map(keyOf);
+      const seen = new Map((await this.cluster.tasks()).map((task) => [task.id, task]));
+      const tasks = this.model.tasks
+        .map(({ id, caller }) => ({ ...seen.get(id), caller }))
+        .map((task) => ({ ...task, byTicket: !this.#decided.has(keyOf(task)) }));
+      const queued = tasks.filter((task) => task.state === 'queued' && hasTurn(tasks, task)).map(keyOf);
       if (queued.some((key) => this.#decided.has(key) || pending.includes(key))) {
         this.cluster.patrol();
         return false;
@@ -203,23 +217,46 @@ export class ModelRun {
     const outdated = seen
       .filter(({ id, state }) => state === 'STALE_PLAN' && before.get(id)?.state !== state)
       .map(({ id }) => ({ kind: 'outdate', id }));
-    advance(this.model, [...acts, ...effects, ...outdated], seen);
+    const inbox = await this.cluster.where('up').at(-1).host.approvals.summaries();
+    const listed = inbox.map(({ id }) => id);
+    this.#models = advance(this.#models, [...acts, ...effects, ...outdated], seen, listed);
 
     const waiting = seen.filter(({ state }) => state === 'needs-approval').map(keyOf);
-    if (waiting.some((key) => !this.#digests.has(key))) {
-      const inbox = await this.cluster.where('up').at(-1).host.approvals.summaries();
-      assert.deepEqual(inbox.map(keyOf).sort(), waiting.sort());
-      for (const request of inbox) this.#digests.set(keyOf(request), request.digest);
-    }
+    assert.deepEqual(inbox.map(keyOf).sort(), waiting.sort());
+    for (const request of inbox) this.#digests.set(keyOf(request), request.digest);
     for (const name of this.#reached(before, acts, effects)) this.#note(name);
+    for (const name of this.#reachedInOrder(before, acts, effects)) this.#note(name);
+  }
+
+  *#reachedInOrder(before, acts, effects) {
+    const { tasks, now } = this.model;
+    for (const [index, task] of tasks.entries()) {
+      const was = before.get(task.id);
+      const earlier = tasks.slice(0, index).filter(({ caller }) => caller === task.caller);
+      const twins = tasks.filter((other) => other !== task && other.n === task.n && isOpen(other));
+      if (!was && !task.requestId)
+        for (const { caller } of twins)
+          yield `same call anew, ${caller === task.caller ? 'one caller' : 'two callers'}`;
+      if (was?.state === 'queued' && was.turnAt === undefined) {
+        if (task.turnAt === now) yield 'turn came';
+        if (task.state === 'queued' && acts[0]?.ms >= TICKET_MS) yield 'ticket outlasted 60 s in the queue';
+      }
+      if (task.state === 'needs-approval' && task.revision > was?.revision) {
+        const cause = earlier.find(({ id, state }) => before.get(id).state !== state);
+        if (cause) yield `${was.state} behind ${cause.state}`;
+      }
+      if (effects.some(({ id }) => id === task.id) && earlier.some(({ state }) => state === 'needs-approval'))
+        yield 'overtook an undecided call';
+    }
   }
 
   *#reached(before, acts, effects) {
     for (const { id, state } of this.model.tasks) {
       const was = before.get(id)?.state;
       if (was && was !== state) yield `${was} → ${state}`;
-      if (was === 'queued' && state === 'needs-approval')
-        yield acts[0].kind === 'time' ? 'ticket expired' : 'ticket revoked';
+      if (was !== 'queued' || state !== 'needs-approval') continue;
+      if (this.model.now >= before.get(id).turnAt + TICKET_MS) yield 'ticket expired';
+      if (acts.some(({ kind }) => kind === 'revoke')) yield 'ticket revoked';
     }
     for (const effect of effects)
       yield this.#decided.has(keyOf(effect)) ? 'run by decision' : 'run by ticket';

@@ -5,65 +5,110 @@ export const TICKET_MS = 60_000;
 export const APPROVAL_MS = 5 * 60_000;
 export const COLLECT_MS = 10 * 60_000;
 
-export const emptyModel = () => ({ now: 0, step: 0, definition: 0, tasks: [] });
+/** `tasks` are in the order asked. `latest` holds each caller's latest call. */
+export const emptyModel = () => ({ now: 0, step: 0, definition: 0, tasks: [], latest: {} });
 
-export const isOpen = ({ state }) => ['needs-approval', 'queued', 'running'].includes(state);
+const isApproved = ({ state }) => state === 'queued' || state === 'running';
+export const isOpen = (task) => task.state === 'needs-approval' || isApproved(task);
 
 const taskOf = (model, id) => model.tasks.find((task) => task.id === id);
 
-function end(model, task, state) {
-  Object.assign(task, { state, endedAt: model.now, collected: task.presented ? 'maybe' : 'no' });
+/** Whether an approved call may start. One that is approved by ticket, for `executeApproved`, does not queue. */
+export function hasTurn(tasks, task) {
+  const isInTheWay = (other, index) =>
+    other.caller === task.caller &&
+    (index < tasks.indexOf(task) ? isApproved(other) : other.state === 'running');
+  return task.byTicket || !tasks.some(isInTheWay);
 }
 
 function askAgain(task) {
-  Object.assign(task, { state: 'needs-approval', revision: task.revision + 1, spendable: false });
+  Object.assign(task, {
+    state: 'needs-approval',
+    revision: task.revision + 1,
+    spendable: false,
+    turnAt: undefined,
+  });
+}
+
+/** What the caller asked after an approved call was reviewed on the assumption that this one would succeed. */
+function askAgainBehind(model, task) {
+  for (const later of model.tasks.slice(model.tasks.indexOf(task) + 1))
+    if (later.caller === task.caller && isOpen(later) && later.state !== 'running') askAgain(later);
+}
+
+function end(model, task, state) {
+  if (isApproved(task) && state !== 'completed') askAgainBehind(model, task);
+  Object.assign(task, { state, endedAt: model.now, collected: task.presented ? 'maybe' : 'no' });
+}
+
+function voidApproval(model, task) {
+  askAgain(task);
+  askAgainBehind(model, task);
 }
 
 function expire(model) {
   for (const task of model.tasks) {
-    if (task.state === 'queued' && model.now >= task.approvedAt + TICKET_MS) askAgain(task);
+    if (task.state === 'queued' && model.now >= task.turnAt + TICKET_MS) voidApproval(model, task);
     if (task.state === 'needs-approval' && model.now >= task.askedAt + APPROVAL_MS)
       end(model, task, 'EXPIRED');
   }
+  for (const task of model.tasks.filter(({ state }) => state === 'queued'))
+    task.turnAt = hasTurn(model.tasks, task) ? (task.turnAt ?? model.now) : undefined;
 }
 
-/** The tasks that a call may be answered with, and whether it may make a new one instead. */
-function meaningsOf(model, { n, requestId }) {
+/** The task that a call may be answered with, and whether it may make a new one instead. */
+function meaningOf(model, { caller, n, requestId }) {
   if (requestId) {
-    const named = model.tasks.filter((task) => task.requestId === requestId);
-    return { known: named, mayBeNew: named.length === 0 };
+    const known = model.tasks.find((task) => task.requestId === requestId);
+    return { known, mayBeNew: !known };
   }
-  const twins = model.tasks.filter((task) => task.n === n && task.definition === model.definition);
-  if (twins.some(isOpen)) return { known: twins.filter(isOpen), mayBeNew: false };
-  const latest = twins.filter(({ step }) => step === twins.at(-1).step);
-  const known = latest.filter((task) => task.collected !== 'yes' && model.now < task.endedAt + COLLECT_MS);
-  const isOwed = (task) => known.includes(task) && task.collected === 'no';
-  return { known, mayBeNew: latest.length === 0 || !latest.every(isOwed) };
+  const latest = model.latest[caller];
+  const task = latest && taskOf(model, latest.id);
+  if (task?.n !== n) return { mayBeNew: true };
+  if (!isOpen(task) && (task.collected === 'yes' || model.now >= task.endedAt + COLLECT_MS))
+    return { mayBeNew: true };
+  const mayBeUnanswered = latest.step === model.step;
+  const mayBeCollected = !isOpen(task) && task.collected === 'maybe';
+  return {
+    known: task,
+    mayBeNew: mayBeUnanswered || mayBeCollected || task.definition !== model.definition,
+  };
 }
 
 const awaits = (task, { revision }) => task.state === 'needs-approval' && task.revision === revision;
 
-function grant(model, task, { result }, allowed, spendable) {
-  if (allowed) Object.assign(task, { state: 'queued', approvedAt: model.now, spendable });
+function grant(task, { kind, result }, allowed) {
+  const byTicket = kind === 'ticket';
+  if (allowed) Object.assign(task, { state: 'queued', byTicket, spendable: !byTicket });
   return result === (allowed ? 'ok' : 'STALE_PLAN');
 }
 
 /** Each rule applies an event to the model, and says whether the event was allowed there, with that result. */
 const RULES = {
   call(model, task, event) {
-    const { id, n, requestId, result, final } = event;
-    const { known, mayBeNew } = meaningsOf(model, event);
-    if (known.some((named) => named.n !== n)) return result === 'INVALID_PARAMETERS';
-    if (!id || (task ? !known.includes(task) : !mayBeNew)) return false;
+    const { id, caller, n, requestId, result, final, repeated } = event;
+    const { known, mayBeNew } = meaningOf(model, event);
     const { now: askedAt, step, definition } = model;
+    model.latest[caller] = { id, step };
+    if (known && known.n !== n) return result === 'INVALID_PARAMETERS';
+    if (!id || (task ? task !== known : !mayBeNew)) return false;
     if (!task)
-      model.tasks.push({ id, n, requestId, askedAt, step, definition, state: 'needs-approval', revision: 1 });
+      model.tasks.push({
+        id,
+        caller,
+        n,
+        requestId,
+        askedAt,
+        definition,
+        state: 'needs-approval',
+        revision: 1,
+      });
     else if (final && task.collected === 'no') task.collected = 'maybe';
-    return true;
+    return repeated === (task !== undefined && !requestId);
   },
-  approve: (model, task, event) => grant(model, task, event, awaits(task, event), true),
+  approve: (_model, task, event) => grant(task, event, awaits(task, event)),
   ticket: (model, task, event) =>
-    grant(model, task, event, awaits(task, event) && task.definition === model.definition, false),
+    grant(task, event, awaits(task, event) && task.definition === model.definition),
   present(model, task, { revision }) {
     if (task.revision === revision && task.definition === model.definition)
       Object.assign(task, { spendable: task.state === 'queued', presented: true });
@@ -80,12 +125,12 @@ const RULES = {
     return result === 'ok';
   },
   revoke(model, _task, { result }) {
-    for (const task of model.tasks) if (task.state === 'queued') askAgain(task);
+    for (const task of model.tasks) if (task.state === 'queued') voidApproval(model, task);
     return result === 'ok';
   },
-  /** The promise itself: an effect uses up an approval of exactly that call. */
+  /** The promise itself: an effect uses up an approval of exactly that call, in its turn. */
   effect(model, task, { n, revision, host }) {
-    if (task?.state !== 'queued' || !task.spendable) return false;
+    if (task?.state !== 'queued' || !task.spendable || !hasTurn(model.tasks, task)) return false;
     Object.assign(task, { state: 'running', host });
     return task.n === n && task.revision === revision && task.definition === model.definition;
   },
@@ -95,8 +140,8 @@ const RULES = {
     return allowed;
   },
   /** The app's own word replaces the host's guess. */
-  finish(model, task) {
-    end(model, task, 'completed');
+  finish(model, task, { state }) {
+    end(model, task, state);
     return true;
   },
   redefine(model) {
@@ -115,7 +160,7 @@ const RULES = {
 function* outcomesOf(model, events) {
   if (events.length === 0) yield model;
   for (const event of events) {
-    const next = { ...model, tasks: model.tasks.map((task) => ({ ...task })) };
+    const next = { ...model, latest: { ...model.latest }, tasks: model.tasks.map((task) => ({ ...task })) };
     if (!RULES[event.kind](next, taskOf(next, event.id), event)) continue;
     expire(next);
     yield* outcomesOf(
@@ -125,31 +170,56 @@ function* outcomesOf(model, events) {
   }
 }
 
-const describe = (tasks) =>
-  tasks
-    .map(({ id, state, revision }) => `${id} ${state} r${revision}`)
+/** An open task's revision either is the one from `before` or is higher. By how much is not promised. */
+function describe(tasks, before) {
+  const revisionOf = ({ id, revision }) => {
+    const was = taskOf(before, id)?.revision ?? 1;
+    return revision > was ? `above r${was}` : `r${revision}`;
+  };
+  return tasks
+    .map((task) => `${task.id} ${task.state}${isOpen(task) ? ` ${revisionOf(task)}` : ''}`)
     .sort()
     .join(', ');
+}
 
-/** Moves the model on by events that happened at once. Some order of them must give their results, and what is `seen`. */
-export function advance(model, events, seen) {
+function agreesWithInbox({ tasks }, inbox) {
+  const waiting = tasks.filter(({ id }) => inbox.includes(id));
+  return waiting.every((task, index) =>
+    waiting
+      .slice(0, index)
+      .every(({ id, caller }) => caller !== task.caller || inbox.indexOf(id) < inbox.indexOf(task.id)),
+  );
+}
+
+/**
+ * Moves on by events that happened at once. Some order of them must give their results, the tasks that are `seen`
+ * and the order of the `inbox`. Several may, with another latest call in each, so it takes and gives every model
+ * that is still possible.
+ */
+export function advance(models, events, seen, inbox) {
   const allowed = new Set();
-  for (const next of outcomesOf(model, events)) {
-    allowed.add(describe(next.tasks));
-    if (!allowed.has(describe(seen))) continue;
-    for (const { id } of events.filter(({ final }) => final)) {
-      const task = taskOf(next, id);
-      task.collected = 'yes';
+  const possible = new Map();
+  const [before] = models;
+  for (const model of models) {
+    for (const next of outcomesOf(model, events)) {
+      const described = describe(next.tasks, before);
+      allowed.add(described);
+      if (described !== describe(seen, before) || !agreesWithInbox(next, inbox)) continue;
+      for (const { id, revision } of seen) taskOf(next, id).revision = revision;
+      for (const { id } of events.filter(({ final }) => final)) taskOf(next, id).collected = 'yes';
+      possible.set(JSON.stringify(next), { ...next, step: model.step + 1 });
     }
-    Object.assign(model, next, { step: model.step + 1 });
-    return;
   }
+  if (possible.size > 0) return [...possible.values()];
   throw new Error(
     [
       'The model does not allow this step.',
-      `Before:  ${describe(model.tasks)}`,
+      ...before.tasks.filter(isOpen).map((task) => `Open:    ${JSON.stringify(task)}`),
+      `Before:  ${describe(before.tasks, before)}`,
+      `Latest:  ${JSON.stringify(before.latest)}`,
       ...events.map((event) => `Event:   ${JSON.stringify(event)}`),
-      `After:   ${describe(seen)}`,
+      `After:   ${describe(seen, before)}`,
+      `Inbox:   ${inbox.join(', ')}`,
       `Allowed: ${[...allowed].join(' | ') || 'no order of these events'}`,
     ].join('\n'),
   );
