@@ -6,7 +6,7 @@ import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { InvalidArgumentError, program } from 'commander';
 import { locatePostgres, startPostgres } from '../scripts/postgres.mjs';
-import { begin, follow } from './soak/batch.mjs';
+import { begin, follow, withdrawSpares } from './soak/batch.mjs';
 import { Fleet, GATEWAYS } from './soak/fleet.mjs';
 import { Journey } from './soak/journey.mjs';
 import { endingOf, orderViolationsOf, readRecords, violationsOf } from './soak/verdict.mjs';
@@ -74,6 +74,7 @@ async function soak(fleet, effectsFile, fail) {
   const batches = await makeCalls(fleet, fail);
   const journeys = batches.flat();
   await fleet.ready();
+  const spares = await withdrawSpares(fleet, journeys);
   const records = await readRecords(fleet);
   await fleet.stop();
   const notes = readFileSync(effectsFile, 'utf8')
@@ -98,6 +99,7 @@ async function soak(fleet, effectsFile, fail) {
     ['Approved more than once', journeys.filter(({ approvedDigests }) => approvedDigests.size > 1).length],
     ['Kills', fleet.kills],
     ['Requests sent again after a failure', fleet.retries],
+    ['Second requests after an unanswered call', spares],
     ['Adoptions', records.adoptions.length],
     ['Asked anew by sending the call again', journeys.filter(({ askedAnew }) => askedAnew).length],
     ['Effects', effects.length],

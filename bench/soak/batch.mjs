@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isOpen } from './journey.mjs';
+import { api, isOpen } from './journey.mjs';
 
 const HANGING_MS = 180_000; // many leases, and three tickets
 const SLOWEST_POLL_MS = 2000;
@@ -33,4 +33,15 @@ export async function follow(batch) {
     open = await review(open);
   }
   for (const journey of batch.toReversed()) await journey.collect(journey === batch.at(-1));
+}
+
+/** Withdraws the requests that retries made after a gateway died before it answered. Gives their number. */
+export async function withdrawSpares(fleet, journeys) {
+  const { approvals } = (await api(fleet, '/approvals')).body;
+  const spares = approvals.filter(({ id, payload: { n } }) => journeys[n].spareRequests > 0 && id !== journeys[n].taskId);
+  for (const { id, payload } of spares) {
+    journeys[payload.n].taskIds.add(id);
+    await api(fleet, `/tasks/${id}/cancel`, {});
+  }
+  return spares.length;
 }

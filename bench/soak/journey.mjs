@@ -30,11 +30,11 @@ export class Journey {
   taskIds = new Set();
   approvedDigests = new Set();
   acknowledgedDecisions = [];
+  unanswered = 0;
   #fleet;
   #caller;
   #random;
   #taker;
-  #unanswered = 0;
 
   /** `caller` holds the headers that say who calls. */
   constructor(fleet, n, random, caller) {
@@ -47,11 +47,20 @@ export class Journey {
   }
 
   async ask() {
-    const { reply, slot } = await this.#send('first');
-    assert.equal(reply.status, 'needs-approval', `Call ${this.n} did not wait: ${reply.text}`);
-    this.taskId = reply.runId;
-    this.#taker = slot;
-    if (this.#random('impatient', 5) === 0) await this.#send('second');
+    for (const occasion of this.#random('impatient', 5) === 0 ? ['first', 'second'] : ['first']) {
+      const { reply, slot } = await this.#send(occasion);
+      assert.equal(reply.status, 'needs-approval', `Call ${this.n} did not wait: ${reply.text}`);
+      this.taskId = reply.runId;
+      this.#taker = slot;
+    }
+  }
+
+  /**
+   * How many more requests the retries may have made. Until a dead gateway's lease lapses, a call that it left
+   * unanswered looks like one that it still holds, and only a requestId makes the retry a repeat.
+   */
+  get spareRequests() {
+    return this.requestId ? 0 : this.unanswered;
   }
 
   /** Reads the task as an approver. Gives its status, and the digest to decide on if it waits. */
@@ -70,10 +79,10 @@ export class Journey {
    */
   async collect(isLatest) {
     if (this.#random('repeats', 3) !== 0) return;
-    const before = this.#unanswered;
+    const before = this.unanswered;
     const { reply } = await this.#send('last');
     const mustAskAnew = !this.requestId && !isLatest;
-    const mayAskAnew = mustAskAnew || (!this.requestId && this.#unanswered > before);
+    const mayAskAnew = mustAskAnew || (!this.requestId && this.unanswered > before);
     if (reply.runId === this.taskId) Object.assign(this, { reply, gotOldResult: mustAskAnew });
     else if (mayAskAnew && reply.status === 'needs-approval') {
       this.askedAnew = reply.runId;
@@ -84,11 +93,11 @@ export class Journey {
   #send(occasion) {
     const input = { id: 'send', parameters: { n: this.n }, requestId: this.requestId };
     return this.#fleet.persistently(slotsFrom(this.#random(occasion, GATEWAYS)), async (running, slot) => {
-      this.#unanswered++;
+      this.unanswered++;
       const result = await running.call('soak', input, undefined, this.#caller);
       const reply = result && replyOf(result);
       if (!reply || reply.error?.code === 'STORE_UNAVAILABLE') return undefined;
-      this.#unanswered--;
+      this.unanswered--;
       assert(reply.runId, `Call ${this.n} was refused: ${reply.text}`);
       this.taskIds.add(reply.runId);
       return { reply, slot };

@@ -62,7 +62,7 @@ export function violationsOf(journeys, effects, { tasks, approvals, denials, dis
     ),
     'Request left hanging': tasks.filter(isOpen).map(({ id }) => id),
     'Retry that made a second task': [
-      ...calls(({ taskIds, askedAnew }) => taskIds.size > (askedAnew ? 2 : 1)),
+      ...calls(({ taskIds, askedAnew, spareRequests }) => taskIds.size > (askedAnew ? 2 : 1) + spareRequests),
       ...[...stored].filter((id) => !told.has(id)),
     ],
     'Old result for a call that was no repeat': calls(({ gotOldResult }) => gotOldResult),

@@ -181,7 +181,7 @@ export class ModelRun {
       const pending = shown.filter((presentation) => presentation.pending).map(({ task }) => keyOf(task));
       const seen = new Map((await this.cluster.tasks()).map((task) => [task.id, task]));
       const tasks = this.model.tasks
-        .map(({ id, caller }) => ({ ...seen.get(id), caller }))
+        .map(({ id, caller, peers = [...seen.keys()] }) => ({ ...seen.get(id), caller, peers }))
         .map((task) => ({ ...task, byTicket: !this.#decided.has(keyOf(task)) }));
       const queued = tasks.filter((task) => task.state === 'queued' && hasTurn(tasks, task)).map(keyOf);
       if (queued.some((key) => this.#decided.has(key) || pending.includes(key))) {

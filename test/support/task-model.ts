@@ -4,6 +4,7 @@ export const LEASE_MS = 10_000;
 export const TICKET_MS = 60_000;
 export const APPROVAL_MS = 5 * 60_000;
 export const COLLECT_MS = 10 * 60_000;
+const SECOND_LOOK_MS = 10 * 60_000;
 
 /** `tasks` are in the order asked. `latest` holds each caller's latest call. */
 export const emptyModel = () => ({ now: 0, step: 0, definition: 0, tasks: [], latest: {} });
@@ -13,11 +14,17 @@ export const isOpen = (task) => task.state === 'needs-approval' || isApproved(ta
 
 const taskOf = (model, id) => model.tasks.find((task) => task.id === id);
 
-/** Whether an approved call may start. One that is approved by ticket, for `executeApproved`, does not queue. */
+/**
+ * Whether an approved call may start. A running call's `peers` are those that waited at the same time as it. A call
+ * that is approved by ticket, for `executeApproved`, takes no part in the order.
+ */
 export function hasTurn(tasks, task) {
   const isInTheWay = (other, index) =>
     other.caller === task.caller &&
-    (index < tasks.indexOf(task) ? isApproved(other) : other.state === 'running');
+    !other.byTicket &&
+    (other.state === 'running'
+      ? other.peers.includes(task.id)
+      : other.state === 'queued' && index < tasks.indexOf(task));
   return task.byTicket || !tasks.some(isInTheWay);
 }
 
@@ -26,14 +33,19 @@ function askAgain(task) {
     state: 'needs-approval',
     revision: task.revision + 1,
     spendable: false,
+    byTicket: false,
     turnAt: undefined,
   });
 }
 
 /** What the caller asked after an approved call was reviewed on the assumption that this one would succeed. */
 function askAgainBehind(model, task) {
-  for (const later of model.tasks.slice(model.tasks.indexOf(task) + 1))
-    if (later.caller === task.caller && isOpen(later) && later.state !== 'running') askAgain(later);
+  if (task.byTicket) return;
+  for (const later of model.tasks.slice(model.tasks.indexOf(task) + 1)) {
+    if (later.caller !== task.caller || later.byTicket) continue;
+    if (later.state === 'queued') later.expiresAt = Math.max(later.expiresAt, model.now + SECOND_LOOK_MS);
+    if (later.state === 'queued' || later.state === 'needs-approval') askAgain(later);
+  }
 }
 
 function end(model, task, state) {
@@ -42,14 +54,14 @@ function end(model, task, state) {
 }
 
 function voidApproval(model, task) {
-  askAgain(task);
   askAgainBehind(model, task);
+  askAgain(task);
 }
 
 function expire(model) {
   for (const task of model.tasks) {
     if (task.state === 'queued' && model.now >= task.turnAt + TICKET_MS) voidApproval(model, task);
-    if (task.state === 'needs-approval' && model.now >= task.askedAt + APPROVAL_MS)
+    if (task.state === 'needs-approval' && model.now >= task.expiresAt)
       end(model, task, 'EXPIRED');
   }
   for (const task of model.tasks.filter(({ state }) => state === 'queued'))
@@ -71,7 +83,7 @@ function meaningOf(model, { caller, n, requestId }) {
   const mayBeCollected = !isOpen(task) && task.collected === 'maybe';
   return {
     known: task,
-    mayBeNew: mayBeUnanswered || mayBeCollected || task.definition !== model.definition,
+    mayBeNew: mayBeUnanswered || latest.byRequestId || mayBeCollected || task.definition !== model.definition,
   };
 }
 
@@ -89,7 +101,7 @@ const RULES = {
     const { id, caller, n, requestId, result, final, repeated } = event;
     const { known, mayBeNew } = meaningOf(model, event);
     const { now: askedAt, step, definition } = model;
-    model.latest[caller] = { id, step };
+    model.latest[caller] = { id, step, byRequestId: Boolean(requestId && task) };
     if (known && known.n !== n) return result === 'INVALID_PARAMETERS';
     if (!id || (task ? task !== known : !mayBeNew)) return false;
     if (!task)
@@ -99,6 +111,7 @@ const RULES = {
         n,
         requestId,
         askedAt,
+        expiresAt: askedAt + APPROVAL_MS,
         definition,
         state: 'needs-approval',
         revision: 1,
@@ -131,7 +144,7 @@ const RULES = {
   /** The promise itself: an effect uses up an approval of exactly that call, in its turn. */
   effect(model, task, { n, revision, host }) {
     if (task?.state !== 'queued' || !task.spendable || !hasTurn(model.tasks, task)) return false;
-    Object.assign(task, { state: 'running', host });
+    Object.assign(task, { state: 'running', host, peers: model.tasks.map(({ id }) => id) });
     return task.n === n && task.revision === revision && task.definition === model.definition;
   },
   outdate(model, task) {
