@@ -39,6 +39,10 @@ function argumentsOf({ tool, path, content, oldText, newText, destination }, fol
   return { path: join(folder, path), content, edits };
 }
 
+/** The server's answer is in `data`, and its complaint in `text`. Both name the root, which differs between the sides. */
+const comparable = ({ status, text, data }, root) =>
+  `${status} ${JSON.stringify(status === 'error' ? text : data).replaceAll(root, '')}`;
+
 const filesIn = (root) =>
   Object.fromEntries(
     readdirSync(root, { recursive: true, withFileTypes: true })
@@ -72,13 +76,13 @@ test(
       const results = [];
       for (const [caller, calls] of batches.entries()) {
         for (const one of calls) {
-          const { isError, content } = await direct.tool(
+          const { isError, content, structuredContent } = await direct.tool(
             one.tool,
             argumentsOf(one, join(root, folders[caller])),
           );
           const status = isError ? 'error' : 'success';
           reached.add(`${one.tool} ${status}`);
-          results.push({ status, text: content[0].text.replaceAll(root, '') });
+          results.push(comparable({ status, text: content[0].text, data: structuredContent }, root));
         }
       }
       return results;
@@ -97,7 +101,7 @@ test(
       const replies = await Promise.all(
         asked.flatMap((ids, caller) => ids.map((id) => agents[caller].wait('files', id))),
       );
-      return replies.map(({ status, text }) => ({ status, text: text.replaceAll(root, '') }));
+      return replies.map((reply) => comparable(reply, root));
     }
 
     const property = fc.asyncProperty(fc.array(round, { minLength: 1, maxLength: 3 }), async (rounds) => {

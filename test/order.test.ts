@@ -191,6 +191,26 @@ test('images are generated side by side, and wait for no other call', async () =
   for (const id of ids) expect((await agent.wait('images', id)).status).toBe('success');
 });
 
+test('the order asked holds between processes whose clocks differ', async () => {
+  const ahead = embeddedHost();
+  const behind = embeddedHost({ root: ahead.root });
+  ahead.world.skew = 5000;
+  const runs = [];
+  for (const { host } of [ahead, behind]) host.add(appOf({ pay: counting(runs, { requiresConfirmation: true }) }));
+  const ask = async ({ host }, n) => (await host.call('demo', 'pay', { n }, { client: 'agent' })).runId;
+  const ids = [await ask(ahead, 0), await ask(behind, 1), await ask(behind, 2)];
+  await decide(ahead.host, ids.shift(), 'deny');
+  ids.push(await ask(behind, 3));
+
+  const requests = await behind.host.approvals.list();
+  expect(requests.map(({ id, overtakes = [] }) => [id, overtakes.map(({ taskId }) => taskId)])).toEqual(
+    ids.map((id, index) => [id, ids.slice(0, index)]),
+  );
+  for (const id of ids) await decide(behind.host, id);
+  await resultOf(behind.host, ids.at(-1));
+  expect(runs).toEqual([{ n: 1 }, { n: 2 }, { n: 3 }]);
+});
+
 /** An embedder's first call is running, and its second is undecided. The lease outlasts any jump of the clock. */
 async function behindSlowCall() {
   const { host, world } = embeddedHost({ timing: { leaseMs: 3_600_000 } });

@@ -98,10 +98,8 @@ test("the filesystem server keeps the folders in its args, or with `roots` works
   });
   const agent = await box.stdio(undefined, { line: '1.x', roots: [box.folder('shop')] });
   const foldersOf = async (app) =>
-    (await agent.invoke('list_allowed_directories', {}, { app })).text.split('\n').slice(1);
-  // The server asks for its roots after the handshake, and answers calls meanwhile.
-  await foldersOf('fixed');
-  await expect.poll(() => foldersOf('free')).toEqual([box.path('shop')]);
+    (await agent.invoke('list_allowed_directories', {}, { app })).data.content.split('\n').slice(1);
+  expect(await foldersOf('free')).toEqual([box.path('shop')]);
   expect(await foldersOf('fixed')).toEqual([box.path('root')]);
 });
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { approveBatch, deployment, inTurn, openConsole } from './support/callers.js';
 import { LINES } from './support/clients.js';
-import { appOf, counting, decide, embeddedHost } from './support/host.js';
+import { appOf, counting, decide, embeddedHost, gate } from './support/host.js';
 import { studio } from './support/image-providers.js';
 
 const TYPE = ['one', 'step', { name: 'type' }];
@@ -182,6 +182,28 @@ test('a result is kept for a repeat for ten minutes after the call ended', async
   world.skew += 2 * 60_000;
   expect((await pay('late')).status).toBe('needs-approval');
   expect(runs).toHaveLength(2);
+});
+
+test('while a repeat is held, the same call is another, also after the request was adopted', async () => {
+  const gone = embeddedHost();
+  const { host } = embeddedHost({ root: gone.root });
+  const app = appOf({ pay: counting([], { requiresConfirmation: true }) });
+  for (const each of [gone.host, host]) each.add(app);
+  const { runId } = await gone.host.call('demo', 'pay', {}, { client: 'agent' });
+  await gone.host.close();
+
+  const [held, released] = [gate(), gate()];
+  async function hold(reply) {
+    held.open();
+    await released.opened;
+    return reply;
+  }
+  const repeat = host.call('demo', 'pay', {}, { client: 'agent', hold });
+  await held.opened;
+  const another = await host.call('demo', 'pay', {}, { client: 'agent' });
+  released.open();
+  expect(await repeat).toMatchObject({ runId, repeated: true });
+  expect(another.runId).not.toBe(runId);
 });
 
 test('a paid call that repeats an unknown outcome asks, whoever sends it', async () => {
