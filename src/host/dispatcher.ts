@@ -134,6 +134,7 @@ export class Dispatcher {
       });
     });
     call.notes.taskId = task.id;
+    this.#ledger.repeats.continueAfter(task);
     if (task.id === execution.task.id && task.status === 'running') {
       call.request.onDispatch?.();
       this.#worker.running.follow(task, execution, runCapability(call, this.#services));

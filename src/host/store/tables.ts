@@ -33,8 +33,8 @@ interface TasksTable {
   position: number;
   /** Set at dispatch: the caller's tasks up to this position waited together with it, and do not run beside it. */
   blocksUpTo: number | null;
-  /** Set while it is its caller's latest call and is not collected: whether that request is still open. */
-  repeatable: 'held' | 'answered' | null;
+  /** Set while it is its caller's latest call and is not collected: whether the first request (`held`) or a repeat is still open. */
+  repeatable: 'held' | 'answered' | 'repeating' | null;
   /** The `ask` patterns that matched, as a list. Null where no remembered decision could lift the question. */
   askedBy: string | null;
   /** Why its earlier revision no longer counts. */

@@ -10,7 +10,7 @@ import { paidCallAsks } from './budget.js';
 import { unknownRequester } from './endings.js';
 import { callKeyOf } from './keys.js';
 import { type TaskQuery, tasksOf } from './ledger.js';
-import { lastPosition } from './order.js';
+import { freePosition } from './order.js';
 import { dispatch, type Lease, settle, type Transaction } from './transitions.js';
 import { assertRoomToWait } from './waiting-room.js';
 
@@ -100,8 +100,6 @@ export async function insertTask(
   const bytes = files.reduce((sum, { content }) => sum + content.length, Buffer.byteLength(body ?? ''));
   if (asks) await assertRoomToWait(tx, { scope, caller, bytes });
   const callKey = callKeyOf(scope, target, prepared);
-  // Another replica's clock may be ahead of ours.
-  const elsewhere = asks ? await lastPosition(tx.db, { scope, callerId: caller.id }, lease.owner) : 0;
   const task = await tx.db
     .insertInto('tasks')
     .values({
@@ -122,7 +120,9 @@ export async function insertTask(
       project: caller.project,
       roots: caller.roots && JSON.stringify(caller.roots),
       dedicated: Number(caller.processKey !== undefined && target.app.instances !== undefined),
-      position: Math.max(position, elsewhere + 1),
+      position: asks
+        ? await freePosition(tx.db, { scope, callerId: caller.id }, position, lease.owner)
+        : position,
       repeatable: tie ? null : 'held',
       askedBy: asks && decision.askedBy ? JSON.stringify(decision.askedBy) : null,
       requester,

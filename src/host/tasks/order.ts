@@ -21,32 +21,46 @@ export function isQueueing({ callerId, paid, ticketHash, status, blocksUpTo }: T
 }
 
 /** The caller's unfinished tasks that take part in the order. */
-export function queueOf(db: Database, { scope, callerId }: TaskRow): TaskQuery {
-  return db
-    .selectFrom('tasks')
-    .selectAll()
-    .where('scope', '=', scope)
-    .where('callerId', '=', callerId)
-    .where('endedAt', 'is', null)
-    .where('paid', '=', 0)
-    .where('ticketHash', 'is', null);
+export function queueOf(db: Database, task: TaskRow): TaskQuery {
+  return unfinishedOf(db, task).selectAll().where('paid', '=', 0).where('ticketHash', 'is', null);
 }
 
-/** The position of the caller's last unfinished task, or of the last one that another process than `except` owns. */
-export async function lastPosition(
-  db: Database,
-  { scope, callerId }: Pick<TaskRow, 'scope' | 'callerId'>,
-  except = '',
-): Promise<number> {
-  const { last } = await db
+type CallerKey = Pick<TaskRow, 'scope' | 'callerId'>;
+
+const unfinishedOf = (db: Database, { scope, callerId }: CallerKey) =>
+  db
     .selectFrom('tasks')
-    .select(({ fn }) => fn.max<number | null>('position').as('last'))
     .where('scope', '=', scope)
     .where('callerId', '=', callerId)
-    .where('endedAt', 'is', null)
-    .where('owner', '!=', except)
+    .where('endedAt', 'is', null);
+
+/** The position of the caller's last unfinished task. */
+export async function lastPosition(db: Database, caller: CallerKey): Promise<number> {
+  const { last } = await unfinishedOf(db, caller)
+    .select(({ fn }) => fn.max<number | null>('position').as('last'))
     .executeTakeFirstOrThrow();
   return last ?? 0;
+}
+
+/**
+ * The position for a new request, which no other unfinished task of its caller has. It goes ahead only of calls that
+ * reached this process later and were stored sooner: another process's clock may be ahead of ours.
+ */
+export async function freePosition(
+  db: Database,
+  caller: CallerKey,
+  arrival: number,
+  owner: string,
+): Promise<number> {
+  const inTheWay = await unfinishedOf(db, caller)
+    .select('id')
+    .where('position', '>=', arrival)
+    .where((task) =>
+      task.or([task('position', '=', arrival), task('owner', '!=', owner), task('epoch', '>', 1)]),
+    )
+    .limit(1)
+    .executeTakeFirst();
+  return inTheWay ? (await lastPosition(db, caller)) + 1 : arrival;
 }
 
 /** Starts the ticket's time for the caller's task whose turn it is, and stops it for any other. Only such a ticket can be spent. */

@@ -8,6 +8,8 @@ const COLLECT_MS = 10 * 60_000; // the same call after that long asks for a fres
 const DELIVERY_MS = 250; // a client may notice a broken connection, and call again, just before we do
 const KNOWN_CALLERS = 10_000;
 
+type Mark = TaskRow['repeatable'];
+
 /** Resolves with whether the transport sent the whole reply. */
 export type Delivered = () => Promise<boolean>;
 
@@ -51,6 +53,11 @@ export class Repeats {
     return this.#position;
   }
 
+  /** A task may be stored behind those of a process whose clock is ahead. Later calls must come behind it too. */
+  continueAfter({ position }: TaskRow): void {
+    this.#position = Math.max(this.#position, position);
+  }
+
   /** The task that a new call repeats, if any. Otherwise the caller's earlier call can no longer be repeated. */
   async take(
     scope: string,
@@ -68,7 +75,11 @@ export class Repeats {
       const marked = await this.#marked(scope, caller, position);
       const [task] = this.#stale.delete(caller.id) ? [] : marked;
       // Of several identical calls at once, only the one that changes the mark is the repeat.
-      const repeats = task && this.#isOpen(task) && isSame(task) && (await this.#mark(task, 'held'));
+      const repeats =
+        task &&
+        this.#isOpen(task) &&
+        isSame(task) &&
+        (await this.#mark(task.id, [task.repeatable], 'repeating'));
       if (!isDiscovery) for (const other of marked.slice(repeats ? 1 : 0)) await this.#clear(other);
       return repeats ? task : undefined;
     } catch {
@@ -81,7 +92,7 @@ export class Repeats {
   /** The request that made or repeated this task has ended without the result. */
   async answered(taskId: string, { id }: Caller, position: number): Promise<void> {
     const mark = (this.#latest.get(id) ?? 0) <= position ? 'answered' : null;
-    await this.#mark({ id: taskId, repeatable: 'held' }, mark).catch(this.#report);
+    await this.#mark(taskId, ['held', 'repeating'], mark).catch(this.#report);
   }
 
   /** The store is told before the reply leaves, or a repeat at another replica could take it for a second run. */
@@ -131,19 +142,20 @@ export class Repeats {
   /** A request whose process has gone broke off, though nobody was there to record that. */
   #isOpen({ repeatable, epoch, leaseUntil, endedAt }: TaskRow): boolean {
     const now = this.#services.now();
-    const isAnswered = repeatable === 'answered' || epoch > 1 || leaseUntil <= now;
+    const isAnswered =
+      repeatable === 'answered' || (repeatable === 'held' && (epoch > 1 || leaseUntil <= now));
     return isAnswered && (endedAt === null || now - endedAt < COLLECT_MS);
   }
 
   /** False if another call has changed the mark first. */
-  async #mark(from: Pick<TaskRow, 'id' | 'repeatable'>, repeatable: TaskRow['repeatable']): Promise<boolean> {
+  async #mark(id: string, from: Mark[], repeatable: Mark): Promise<boolean> {
     const { numUpdatedRows } = await this.#services.store.write(
       (db) =>
         db
           .updateTable('tasks')
           .set({ repeatable })
-          .where('id', '=', from.id)
-          .where('repeatable', '=', from.repeatable)
+          .where('id', '=', id)
+          .where('repeatable', 'in', from)
           .executeTakeFirstOrThrow(),
       { quiet: true },
     );
