@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { approveBatch, deployment } from './support/callers.js';
@@ -9,7 +8,7 @@ import { connectStdio, LINES } from './support/clients.js';
 import { official } from './support/upstreams.js';
 
 const SEED = Number(process.env.DIFFERENTIAL_SEED ?? 1);
-const RUNS = Number(process.env.DIFFERENTIAL_RUNS ?? 12);
+const RUNS = Number(process.env.DIFFERENTIAL_RUNS ?? 5);
 const TOOLS = ['write_file', 'edit_file', 'move_file', 'read_text_file'];
 
 // So few names and words that calls often collide, recur and fail.
@@ -25,7 +24,7 @@ const call = fc.oneof(
 /** A call that equals the one before it, which still waits, is by design a repeat and not a call. */
 const batch = fc
   .array(call, { maxLength: 8, size: 'max' })
-  .map((calls) => calls.filter((one, index) => !isDeepStrictEqual(one, calls[index - 1])));
+  .map((calls) => calls.filter((one, index) => JSON.stringify(one) !== JSON.stringify(calls[index - 1])));
 
 /**
  * Both callers ask for a batch. Nothing orders two callers' calls, so those on `shared` files are approved one

@@ -196,7 +196,8 @@ test('the order asked holds between processes whose clocks differ', async () => 
   const behind = embeddedHost({ root: ahead.root });
   ahead.world.skew = 5000;
   const runs = [];
-  for (const { host } of [ahead, behind]) host.add(appOf({ pay: counting(runs, { requiresConfirmation: true }) }));
+  for (const { host } of [ahead, behind])
+    host.add(appOf({ pay: counting(runs, { requiresConfirmation: true }) }));
   const ask = async ({ host }, n) => (await host.call('demo', 'pay', { n }, { client: 'agent' })).runId;
   const ids = [await ask(ahead, 0), await ask(behind, 1), await ask(behind, 2)];
   await decide(ahead.host, ids.shift(), 'deny');

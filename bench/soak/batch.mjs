@@ -38,7 +38,9 @@ export async function follow(batch) {
 /** Withdraws the requests that retries made after a gateway died before it answered. Gives their number. */
 export async function withdrawSpares(fleet, journeys) {
   const { approvals } = (await api(fleet, '/approvals')).body;
-  const spares = approvals.filter(({ id, payload: { n } }) => journeys[n].spareRequests > 0 && id !== journeys[n].taskId);
+  const spares = approvals.filter(
+    ({ id, payload: { n } }) => journeys[n].spareRequests > 0 && id !== journeys[n].taskId,
+  );
   for (const { id, payload } of spares) {
     journeys[payload.n].taskIds.add(id);
     await api(fleet, `/tasks/${id}/cancel`, {});

@@ -96,7 +96,9 @@ export class ModelRun {
     return this.cluster.effects.filter(({ member, finished }) => !finished && member.state === 'up');
   }
 
-  async finish(effect, fails = false) {
+  /** A cancelled run's failure is taken for the abort, and changes nothing, so such a run always succeeds here. */
+  async finish(effect, mayFail = false) {
+    const fails = mayFail && this.model.tasks.find(({ id }) => id === effect.id).state !== 'CANCELLED';
     const state = fails ? 'PROVIDER_ERROR' : 'completed';
     Object.assign(effect, { finished: true }).finish(fails);
     await this.#until(`The result of ${effect.id} was lost.`, async () =>

@@ -61,8 +61,7 @@ function voidApproval(model, task) {
 function expire(model) {
   for (const task of model.tasks) {
     if (task.state === 'queued' && model.now >= task.turnAt + TICKET_MS) voidApproval(model, task);
-    if (task.state === 'needs-approval' && model.now >= task.expiresAt)
-      end(model, task, 'EXPIRED');
+    if (task.state === 'needs-approval' && model.now >= task.expiresAt) end(model, task, 'EXPIRED');
   }
   for (const task of model.tasks.filter(({ state }) => state === 'queued'))
     task.turnAt = hasTurn(model.tasks, task) ? (task.turnAt ?? model.now) : undefined;
@@ -138,7 +137,7 @@ const RULES = {
     return result === 'ok';
   },
   revoke(model, _task, { result }) {
-    for (const task of model.tasks) if (task.state === 'queued') voidApproval(model, task);
+    for (const task of model.tasks.toReversed()) if (task.state === 'queued') voidApproval(model, task);
     return result === 'ok';
   },
   /** The promise itself: an effect uses up an approval of exactly that call, in its turn. */
