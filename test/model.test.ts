@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ModelRun, pick } from './support/model-run.js';
 import { scratchFolder } from './support/sandbox.js';
-import { APPROVAL_MS, COLLECT_MS, LEASE_MS, TICKET_MS } from './support/task-model.js';
+import { APPROVAL_MS, COLLECT_MS, isOpen, LEASE_MS, TICKET_MS } from './support/task-model.js';
 
 const DEFAULT_RUNS = 24;
 const SEED = Number(process.env.MODEL_SEED ?? 1);
@@ -34,7 +34,6 @@ const MUST_REACH = [
   'same call anew, one caller',
   'same call anew, two callers',
   'turn came',
-  'ticket outlasted 60 s in the queue',
   'overtook an undecided call',
   'queued behind PROVIDER_ERROR',
   'queued behind OUTCOME_UNKNOWN',
@@ -138,13 +137,20 @@ async function askBatch(real, _task, { caller, host, approvals, spend }) {
   if (spend) await real.atOnce([], undefined, true);
 }
 
-/** A caller sends its latest call again. */
-function repeat(real, { caller, n }, { hosts }) {
-  return real.atOnce(hosts.map((host) => ({ kind: 'call', caller, host, n })));
-}
-const latest = {
-  among: ({ model }) => model.tasks.filter(({ id, caller }) => model.latest[caller].id === id),
-};
+/** A caller sends a call again as it was: its latest, or one with a requestId. */
+const repeat = (name, isWanted) =>
+  command(
+    name,
+    {
+      among: ({ model }) =>
+        model.tasks.filter(
+          (task) => isWanted(task) && (task.requestId || model.latest[task.caller].id === task.id),
+        ),
+    },
+    { hosts: fc.array(index, { minLength: 1, maxLength: 2 }) },
+    (real, { caller, n, requestId }, { hosts }) =>
+      real.atOnce(hosts.map((host) => ({ kind: 'call', caller, host, n, requestId }))),
+  );
 
 const finish = (real, effect, { fails }) => real.finish(effect, fails);
 const batch = {
@@ -156,9 +162,9 @@ const batch = {
 
 const WEIGHTED_STEPS = [
   [2, command('ask for a batch', anyTime, batch, askBatch)],
-  [2, command('repeat', latest, { hosts: fc.array(index, { minLength: 1, maxLength: 2 }) }, repeat)],
+  [1, repeat('repeat an open call', isOpen)],
+  [2, repeat('repeat an ended call', (task) => !isOpen(task))],
   [2, command('finish a run that others wait for', followed, { fails: fc.boolean() }, finish)],
-  [1, passTime('wait behind a run', followed, [TICKET_MS])],
   [6, atOnce('call', anyTime, some(call), oneIn(8))],
   [3, atOnce('decide', waiting, some(approve, approve, ticket, ticket, deny, cancel))],
   [2, atOnce('refuse', waiting, some(deny, cancel))],

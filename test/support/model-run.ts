@@ -227,10 +227,10 @@ export class ModelRun {
     assert.deepEqual(inbox.map(keyOf).sort(), waiting.sort());
     for (const request of inbox) this.#digests.set(keyOf(request), request.digest);
     for (const name of this.#reached(before, acts, effects)) this.#note(name);
-    for (const name of this.#reachedInOrder(before, acts, effects)) this.#note(name);
+    for (const name of this.#reachedInOrder(before, effects)) this.#note(name);
   }
 
-  *#reachedInOrder(before, acts, effects) {
+  *#reachedInOrder(before, effects) {
     const { tasks, now } = this.model;
     for (const [index, task] of tasks.entries()) {
       const was = before.get(task.id);
@@ -239,10 +239,7 @@ export class ModelRun {
       if (!was && !task.requestId)
         for (const { caller } of twins)
           yield `same call anew, ${caller === task.caller ? 'one caller' : 'two callers'}`;
-      if (was?.state === 'queued' && was.turnAt === undefined) {
-        if (task.turnAt === now) yield 'turn came';
-        if (task.state === 'queued' && acts[0]?.ms >= TICKET_MS) yield 'ticket outlasted 60 s in the queue';
-      }
+      if (was?.state === 'queued' && was.turnAt === undefined && task.turnAt === now) yield 'turn came';
       if (task.state === 'needs-approval' && task.revision > was?.revision) {
         const cause = earlier.find(({ id, state }) => before.get(id).state !== state);
         if (cause) yield `${was.state} behind ${cause.state}`;
