@@ -212,13 +212,12 @@ test('a second person sees the settings, and the requester cannot change them af
   expect((await bob.api(`/approvals/${runId}`)).body.settings).toEqual({ region: 'staging' });
   await save(1, 'production');
   await bob.approve(runId);
-  expect((await agent.wait(runId)).error).toMatchObject({
-    code: 'STALE_PLAN',
-    disposition: 'not_dispatched',
-  });
-  const again = (await agent.invoke('show', {})).runId;
-  await bob.approve(again);
-  expect((await agent.wait(again)).data.region).toBe('production');
+  await expect
+    .poll(async () => (await bob.api(`/approvals/${runId}`)).body)
+    .toMatchObject({ waitsAgain: { reason: 'settings-changed' }, settings: { region: 'production' } });
+  expect((await agent.invoke('gatehouse.task', { task: runId })).status).toBe('needs-approval');
+  await bob.approve(runId);
+  expect((await agent.wait(runId)).data.region).toBe('production');
 });
 
 test("a member neither opens the server to an app, nor reads the file's values, nor blots out the log", async () => {

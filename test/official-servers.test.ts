@@ -170,10 +170,8 @@ test('by default write_file waits and writes once, and a deny beats an allow', a
   await box.approve(runId);
   expect((await agent.invoke('read_text_file', { path })).data).toEqual({ content: 'new' });
   box.write('root/note.txt', 'edited by hand');
-  expect(await agent.invoke('write_file', { path, content: 'new' })).toMatchObject({
-    status: 'success',
-    runId,
-  });
+  expect(await agent.wait(runId)).toMatchObject({ status: 'success', runId });
+  expect((await agent.invoke('write_file', { path, content: 'new' })).status).toBe('needs-approval');
   expect(box.read('root/note.txt')).toBe('edited by hand');
   expect((await agent.invoke('move_file', { source: path, destination: `${path}2` })).error.code).toBe(
     'DENIED',

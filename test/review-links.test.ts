@@ -53,7 +53,8 @@ test('a review URL works with only a stdio process, shows nothing by itself, and
       ),
     )
     .toBe(true);
-  expect((await (await box.stdio('mail')).invoke('send', MAIL)).reviewUrl).toBe(reviewUrl);
+  const later = await box.stdio('mail');
+  expect((await later.invoke('gatehouse.task', { task: runId })).reviewUrl).toBe(reviewUrl);
   expect((await second.invoke('greet', { name: 'A' })).status).toBe('success');
 });
 

@@ -64,8 +64,8 @@ async function gateway() {
   };
 }
 
-/** `call` sends a gated call, and gives the way to vanish. */
-async function vanishAround(gate, name, call, settled = () => {}) {
+/** `call` sends a gated call, and gives the way to vanish. `findAgain` gets its reply afterwards. */
+async function vanishAround(gate, name, call, findAgain) {
   for (const moment of ['held', 'running']) {
     const to = `${name} ${moment}`;
     const input = { id: 'send', parameters: { to, holdUntil: gate.box.path(to) } };
@@ -78,9 +78,9 @@ async function vanishAround(gate, name, call, settled = () => {}) {
     if (moment === 'running') await vanish(moment);
     gate.box.write(to, '');
     await gate.reaches(id, 'completed');
-    await settled();
 
-    expect(await gate.invoke('mail', input), to).toMatchObject({ runId: id, text: `Sent to ${to}.` });
+    const { runId, text } = await findAgain(input, id);
+    expect([runId, text.split('\n')[0]], to).toEqual([id, `Sent to ${to}.`]);
     expect(gate.sentTo(to)).toBe(1);
     const events = () =>
       gate.box.query('select event from audit where "taskId" = ?', id).map(({ event }) => event);
@@ -97,9 +97,15 @@ describe('HTTP', () => {
 
     await gate.openConsole();
     for (const [name, text] of Object.entries(PATHS)) {
-      await vanishAround(gate, name, async (input) => {
+      const call = async (input) => {
         const socket = await gate.send(text('mail', input));
         return () => readToEnd(socket.end());
+      };
+      await vanishAround(gate, name, call, async (input) => {
+        const again = await readToEnd(
+          await gate.send(text('mail', input).replace('\r\n', '\r\nconnection: close\r\n')),
+        );
+        return JSON.parse(/^(?:data: )?(\{.*)$/m.exec(again)[1]).result.structuredContent;
       });
     }
   });
@@ -169,7 +175,7 @@ describe('HTTP', () => {
 });
 
 describe('stdio', () => {
-  test('a client that vanishes runs nothing by halves, and finds its result by asking again', async () => {
+  test('a client that vanishes runs nothing by halves, and finds its result by its id', async () => {
     const gate = await gateway();
     const half = gate.box.start('stdio', 'mail');
     half.child.stdin.end(line(toolCall({ id: 'send', parameters: { to: 'half' } })).slice(0, -2));
@@ -188,8 +194,11 @@ describe('stdio', () => {
         return moment === 'held' && exited; // a running call keeps its process
       };
     };
-    // A process hands over the replies that it could not send as it exits.
-    await vanishAround(gate, 'stdio', call, () => lastExit);
+    // The next connection is another caller, which has only the task's id.
+    await vanishAround(gate, 'stdio', call, async (_input, task) => {
+      await lastExit;
+      return gate.invoke('mail', { id: 'gatehouse.task', parameters: { task } });
+    });
   });
 
   test('a client that never reads does not hold up a shutdown', async () => {

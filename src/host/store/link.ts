@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Account } from '../accounts/account.js';
 import { admitToSqlite, type Placement } from '../files/placement.js';
@@ -66,6 +67,11 @@ export class Link {
 
   async write<T>(work: Work<T>, writer: Writer): Promise<T> {
     return this.use((backend) => backend.write(work, writer)).finally(() => this.#writes++);
+  }
+
+  isNew(): boolean {
+    const { home, url } = this.#options;
+    return !this.#backend && !url && !existsSync(join(home, SQLITE_FILE));
   }
 
   version(): number | undefined {

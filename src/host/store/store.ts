@@ -33,6 +33,11 @@ export class Store {
     return result;
   }
 
+  /** True until any process has made the store. Reading would make it. */
+  isNew(): boolean {
+    return this.#link.isNew();
+  }
+
   /** While this stays the same, nothing was written, and what was read still holds. Undefined if that cannot be told cheaply. */
   version(): number | undefined {
     return this.#closed ? undefined : this.#link.version();

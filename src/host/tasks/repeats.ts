@@ -6,6 +6,7 @@ import { within } from '../within.js';
 
 const COLLECT_MS = 10 * 60_000; // the same call after that long asks for a fresh result
 const DELIVERY_MS = 250; // a client may notice a broken connection, and call again, just before we do
+const CLEAR_MS = 1000;
 const KNOWN_CALLERS = 10_000;
 
 type Mark = TaskRow['repeatable'];
@@ -73,14 +74,14 @@ export class Repeats {
     }
     try {
       const marked = await this.#marked(scope, caller, position);
-      const [task] = this.#stale.delete(caller.id) ? [] : marked;
+      const [task] = this.#stale.has(caller.id) ? [] : marked;
       // Of several identical calls at once, only the one that changes the mark is the repeat.
       const repeats =
         task &&
         this.#isOpen(task) &&
         isSame(task) &&
         (await this.#mark(task.id, [task.repeatable], 'repeating'));
-      if (!isDiscovery) for (const other of marked.slice(repeats ? 1 : 0)) await this.#clear(other);
+      if (!isDiscovery) await this.#clear(caller, marked.slice(repeats ? 1 : 0));
       return repeats ? task : undefined;
     } catch {
       // An allowed call needs no store, and any other will say what is wrong with it.
@@ -117,6 +118,7 @@ export class Repeats {
   /** The latest first. A later call of this process may already be stored, and is not this one's to clear. */
   async #marked(scope: string, caller: Caller, position: number): Promise<TaskRow[]> {
     const { store } = this.#services;
+    if (store.isNew()) return [];
     const version = store.version();
     if (version !== undefined && version !== this.#unmarked.version)
       this.#unmarked = { version, keys: new Set() };
@@ -162,8 +164,16 @@ export class Repeats {
     return numUpdatedRows > 0;
   }
 
-  #clear(task: TaskRow): Promise<void> {
-    return this.#update(task, { repeatable: null });
+  /** A store that is locked holds up one call of the caller's, briefly, and no further one. */
+  async #clear({ id }: Caller, tasks: TaskRow[]): Promise<void> {
+    if (tasks.length === 0) return void this.#stale.delete(id);
+    const cleared = Promise.all(tasks.map((task) => this.#update(task, { repeatable: null })));
+    const inTime = await within(this.#stale.has(id) ? 0 : CLEAR_MS, cleared);
+    if (!inTime) this.#stale.add(id);
+    cleared.then(
+      () => this.#stale.delete(id),
+      () => undefined,
+    );
   }
 
   async #update({ id }: TaskRow, changes: Partial<Pick<TaskRow, 'collected' | 'repeatable'>>): Promise<void> {
