@@ -102,10 +102,14 @@ describe('HTTP', () => {
         return () => readToEnd(socket.end());
       };
       await vanishAround(gate, name, call, async (input) => {
-        const again = await readToEnd(
-          await gate.send(text('mail', input).replace('\r\n', '\r\nconnection: close\r\n')),
-        );
-        return JSON.parse(/^(?:data: )?(\{.*)$/m.exec(again)[1]).result.structuredContent;
+        let heard = '';
+        for await (const chunk of await gate.send(text('mail', input))) {
+          heard += chunk;
+          if (/"result".*\}\s*$/s.test(heard) || heard.endsWith('0\r\n\r\n')) break;
+        }
+        const reply = JSON.parse(/^(?:data: )?(\{.*)$/m.exec(heard)[1]).result.structuredContent;
+        expect(reply.repeated).toBe(true);
+        return reply;
       });
     }
   });
