@@ -43,6 +43,12 @@ export const serverSchema = z.object({
   enabledTools: z.array(z.string()).optional(),
   disabledTools: z.array(z.string()).optional(),
   startupSeconds: z.number().positive().max(600).default(40),
+  sandboxEnabled: z
+    .literal(
+      false,
+      'Gatehouse cannot confine a server. Leave it in VS Code, or remove this key to run it unconfined',
+    )
+    .optional(),
   roots: z
     .boolean()
     .optional()
