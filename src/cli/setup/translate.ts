@@ -11,7 +11,8 @@ import { rewritePlaceholders } from './placeholders.js';
 
 type Translation = { server: JsonObject; notes: string[] } | { refusal: string };
 
-const OUR_KEYS = Object.keys(serverSchema.shape);
+// The schema knows `sandboxEnabled` only to refuse it. An earlier import of such an entry must still be recognized.
+const OUR_KEYS = Object.keys(serverSchema.shape).filter((key) => key !== 'sandboxEnabled');
 
 const ELSEWHERE = 'Codex runs it in another environment, and Gatehouse would run it on this machine.';
 const HELPER = 'Gatehouse cannot run the program that makes its headers';
