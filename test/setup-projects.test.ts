@@ -220,3 +220,8 @@ test('an entry that an earlier setup pinned keeps working, is named by doctor, a
   });
   expect(await named()).toBeNull();
 });
+
+test('doctor says so when the only project of a server is gone', async () => {
+  const box = sandbox({ apps: [], mcpServers: { memory: { ...MEMORY, projects: ['~/moved'] } } });
+  expect((await box.run('doctor')).stdout).toMatch(/^failed +app memory: .*only in ~\/moved, which is gone/m);
+});

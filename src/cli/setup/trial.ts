@@ -4,7 +4,7 @@ import { toAppId } from '../../sdk/catalog.js';
 import { codeOf, messageOf } from '../../sdk/errors.js';
 import type { JsonObject } from '../../sdk/json.js';
 import { commandLineCaller } from '../caller.js';
-import { objectOf } from '../clients/entries.js';
+import { objectOf, textsOf } from '../clients/entries.js';
 import type { Gateway } from '../gateway.js';
 import { commandLine } from '../self.js';
 import { trialFolder } from './surroundings.js';
@@ -37,6 +37,13 @@ async function tryApp({ host, settings }: Gateway, appId: string): Promise<Trial
     await host.start(appId, caller);
     return { appId, answered: true, capabilities: await host.capabilities(appId, caller) };
   } catch (error) {
+    const projects = textsOf(objectOf(entry as JsonObject).projects);
+    if (projects.length > 0 && codeOf(error) === 'UNKNOWN_APP')
+      return {
+        appId,
+        answered: false,
+        problem: `${appId} is offered only in ${projects.join(', ')}, which is gone. If it was moved, change "projects".`,
+      };
     return {
       appId,
       answered: false,
