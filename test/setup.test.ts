@@ -166,7 +166,28 @@ describe('setup', () => {
     expect(serversOf(box, 'cursor').gatehouse.env).toEqual({ GATEHOUSE_HOME: box.home });
   });
 
-  test('says why an entry stays, where to correct it, and what a server loses', async () => {
+  test('a server that would lose a variable of the shell stays, until it is given that or the person says so', async () => {
+    const box = sandbox({ apps: [] }, { MEMORY_FILE_PATH: 'a-private-value', SHLVL: '2' });
+    box.write(CODE, {
+      mcpServers: { memory: MEMORY, other: { ...MEMORY, args: [...MEMORY.args, 'other'] } },
+    });
+    const { stdout } = await box.run('setup', '--yes');
+    expect(stdout).toContain('would not get them behind the gate: MEMORY_FILE_PATH.');
+    expect(stdout).not.toContain('a-private-value');
+    expect(Object.keys(serversOf(box, 'claude-code'))).toEqual(['memory', 'other', 'gatehouse']);
+
+    const config = parsed(box, OURS);
+    config.mcpServers.memory.env.MEMORY_FILE_PATH = '${MEMORY_FILE_PATH}';
+    box.write(OURS, config);
+    const terminal = box.terminal('setup', '--yes');
+    await terminal.see('"other" in Claude Code inherits');
+    await terminal.see('[y/N]');
+    terminal.type('y');
+    expect((await terminal.exited).code).toBe(0);
+    expect(Object.keys(serversOf(box, 'claude-code'))).toEqual(['gatehouse']);
+  });
+
+  test('says why an entry stays, and where to correct it', async () => {
     const off = { ...MEMORY, args: [...MEMORY.args, 'off'] };
     const box = sandbox({
       apps: [],
@@ -181,7 +202,6 @@ describe('setup', () => {
     expect(stdout).toMatch(/already, as a\.\n {2}Not carried over: autoApprove/);
     expect(stdout).toContain('Another app is named a, and its rules do not cover this one.');
     expect(stdout).toContain(`Correct its entry in ${box.path(OURS)}`);
-    expect(stdout).toContain("no longer inherits your shell's variables");
   });
 });
 

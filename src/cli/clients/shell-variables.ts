@@ -1,3 +1,5 @@
+import { matches } from '../../host/policy.js';
+import { childEnvironment } from '../../runtimes/process/environment.js';
 import { isJsonObject, type JsonObject, type JsonValue } from '../../sdk/json.js';
 import type { Client } from './clients.js';
 import { isSwitchedOff, objectOf, textsOf } from './entries.js';
@@ -6,6 +8,12 @@ const REFERENCE = /(?<!\$)\$\{(?:env:)?([A-Za-z_]\w*)(:-[^}]*)?\}/g;
 /** Every client has these, or the gateway fills them in by itself. */
 const ALWAYS_THERE =
   /^(?:HOME|USER|PATH|USERPROFILE|APPDATA|LOCALAPPDATA|userHome|project|workspaceFolder\w*|pathSeparator)$/;
+/** What a shell, terminal, desktop or launcher notes about itself, and our own settings. A `*` stands for any rest. */
+const BOOKKEEPING =
+  `_ __* PWD OLDPWD SHLVL PS1 PS2 HIST* HOSTNAME MAIL MANPATH INFOPATH EDITOR VISUAL PAGER BROWSER LESS*
+  LS_COLORS LSCOLORS COLOR* COLUMNS LINES LANGUAGE LC_* TERM* TMUX* ITERM_* VTE_* WT_* WINDOWID VSCODE_* ZSH* XPC_*
+  XDG_SESSION_* XDG_SEAT XDG_VTNR SSH_CLIENT SSH_CONNECTION SSH_TTY NVM_* HOMEBREW_* npm_* INIT_CWD NODE
+  CLAUDE_CONFIG_DIR CODEX_HOME GATEHOUSE_*`.split(/\s+/);
 
 /** Leaves out what is never filled in: a server that is off, and an argument's use of its server's own `env`. */
 function filledPart(_key: string, value: JsonValue): JsonValue {
@@ -31,6 +39,14 @@ export function lackedBy(client: Client, gatewayEntry: JsonObject, variables: st
   if (client.passes === 'all' || gatewayEntry.url) return [];
   const given = [...Object.keys(objectOf(gatewayEntry.env)), ...textsOf(gatewayEntry.env_vars)];
   return variables.filter((name) => !given.includes(name));
+}
+
+/** The variables of this shell that a server would inherit, and that its entry in our config does not hand on. */
+export function withheldVariables(server: JsonObject): string[] {
+  const given = [...Object.keys({ ...childEnvironment(), ...objectOf(server.env) }), ...variablesIn(server)];
+  return Object.keys(process.env)
+    .filter((name) => !given.includes(name) && !BOOKKEEPING.some((pattern) => matches(pattern, name)))
+    .sort();
 }
 
 export function howToSupply(client: Client): string {

@@ -9,7 +9,7 @@ import { entryPath, existingEntry, stdioEntry } from '../clients/gateway-entry.j
 import { isUnderVersionControl } from '../clients/project-folders.js';
 import { isServedHere } from '../clients/recognize.js';
 import { type Saving, save } from '../clients/save.js';
-import { howToSupply, lackedBy } from '../clients/shell-variables.js';
+import { howToSupply, lackedBy, withheldVariables } from '../clients/shell-variables.js';
 import { log } from '../log.js';
 import { print } from '../output.js';
 import type { Imported } from './bring-in.js';
@@ -75,6 +75,20 @@ function reasonToStay(
     : undefined;
 }
 
+/** A server may list its tools without a variable and then use another account or file, so only the person can tell. */
+async function inheritanceProblem(
+  { entry, name }: Imported,
+  { config, document }: Settings,
+  offer: Offer,
+): Promise<string | undefined> {
+  if (entry.client?.passes !== 'all' || !entry.written.command) return undefined;
+  const withheld = withheldVariables(objectOf(config.mcpServers[name] as JsonObject));
+  if (withheld.length === 0) return undefined;
+  const question = `"${entry.name}" in ${labelOf(entry)} inherits these variables from your shell, and would not get them behind the gate: ${withheld.join(', ')}.\nDoes it work the same without them?`;
+  if (await offer(question, { personOnly: true })) return undefined;
+  return `it may need a variable of your shell. For each that it needs, add "NAME": "\${NAME}" to the "env" of "${name}" in ${document.file}. Then run setup again, at a terminal.`;
+}
+
 async function takeOut(client: Client, entries: ClientEntry[], saving: Saving): Promise<void> {
   const fileOf = ({ offList, file }: ClientEntry): string => (offList ? client.locate().file : file);
   for (const file of new Set(entries.map(fileOf))) {
@@ -103,17 +117,14 @@ export async function switchOver(
     const leaving: ClientEntry[] = [];
     for (const one of imported.filter(({ entry }) => entry.client === client && !entry.off)) {
       const { entry } = one;
-      const reason = reasonToStay(client, hub, one, settings);
+      const reason =
+        reasonToStay(client, hub, one, settings) ?? (await inheritanceProblem(one, settings, offer));
       const question = entry.offList ? 'Switch it off for you alone?' : 'Take it out?';
       if (reason) print(`"${entry.name}" stays in ${labelOf(entry)}, ungated: ${reason}`);
       else if (await offer(`"${entry.name}" in ${labelOf(entry)} goes around the gate. ${question}`))
         leaving.push(entry);
     }
     await takeOut(client, leaving, saving);
-    if (client.passes === 'all' && leaving.some(({ written }) => written.command))
-      print(
-        `A server no longer inherits your shell's variables. If one needs NAME, add "NAME": "\${NAME}" to its "env" in ${settings.document.file}.`,
-      );
     return true;
   } catch (error) {
     log(`${client.name}: ${messageOf(error)}`);
