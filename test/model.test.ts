@@ -144,7 +144,7 @@ const repeat = (name, isWanted) =>
     {
       among: ({ model }) =>
         model.tasks.filter(
-          (task) => isWanted(task) && (task.requestId || model.latest[task.caller].id === task.id),
+          (task) => isWanted(task) && (task.requestId || model.latest[task.caller].ids.includes(task.id)),
         ),
     },
     { hosts: fc.array(index, { minLength: 1, maxLength: 2 }) },

@@ -6,7 +6,7 @@ export const APPROVAL_MS = 5 * 60_000;
 export const COLLECT_MS = 10 * 60_000;
 const SECOND_LOOK_MS = 10 * 60_000;
 
-/** `tasks` are in the order asked. `latest` holds each caller's latest call. */
+/** `tasks` are in the order asked. `latest` holds each caller's latest call, or several that overlapped. */
 export const emptyModel = () => ({ now: 0, step: 0, definition: 0, tasks: [], latest: {} });
 
 const isApproved = ({ state }) => state === 'queued' || state === 'running';
@@ -68,21 +68,22 @@ function expire(model) {
 }
 
 /** The task that a call may be answered with, and whether it may make a new one instead. */
-function meaningOf(model, { caller, n, requestId }) {
+function meaningOf(model, { id, caller, n, requestId }) {
   if (requestId) {
     const known = model.tasks.find((task) => task.requestId === requestId);
     return { known, mayBeNew: !known };
   }
   const latest = model.latest[caller];
-  const task = latest && taskOf(model, latest.id);
+  const task = latest?.ids.includes(id) ? taskOf(model, id) : taskOf(model, latest?.ids[0]);
   if (task?.n !== n) return { mayBeNew: true };
   if (!isOpen(task) && (task.collected === 'yes' || model.now >= task.endedAt + COLLECT_MS))
     return { mayBeNew: true };
   const mayBeUnanswered = latest.step === model.step;
+  const mayBeAnother = latest.ids.length > 1 || latest.byRequestId;
   const mayBeCollected = !isOpen(task) && task.collected === 'maybe';
   return {
     known: task,
-    mayBeNew: mayBeUnanswered || latest.byRequestId || mayBeCollected || task.definition !== model.definition,
+    mayBeNew: mayBeUnanswered || mayBeAnother || mayBeCollected || task.definition !== model.definition,
   };
 }
 
@@ -100,7 +101,12 @@ const RULES = {
     const { id, caller, n, requestId, result, final, repeated } = event;
     const { known, mayBeNew } = meaningOf(model, event);
     const { now: askedAt, step, definition } = model;
-    model.latest[caller] = { id, step, byRequestId: Boolean(requestId && task) };
+    const overlapping = model.latest[caller]?.step === step ? model.latest[caller].ids : [];
+    model.latest[caller] = {
+      ids: [...overlapping, id].sort(),
+      step,
+      byRequestId: Boolean(requestId && task),
+    };
     if (known && known.n !== n) return result === 'INVALID_PARAMETERS';
     if (!id || (task ? task !== known : !mayBeNew)) return false;
     if (!task)
@@ -205,7 +211,7 @@ function agreesWithInbox({ tasks }, inbox) {
 
 /**
  * Moves on by events that happened at once. Some order of them must give their results, the tasks that are `seen`
- * and the order of the `inbox`. Several may, with another latest call in each, so it takes and gives every model
+ * and the order of the `inbox`. Several may, with another order of tasks in each, so it takes and gives every model
  * that is still possible.
  */
 export function advance(models, events, seen, inbox) {
