@@ -34,10 +34,10 @@ const unfinishedOf = (db: Database, { scope, callerId }: CallerKey) =>
     .where('callerId', '=', callerId)
     .where('endedAt', 'is', null);
 
-/** The position of the caller's last unfinished task. */
+/** The last position that the caller's unfinished tasks have, or block while they run. */
 export async function lastPosition(db: Database, caller: CallerKey): Promise<number> {
   const { last } = await unfinishedOf(db, caller)
-    .select(({ fn }) => fn.max<number | null>('position').as('last'))
+    .select(({ fn }) => fn.max<number | null>(fn.coalesce('blocksUpTo', 'position')).as('last'))
     .executeTakeFirstOrThrow();
   return last ?? 0;
 }
@@ -54,9 +54,14 @@ export async function freePosition(
 ): Promise<number> {
   const inTheWay = await unfinishedOf(db, caller)
     .select('id')
-    .where('position', '>=', arrival)
+    .where(({ eb, fn }) => eb(fn.coalesce('blocksUpTo', 'position'), '>=', arrival))
     .where((task) =>
-      task.or([task('position', '=', arrival), task('owner', '!=', owner), task('epoch', '>', 1)]),
+      task.or([
+        task('position', '=', arrival),
+        task('owner', '!=', owner),
+        task('epoch', '>', 1),
+        task('status', '=', 'running'),
+      ]),
     )
     .limit(1)
     .executeTakeFirst();
