@@ -42,9 +42,9 @@ await rm('dist', { recursive: true, force: true });
 const main = await bundle({
   input: {
     cli: 'src/cli/main.ts',
-    index: 'src/sdk/index.ts',
-    host: 'src/host/index.ts',
-    mcp: 'src/bridge/index.ts',
+    index: 'src/public/sdk.ts',
+    host: 'src/public/host.ts',
+    mcp: 'src/public/mcp.ts',
   },
   external,
   plugins: [oneAjv, deferring],
@@ -54,9 +54,9 @@ const main = await bundle({
     chunkFileNames: 'chunks/[name]-[hash].js',
     codeSplitting: {
       groups: [
-        chunkOf('sdk', 'src/sdk/index.ts'),
-        chunkOf('host', 'src/host/index.ts'),
-        chunkOf('bridge', 'src/bridge/index.ts'),
+        chunkOf('sdk', 'src/public/sdk.ts'),
+        chunkOf('host', 'src/public/host.ts'),
+        chunkOf('bridge', 'src/public/mcp.ts'),
         chunkOf('gateway', 'src/cli/commands/stdio.ts'),
       ],
     },

@@ -1,4 +1,13 @@
+import { resolve } from 'node:path';
 import { build } from 'rolldown';
+
+const SOURCE = resolve('src');
+
+/** No module of ours does anything by being imported, so a folder's index brings in only what is used of it. */
+export const treeshake = {
+  moduleSideEffects: (id) =>
+    id.startsWith(SOURCE) && /\.tsx?$/.test(id) && !id.endsWith('main.tsx') ? false : undefined,
+};
 
 /** Bundles for a Node that must start quickly. Classes, public methods and top-level functions keep their names, so that a stack trace can be read. */
 export function bundle({ output, ...input }) {
@@ -6,6 +15,7 @@ export function bundle({ output, ...input }) {
     platform: 'node',
     resolve: { mainFields: ['module', 'main'] },
     transform: { target: 'node20' },
+    treeshake,
     checks: { ineffectiveDynamicImport: false },
     ...input,
     output: { minify: { compress: false, mangle: { toplevel: false } }, comments: false, ...output },

@@ -64,7 +64,7 @@ test('old audit rows and ended tasks go; waiting requests and images stay', asyn
   await host.removeOlderThan(90 * DAY);
   expect(await stored()).toEqual([0, [waiting]]);
   expect((await host.approvals.get(waiting)).description).toBe('Counts.');
-  expect((await host.album.page({})).images).toHaveLength(1);
+  expect((await host.storedImages.page({})).images).toHaveLength(1);
 });
 
 test('a client cannot pass for a Mini App or the console', async () => {

@@ -2,7 +2,7 @@ import { chmodSync, existsSync, lstatSync, readdirSync, readFileSync, symlinkSyn
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { jsonFormat } from '../src/cli/clients/json-format.js';
+import { jsonFormat } from '../src/clients/json-format.js';
 import { FILES, modeOf, parsed, serversOf } from './support/client-files.js';
 import { connectHttp, connectStdio } from './support/clients.js';
 import { AGENT_TOKEN, CLI, sandbox } from './support/sandbox.js';

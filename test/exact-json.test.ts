@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import canonicalize from 'canonicalize';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { digestOf } from '../src/host/digest.js';
-import { Secrets } from '../src/host/secrets.js';
+import { digestOf } from '../src/platform/digest.js';
+import { Secrets } from '../src/platform/secrets.js';
 import { parseJson, stringifyJson } from '../src/sdk/json.js';
 import { ID, jsonText, readExactly } from './support/numbers.js';
 

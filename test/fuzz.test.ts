@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { appHelp, formatAppCommand, parseAppCommand, validateAppPackage } from 'gatehouse-mcp';
 import { describe, expect, test, vi } from 'vitest';
-import { readPackage } from '../src/market/read-package.js';
+import { readPackage } from '../src/services/market/read-package.js';
 import {
   FUZZ_TIMEOUT,
   fuzz,

@@ -1,7 +1,6 @@
 import { posix } from 'node:path';
 import { hasExtension, typeOf } from './file-types.js';
-import { MANIFEST_NAME } from './manifest.js';
-import { Names } from './names.js';
+import { MANIFEST_NAME, Names } from './names.js';
 import type { Content, Options, Plan, Source } from './plan.js';
 
 export interface PlannedFile extends Content {

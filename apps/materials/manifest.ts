@@ -1,8 +1,8 @@
 import { join } from 'node:path';
+import { MANIFEST_NAME } from './names.js';
 import type { Delivery } from './review.js';
 import { withSource } from './sources.js';
 
-export const MANIFEST_NAME = 'manifest.json';
 export const STAGING_PREFIX = 'incomplete-delivery-';
 
 const FORMAT = 'gatehouse-materials/1';

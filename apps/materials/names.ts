@@ -42,3 +42,5 @@ export class Names {
     }
   }
 }
+
+export const MANIFEST_NAME = 'manifest.json';

@@ -5,7 +5,8 @@ import { join, posix } from 'node:path';
 import { AppContractError } from 'gatehouse-mcp';
 import { unlessUnreadable } from './failures.js';
 import type { Context } from './inputs.js';
-import { holdsOurManifest, MANIFEST_NAME, STAGING_PREFIX } from './manifest.js';
+import { holdsOurManifest, STAGING_PREFIX } from './manifest.js';
+import { MANIFEST_NAME } from './names.js';
 import type { Skipped } from './plan.js';
 import type { Selection, Verdict } from './rules.js';
 

@@ -24,6 +24,7 @@ export function findImports(file, code) {
   return [...nodesOf(program)].filter(sourceOf).map((node) => ({
     specifier: textOf(sourceOf(node)),
     line: code.slice(0, node.start).split('\n').length,
+    isLazy: node.type === 'ImportExpression',
     // `import { type A }` does not count: it still loads the module.
     typeOnly: node.type === 'TSImportType' || (node.importKind ?? node.exportKind) === 'type',
   }));

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { posix } from 'node:path';
-import { LAYERS, LOADERS } from './layers.mjs';
+import { GROUPS, LAYERS, LOADERS } from './layers.mjs';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 const ENTRIES = Object.keys(manifest.exports).map((entry) => posix.join(manifest.name, entry));
@@ -15,8 +15,22 @@ export function layerOf(path) {
   return top === 'src' && folder !== 'apps' && Object.hasOwn(LAYERS, folder) ? folder : undefined;
 }
 
-function judgeFile(file, { specifier, typeOnly }) {
-  const target = posix.join(posix.dirname(file), specifier);
+export const targetOf = (file, specifier) => posix.join(posix.dirname(file), specifier);
+
+/** A folder is entered through its index. What is loaded lazily may be an inner folder, so that it loads alone. */
+function judgeEntry(file, { specifier, isLazy }) {
+  const target = targetOf(file, specifier);
+  const steps = target.split('/').slice(0, -1);
+  const entered = steps
+    .map((_step, index) => steps.slice(0, index + 1).join('/'))
+    .filter((folder) => !file.startsWith(`${folder}/`) && !GROUPS.includes(folder));
+  if (entered.length === 0 || !target.endsWith('.js')) return undefined;
+  const index = `${isLazy ? entered.at(-1) : entered[0]}/index.js`;
+  return target === index ? undefined : `it passes the index of ${posix.dirname(index)}`;
+}
+
+function judgeLayer(file, { specifier, typeOnly }) {
+  const target = targetOf(file, specifier);
   const [from, to] = [layerOf(file), layerOf(target)];
   const { uses, typesOf = [], separateFolders } = LAYERS[from];
   if (target === 'package.json' && from !== 'apps') return undefined;
@@ -47,5 +61,6 @@ function judgePackage(file, { specifier }) {
 export function judge(file, found) {
   if (typeof found.specifier !== 'string')
     return LOADERS.includes(file) ? undefined : 'a computed name cannot be checked';
-  return found.specifier.startsWith('.') ? judgeFile(file, found) : judgePackage(file, found);
+  if (!found.specifier.startsWith('.')) return judgePackage(file, found);
+  return judgeLayer(file, found) ?? (file.startsWith('src/') ? judgeEntry(file, found) : undefined);
 }

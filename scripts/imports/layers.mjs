@@ -1,3 +1,5 @@
+const BASE = ['sdk', 'platform', 'store'];
+
 /**
  * What each folder of src/, and apps/, may import besides its own files.
  *
@@ -8,24 +10,16 @@
  * - `separateFolders`: each folder in it stands alone.
  */
 export const LAYERS = {
-  cli: {
-    uses: [
-      'server',
-      'bridge',
-      'host',
-      'sdk',
-      'runtimes',
-      'providers',
-      'config',
-      'market',
-      'telemetry',
-      'apps',
-    ],
-  },
-  server: { uses: ['bridge', 'host', 'sdk'] },
-  bridge: { uses: ['host', 'sdk'] },
+  public: { uses: [...BASE, 'host', 'services', 'runtimes', 'bridge'] },
+  cli: { uses: [...BASE, 'host', 'services', 'runtimes', 'bridge', 'server', 'gateway', 'clients'] },
+  clients: { uses: [...BASE, 'host', 'runtimes', 'gateway'] },
+  gateway: { uses: [...BASE, 'host', 'services', 'runtimes', 'bridge', 'server', 'apps'] },
+  server: { uses: [...BASE, 'host', 'services', 'bridge'] },
+  bridge: { uses: ['sdk', 'platform', 'host'], typesOf: ['services'] },
+  runtimes: { uses: [...BASE, 'host', 'services'] },
+  services: { uses: [...BASE, 'host'] },
   host: {
-    uses: ['sdk'],
+    uses: BASE,
     without: [
       '@modelcontextprotocol/*',
       '@hono/*',
@@ -40,16 +34,16 @@ export const LAYERS = {
       'node:tls',
     ],
   },
+  store: { uses: ['sdk', 'platform'] },
+  platform: { uses: ['sdk'] },
   sdk: { uses: [], without: ['node:*'] },
-  runtimes: { uses: ['host', 'sdk'] },
-  providers: { uses: ['host', 'sdk'] },
-  telemetry: { uses: ['host', 'sdk'] },
-  config: { uses: ['host', 'sdk'] },
-  market: { uses: ['sdk'] },
   ui: { uses: [], typesOf: ['sdk'], without: ['*'] },
-  console: { uses: ['sdk'], typesOf: ['host', 'server'] },
+  console: { uses: ['sdk'], typesOf: ['host', 'services', 'server'] },
   apps: { uses: [], publicEntries: true, separateFolders: true },
 };
+
+/** Folders that only group others, and have no index of their own. */
+export const GROUPS = ['src', 'src/services', 'src/runtimes', 'src/cli/commands', 'apps'];
 
 /** The files whose job is to import a user's code, by a name that is known only then. */
 export const LOADERS = ['src/runtimes/miniapp/child/main.ts', 'src/runtimes/module/import-module.ts'];

@@ -1,10 +1,6 @@
-import type { Answer, Ask, Question } from '../host/app.js';
-import type { ApprovalRequest } from '../host/approvals/requests.js';
-import type { ApplicationHost } from '../host/host.js';
-import { waitingTaskOf } from '../host/tasks/views.js';
-import { AppContractError } from '../sdk/errors.js';
-import type { AppCommandReply, AppReply } from '../sdk/reply.js';
-import { visible } from '../sdk/visible.js';
+import type { Agent, Answer, ApprovalRequest, Approvals, Ask, Question } from '../host/index.js';
+import { AppContractError, type CallOutcome, type PendingCall, visible } from '../sdk/index.js';
+import type { McpAccess } from './access.js';
 import { describeRequest } from './request-text.js';
 import type { ClientCall } from './tool-request.js';
 
@@ -21,7 +17,7 @@ const DECISION_FORM = {
 
 /** Resolves with the client's answer, or without one if the person decides elsewhere or the client stays silent. */
 async function prompt(
-  host: ApplicationHost,
+  agent: Agent,
   id: string,
   { parks, signal }: ClientCall,
   answered: Promise<Answer>,
@@ -32,7 +28,7 @@ async function prompt(
   const stop = (): void => over.abort();
   signal?.addEventListener('abort', stop);
   try {
-    return await Promise.race([answered, host.approvals.decided(id, over.signal).then(() => undefined)]);
+    return await Promise.race([answered, agent.decided(id, over.signal).then(() => undefined)]);
   } finally {
     signal?.removeEventListener('abort', stop);
     stop();
@@ -41,7 +37,7 @@ async function prompt(
 
 /** The answer is the client's claim, which the user has chosen to believe. It counts for the digest that was shown. */
 async function askInClient(
-  host: ApplicationHost,
+  approvals: Pick<Approvals, 'decide'>,
   request: ApprovalRequest,
   ask: Ask,
   message: string,
@@ -55,7 +51,7 @@ async function askInClient(
     approver: `client ${client}`,
     reason: typeof reason === 'string' ? reason : undefined,
   };
-  await host.approvals
+  await approvals
     .decide(request.id, { ...decision, decision: approve ? 'approve' : 'deny' })
     .catch((error) => {
       if (!(error instanceof AppContractError) || error.code !== 'STALE_PLAN') throw error; // decided elsewhere meanwhile
@@ -64,20 +60,18 @@ async function askInClient(
 }
 
 async function question(
-  host: ApplicationHost,
-  reply: AppCommandReply,
-  id: string,
+  { inClientApprovals: approvals }: McpAccess,
+  reply: PendingCall,
   call: ClientCall,
 ): Promise<{ answered: Promise<Answer> } | undefined> {
   const { ask, modes = [] } = call;
   if (!ask) return undefined;
-  const request =
-    host.approvals.inClient && modes.includes('form')
-      ? await host.approvals.get(id).catch(() => undefined)
-      : undefined;
+  const request = modes.includes('form')
+    ? await approvals?.get(reply.runId).catch(() => undefined)
+    : undefined;
   const message = request && visible(`Gatehouse: approve this call?\n${describeRequest(request)}`);
-  if (request && message && message.length <= LONGEST_FORM)
-    return { answered: askInClient(host, request, ask, message, call.caller.name) };
+  if (approvals && request && message && message.length <= LONGEST_FORM)
+    return { answered: askInClient(approvals, request, ask, message, call.caller.name) };
   if (!modes.includes('url') || !reply.reviewUrl) return undefined;
   // Accepting this means only that the page was opened.
   const open: Question = {
@@ -90,26 +84,25 @@ async function question(
 
 /** Keeps a gated call open while a person may be about to decide, so that it simply returns its result. `options` is the call as its app may reach the client. */
 export async function holdForDecision(
-  host: ApplicationHost,
-  reply: AppCommandReply,
+  access: McpAccess,
+  reply: PendingCall,
   call: ClientCall,
   options: ClientCall,
-): Promise<AppReply> {
-  const { appId } = reply;
-  const id = waitingTaskOf(reply);
-  if (!id) return reply;
-  if (await host.desk.isOpen()) return host.wait(appId, id, options);
+): Promise<CallOutcome> {
+  const { agent } = access;
+  const id = reply.runId;
+  if (await agent.isApproverPresent()) return agent.wait(reply, options);
   const startedAt = performance.now();
   const withdrawn = new AbortController();
   const { ask } = call;
-  const asked = await question(host, reply, id, {
+  const asked = await question(access, reply, {
     ...call,
     ask: ask && ((shown) => ask(shown, withdrawn.signal, id)),
   });
   if (!asked) return reply;
-  const answer = await prompt(host, id, call, asked.answered);
+  const answer = await prompt(agent, id, call, asked.answered);
   const declined = answer && answer.action !== 'accept';
-  const held = await host.wait(appId, id, {
+  const held = await agent.wait(reply, {
     ...options,
     ...(declined && { ms: 0 }),
     spentMs: call.parks ? 0 : performance.now() - startedAt,

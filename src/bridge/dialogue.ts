@@ -1,5 +1,4 @@
-import type { Answer, Question } from '../host/app.js';
-import type { CallOptions } from '../host/call-request.js';
+import type { Answer, CallOptions, Question } from '../host/index.js';
 import type { ToolResult } from './results.js';
 import { type AskAbout, ifShowable, type ToolRequest, type Work } from './tool-request.js';
 

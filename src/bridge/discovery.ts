@@ -1,7 +1,5 @@
-import type { OfferedCapability } from '../host/apps/summaries.js';
-import { BUILTINS } from '../host/tasks/builtins.js';
-import { AppContractError } from '../sdk/errors.js';
-import { unknownCapability } from '../sdk/nearest.js';
+import { BUILTINS, type OfferedCapability } from '../host/index.js';
+import { AppContractError, unknownCapability } from '../sdk/index.js';
 import type { CapabilitySearch } from './search.js';
 
 const PAGE_SIZE = 50;

@@ -1,7 +1,6 @@
-import type { OfferedCapability } from '../host/apps/summaries.js';
-import type { Caller } from '../host/caller.js';
-import type { ApplicationHost } from '../host/host.js';
-import type { AppReply } from '../sdk/reply.js';
+import type { Caller, OfferedCapability } from '../host/index.js';
+import { type AppReply, type PendingCall, toReply } from '../sdk/index.js';
+import type { McpAccess } from './access.js';
 import { holdForDecision } from './approval-prompts.js';
 import type { AskAbout, ClientCall } from './tool-request.js';
 
@@ -26,17 +25,16 @@ function labelled(appId: string, ask: AskAbout): AskAbout {
     );
 }
 
-export function hostEndpoint(host: ApplicationHost, appId: string): AppEndpoint {
+export function hostEndpoint(access: McpAccess, appId: string, { onHub = false } = {}): AppEndpoint {
+  const { agent } = access;
   return {
     id: appId,
-    description: host.app(appId).description,
-    capabilities: (caller) => host.capabilities(appId, caller),
-    call(capabilityId, parameters, call) {
+    description: agent.apps.get(appId).description,
+    capabilities: (caller) => agent.apps.capabilities(appId, caller),
+    async call(capabilityId, parameters, call) {
       const options = call.ask ? { ...call, ask: labelled(appId, call.ask) } : call;
-      return host.call(appId, capabilityId, parameters, {
-        ...options,
-        hold: (waiting) => holdForDecision(host, waiting, call, options),
-      });
+      const hold = (waiting: PendingCall) => holdForDecision(access, waiting, call, options);
+      return toReply(await agent.call(appId, capabilityId, parameters, { ...options, hold }), { onHub });
     },
   };
 }

@@ -1,13 +1,11 @@
 import * as z from 'zod';
-import type { AppSummary } from '../host/apps/summaries.js';
-import { type Caller, embedderCaller } from '../host/caller.js';
-import type { ApplicationHost } from '../host/host.js';
-import { howToWait } from '../host/tasks/views.js';
-import { within } from '../host/within.js';
-import { messageOf } from '../sdk/errors.js';
+import { type AppSummary, type Caller, embedderCaller } from '../host/index.js';
+import { withTimeout } from '../platform/index.js';
+import { messageOf } from '../sdk/index.js';
+import type { McpAccess } from './access.js';
 import { discover, type Listed, shortLine } from './discovery.js';
-import { type AppEndpoint, hostEndpoint } from './endpoint.js';
-import { type OpenHandover, Questions } from './questions.js';
+import { hostEndpoint } from './endpoint.js';
+import { Questions } from './questions.js';
 import { jsonResult } from './results.js';
 import { CapabilitySearch } from './search.js';
 import {
@@ -45,34 +43,22 @@ function directoryOf(apps: AppSummary[]): string {
   return ids.join(', ') + (ids.length < apps.length ? ` and ${apps.length - ids.length} more` : '');
 }
 
-/** On the hub, the call that waits needs the app's name too. */
-function throughHub(app: AppEndpoint): AppEndpoint {
-  return {
-    ...app,
-    async call(...call) {
-      const reply = await app.call(...call);
-      return reply.runId
-        ? { ...reply, text: reply.text.replace(howToWait(reply.runId), howToWait(reply.runId, app.id)) }
-        : reply;
-    },
-  };
-}
-
 /** The same two tools, over all apps. */
-export function hubTools(host: ApplicationHost, openHandover?: OpenHandover): Tool[] {
-  const questions = new Questions(openHandover);
+export function hubTools(access: McpAccess): Tool[] {
+  const { apps } = access.agent;
+  const questions = new Questions(access.openMailbox);
   const searches = new Map<string | undefined, CapabilitySearch>();
   const overdue = new Set<string>();
 
   const capabilitiesOf = async (app: string, caller: Caller): Promise<Listed[]> =>
-    (await host.capabilities(app, caller)).map((capability) => ({ ...capability, app }));
+    (await apps.capabilities(app, caller)).map((capability) => ({ ...capability, app }));
 
   /** An app that is broken or slow to start is left out, and is waited for only once. */
   async function gather(caller: Caller): Promise<{ capabilities: Listed[]; unavailable: object[] }> {
     const unavailable: object[] = [];
-    const lists = host.apps(caller).map(async ({ id }) => {
+    const lists = apps.list(caller).map(async ({ id }) => {
       try {
-        const listed = await within(overdue.has(id) ? 50 : SLOW_APP_MS, capabilitiesOf(id, caller));
+        const listed = await withTimeout(overdue.has(id) ? 50 : SLOW_APP_MS, capabilitiesOf(id, caller));
         if (!listed) throw new Error('It has not started yet.');
         overdue.delete(id);
         return listed;
@@ -86,10 +72,10 @@ export function hubTools(host: ApplicationHost, openHandover?: OpenHandover): To
   }
 
   async function find({ app, ...request }: z.infer<typeof hubDiscovery>, caller: Caller): Promise<object> {
-    await host.refreshApps();
+    await apps.refresh();
     if (!app && !request.id && !request.query?.trim()) {
       return {
-        apps: (await host.describeApps(caller)).map(({ id, description, state }) => ({
+        apps: (await apps.describe(caller)).map(({ id, description, state }) => ({
           id,
           description: shortLine(description, 240),
           state,
@@ -108,7 +94,7 @@ export function hubTools(host: ApplicationHost, openHandover?: OpenHandover): To
   }
 
   const describe = (caller: Caller): string =>
-    `Find what the connected apps can do. Give "query" to search them all, "app" to list one, or nothing to list the apps. Apps: ${directoryOf(host.apps(caller)) || 'none'}.`;
+    `Find what the connected apps can do. Give "query" to search them all, "app" to list one, or nothing to list the apps. Apps: ${directoryOf(apps.list(caller)) || 'none'}.`;
 
   return [
     {
@@ -123,9 +109,9 @@ export function hubTools(host: ApplicationHost, openHandover?: OpenHandover): To
       hubInvocation,
       ({ app, ...input }, request) =>
         answering(app, async () => {
-          if (!host.has(app)) await host.refreshApps();
-          host.app(app, request.caller); // names only the apps that this caller has
-          return invoke(throughHub(hostEndpoint(host, app)), input, request, questions);
+          if (!apps.has(app)) await apps.refresh();
+          if (!apps.has(app)) apps.get(app, request.caller); // throws, and names only the apps that this caller has
+          return invoke(hostEndpoint(access, app, { onHub: true }), input, request, questions);
         }),
     ),
   ];

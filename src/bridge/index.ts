@@ -1,28 +1,9 @@
-import { randomUUID } from 'node:crypto';
-import { createCaller } from '../host/caller.js';
-import type { AppInvocationContract } from '../sdk/contract.js';
-import { commandEndpoint, type InvokeCommand } from './command-endpoint.js';
-import { type AnyMcpServer, registerTools } from './register.js';
-import { appTools } from './tools.js';
-
-export type { AnyMcpServer, InvokeCommand };
-
-/**
- * Registers `get_capabilities` and `invoke_capability` for one app. The bridge approves nothing: pass an
- * `invoke` that goes through the host.
- *
- * @example
- * registerAppCapabilities(server, contract, (command, options) => host.invoke(contract.appId, command, options));
- */
-export function registerAppCapabilities(
-  server: AnyMcpServer,
-  contract: AppInvocationContract,
-  invoke: InvokeCommand,
-): void {
-  const connection = randomUUID();
-  registerTools(server, appTools(commandEndpoint(contract, invoke)), {
-    // Over HTTP without sessions, a program makes a new server for each request.
-    callerOf: ({ name, sessionId, isHttp }) =>
-      createCaller({ kind: 'mcp', name, identity: sessionId ?? (isHttp ? `named ${name}` : connection) }),
-  });
-}
+export type { McpAccess } from './access.js';
+export { commandEndpoint, type InvokeCommand } from './command-endpoint.js';
+export { shortLine } from './discovery.js';
+export { progressRelay } from './progress.js';
+export { type AnyMcpServer, clientName, type Edge, registerTools } from './register.js';
+export { describeRequest, RUNNER_NOTES, timeLeft, whyItWaitsAgain } from './request-text.js';
+export { appSurface, createServer, hubSurface, type Surface } from './surface.js';
+export { modesOf } from './tool-request.js';
+export { appTools, type Tool } from './tools.js';

@@ -1,4 +1,4 @@
-import type { AppProgress } from '../sdk/tasks.js';
+import type { AppProgress } from '../sdk/index.js';
 
 const FREE_REPORTS = 50;
 const QUIET_MS = 20; // an app may report every one of 10,000 files

@@ -1,32 +1,25 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
-import type { Answer, Question } from '../host/app.js';
-import type { Handover } from '../host/handover.js';
-import { AppContractError } from '../sdk/errors.js';
-import { isRecord, type JsonObject } from '../sdk/json.js';
+import type { Answer } from '../host/index.js';
+import { AppContractError, isRecord, type JsonObject } from '../sdk/index.js';
+import type { OpenMailbox } from './access.js';
 import { type Asked, Dialogue } from './dialogue.js';
 import type { AppEndpoint } from './endpoint.js';
 import type { Relay, Resume } from './relay.js';
 import { withChecksum, withoutChecksum } from './request-state.js';
-import type { ToolResult } from './results.js';
-import { ifShowable, type ToolRequest, type Work } from './tool-request.js';
+import {
+  type InputRequired,
+  ifShowable,
+  PATIENCE_MS,
+  type Step,
+  type ToolRequest,
+  type Work,
+} from './tool-request.js';
 
 // In 2026-07-28 a server asks by ending the request with `input_required`, and the client sends the request again
 // with the answer. The call itself must not start again, so it is parked here in between.
 
-export const PATIENCE_MS = 10 * 60_000;
 const KEY = 'question';
-
-type InputRequired = {
-  resultType: 'input_required';
-  inputRequests: Record<string, { method: 'elicitation/create'; params: Question }>;
-  requestState: string;
-};
-
-export type Step = ToolResult | InputRequired;
-
-/** Given where other processes serve the same clients. It is not called before the first question or answer. */
-export type OpenHandover = () => Promise<Handover>;
 
 export const answerShape = z.object({
   action: z.enum(['accept', 'decline', 'cancel']),
@@ -36,12 +29,9 @@ export const answerShape = z.object({
 /** The calls of one MCP server that wait for their client's answer. */
 export class Questions {
   readonly #parked = new Map<string, { dialogue: Dialogue; asked: Asked; timer: NodeJS.Timeout }>();
-  readonly #openHandover?: OpenHandover;
   #relay?: Relay;
 
-  constructor(openHandover?: OpenHandover) {
-    this.#openHandover = openHandover;
-  }
+  constructor(private readonly openMailbox?: OpenMailbox) {}
 
   async during(app: AppEndpoint, request: ToolRequest, work: Work): Promise<Step> {
     const { modes, resumed, push, ...call } = request;
@@ -93,9 +83,9 @@ export class Questions {
   }
 
   async #openRelay(): Promise<Relay | undefined> {
-    if (this.#relay || !this.#openHandover) return this.#relay;
-    const [{ Relay }, handover] = await Promise.all([import('./relay.js'), this.#openHandover()]);
-    this.#relay ??= new Relay(handover, this.#resume);
+    if (this.#relay || !this.openMailbox) return this.#relay;
+    const { Relay } = await import('./relay.js');
+    this.#relay ??= new Relay(this.openMailbox(), this.#resume);
     return this.#relay;
   }
 }

@@ -1,10 +1,8 @@
-import type { Answer, Ask } from '../host/app.js';
-import { type Caller, cutName } from '../host/caller.js';
-import { asTraceparent } from '../host/observer.js';
-import { isRecord } from '../sdk/json.js';
+import { type Answer, type Ask, asTraceparent, type Caller, cutName } from '../host/index.js';
+import { isRecord } from '../sdk/index.js';
 import { type Notification, progressRelay } from './progress.js';
-import { answerShape, PATIENCE_MS } from './questions.js';
-import { modesOf, type ToolRequest } from './tool-request.js';
+import { answerShape } from './questions.js';
+import { modesOf, PATIENCE_MS, type ToolRequest } from './tool-request.js';
 import type { Tool } from './tools.js';
 
 const CLIENT_INFO_KEY = 'io.modelcontextprotocol/clientInfo';

@@ -1,15 +1,18 @@
 import { randomUUID } from 'node:crypto';
-import type { Answer } from '../host/app.js';
-import { digestOf } from '../host/digest.js';
-import type { Handover, Waiter } from '../host/handover.js';
-import { MAX_WAIT_SECONDS } from '../host/tasks/views.js';
-import { AppContractError, messageOf } from '../sdk/errors.js';
-import { parseJson, stringifyJson } from '../sdk/json.js';
-import { errorReply } from '../sdk/reply.js';
+import type { Answer, Waiter } from '../host/index.js';
+import { digestOf } from '../platform/index.js';
+import {
+  AppContractError,
+  errorReply,
+  MAX_WAIT_SECONDS,
+  messageOf,
+  parseJson,
+  stringifyJson,
+} from '../sdk/index.js';
+import type { ReplicaMailbox } from '../services/replicas/index.js';
 import type { AppEndpoint } from './endpoint.js';
-import { PATIENCE_MS, type Step } from './questions.js';
 import { replyResult } from './results.js';
-import type { ToolRequest } from './tool-request.js';
+import { PATIENCE_MS, type Step, type ToolRequest } from './tool-request.js';
 
 // The mailbox of the process that has the call, a random id, the state's end, the call's task, and a digest of
 // those and of who asked. The digest needs no key: a changed state opens no parked call, and anyone who
@@ -27,25 +30,23 @@ export type Resume = (state: string, answer: Answer, waiter: Waiter) => Promise<
 
 /** Takes an answer to the replica that has its call, and brings back the next step. */
 export class Relay {
-  readonly #handover: Handover;
-  readonly #resume: Resume;
   #lastStateEnds = 0;
 
-  constructor(handover: Handover, resume: Resume) {
-    this.#handover = handover;
-    this.#resume = resume;
-  }
+  constructor(
+    private readonly mailbox: ReplicaMailbox,
+    private readonly resume: Resume,
+  ) {}
 
   /** A state that says where its call is, so that parking writes nothing. */
   newState(taskId = ''): string {
-    this.#lastStateEnds = this.#handover.now() + PATIENCE_MS;
-    const facts = [this.#handover.mailbox, randomUUID(), this.#lastStateEnds, taskId].join('.');
+    this.#lastStateEnds = this.mailbox.now() + PATIENCE_MS;
+    const facts = [this.mailbox.address, randomUUID(), this.#lastStateEnds, taskId].join('.');
     return `${facts}.${this.#seal(facts)}`;
   }
 
   /** It listens on while a used state could come again, since silence would mean that this process has died. */
   listen(anyParked: boolean): void {
-    this.#handover.listen(this.#respond, this.#lastStateEnds, anyParked);
+    this.mailbox.listen(this.#respond, this.#lastStateEnds, anyParked);
   }
 
   /** Gives nothing if the state is not good. */
@@ -56,33 +57,33 @@ export class Relay {
     request: ToolRequest,
   ): Promise<Step | undefined> {
     const [, facts = '', mailbox = '', id = '', ends, taskId, seal] = STATE.exec(state) ?? [];
-    const startedAt = this.#handover.now();
+    const startedAt = this.mailbox.now();
     const expiresAt = Math.min(Number(ends), startedAt + PATIENCE_MS);
-    if (seal !== this.#seal(facts) || expiresAt <= startedAt || mailbox === this.#handover.mailbox)
+    if (seal !== this.#seal(facts) || expiresAt <= startedAt || mailbox === this.mailbox.address)
       return undefined;
-    const letter = {
+    const sent = {
       mailbox,
       id,
       expiresAt,
-      message: stringifyJson({ appId: app.id, state, answer } satisfies Forwarded),
+      body: stringifyJson({ appId: app.id, state, answer } satisfies Forwarded),
     };
-    const delivery = await this.#handover.send(letter, request).catch((cause) => {
+    const delivery = await this.mailbox.send(sent, request).catch((cause) => {
       throw cutOff('STORE_UNAVAILABLE', messageOf(cause));
     });
     if (delivery.state === 'answered') return parseJson<Step | null>(delivery.answer) ?? undefined;
     if (delivery.state === 'given up') throw cutOff('APP_UNAVAILABLE', 'The gateway is stopping.');
     if (delivery.state === 'repeated' || !taskId) return undefined;
-    const secondsLeft = Math.max(0, MAX_WAIT_SECONDS - (this.#handover.now() - startedAt) / 1000);
+    const secondsLeft = Math.max(0, MAX_WAIT_SECONDS - (this.mailbox.now() - startedAt) / 1000);
     return followTask(app, taskId, answer, secondsLeft, request);
   }
 
   #seal(facts: string): string {
-    return digestOf([this.#handover.party, facts]);
+    return digestOf([this.mailbox.party, facts]);
   }
 
   readonly #respond = async (message: string, waiter: Waiter): Promise<string> => {
     const { appId, state, answer }: Forwarded = parseJson(message);
-    const step = await this.#resume(state, answer, waiter)?.catch((error) =>
+    const step = await this.resume(state, answer, waiter)?.catch((error) =>
       replyResult(errorReply(appId, error)),
     );
     return stringifyJson(step ?? null);

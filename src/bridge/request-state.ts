@@ -1,4 +1,4 @@
-import { sha256 } from '../host/digest.js';
+import { sha256 } from '../platform/index.js';
 
 // The checksum needs no key, since a state opens only the call that is parked under it. It tells a changed
 // state, which is the client's error, from one whose question has closed.

@@ -1,11 +1,19 @@
-import { LOCAL } from '../host/accounts/account.js';
-import type { ApprovalRequest, ApprovalSummary } from '../host/approvals/requests.js';
-import type { CallerKind } from '../host/caller.js';
-import type { DefinitionChange } from '../host/rules/snapshots.js';
-import type { TaskName } from '../host/tasks/order.js';
-import type { WaitsAgain } from '../host/tasks/transitions.js';
-import { isContainer, isJsonObject, type JsonValue, stringifyJson } from '../sdk/json.js';
-import { visibleLine } from '../sdk/visible.js';
+import type {
+  ApprovalRequest,
+  ApprovalSummary,
+  DefinitionChange,
+  TaskName,
+  WaitsAgain,
+} from '../host/index.js';
+import {
+  type CallerKind,
+  isContainer,
+  isJsonObject,
+  type JsonValue,
+  LOCAL,
+  stringifyJson,
+  visibleLine,
+} from '../sdk/index.js';
 import { shortLine } from './discovery.js';
 
 const ONE_LINE = 160;
@@ -72,7 +80,7 @@ export function describeRequest(request: ApprovalRequest): string {
     ['Call', `${appId}/${capabilityId}${paid ? ' (paid)' : ''}`],
     ['Does', shortLine(request.description)],
     ...(request.changes ?? []).map(describeChange),
-    ['Because', request.rule.startsWith('mode ') ? undefined : request.rule],
+    ['Because', request.reason?.by === 'mode' ? undefined : request.rule],
     ['From', `${client ?? 'an unnamed client'}${callerKind ? `, through ${CALLER_KINDS[callerKind]}` : ''}`],
     ['Project', project ?? undefined],
     ['Settings', settings && JSON.stringify(settings)],

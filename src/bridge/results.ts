@@ -1,7 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
-import { mapScalars } from '../sdk/exact-numbers.js';
-import { isJsonObject, type JsonValue, parseJson, stringifyJson } from '../sdk/json.js';
-import type { AppReply, ContentBlock } from '../sdk/reply.js';
+import {
+  type AppReply,
+  type ContentBlock,
+  isJsonObject,
+  type JsonValue,
+  mapScalars,
+  parseJson,
+  stringifyJson,
+} from '../sdk/index.js';
 
 // A model is shown either `structuredContent` or `content`, depending on its client. Servers often give one result
 // in both, so each of the two is built here to hold every piece once.

@@ -1,6 +1,5 @@
 import type MiniSearch from 'minisearch';
-import type { AppCapability } from '../sdk/contract.js';
-import { isJsonObject } from '../sdk/json.js';
+import { type AppCapability, isJsonObject } from '../sdk/index.js';
 
 const MAX_QUERY_TERMS = 32;
 const UNSPACED = /([\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}]+)/u;

@@ -1,8 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import type { Answer, Ask, Question } from '../host/app.js';
-import type { CallOptions } from '../host/call-request.js';
-import type { Caller } from '../host/caller.js';
-import { isRecord } from '../sdk/json.js';
+import type { Answer, Ask, Caller, CallOptions, Question } from '../host/index.js';
+import { isRecord } from '../sdk/index.js';
 import type { ToolResult } from './results.js';
 
 type Mode = 'form' | 'url';
@@ -52,3 +50,14 @@ export function ifShowable(modes: readonly Mode[] | undefined, ask: AskAbout): A
     );
   };
 }
+
+export const PATIENCE_MS = 10 * 60_000; // how long a client may take to answer a question
+
+export type InputRequired = {
+  resultType: 'input_required';
+  inputRequests: Record<string, { method: 'elicitation/create'; params: Question }>;
+  requestState: string;
+};
+
+/** What a request ends with: the call's result, or a question. */
+export type Step = ToolResult | InputRequired;

@@ -1,14 +1,13 @@
 import * as z from 'zod';
-import type { Caller } from '../host/caller.js';
-import { AppContractError } from '../sdk/errors.js';
-import { parseJson } from '../sdk/json.js';
-import { errorReply } from '../sdk/reply.js';
+import type { Caller } from '../host/index.js';
+import { AppContractError, errorReply, parseJson } from '../sdk/index.js';
+import type { OpenMailbox } from './access.js';
 import { discover, shortLine } from './discovery.js';
 import type { AppEndpoint } from './endpoint.js';
-import { type OpenHandover, Questions, type Step } from './questions.js';
+import { Questions } from './questions.js';
 import { jsonResult, replyResult } from './results.js';
 import { CapabilitySearch } from './search.js';
-import type { ToolRequest } from './tool-request.js';
+import type { Step, ToolRequest } from './tool-request.js';
 
 type Outcome = Promise<Step>;
 
@@ -108,9 +107,9 @@ export function invoke(
 }
 
 /** The two tools of one app. */
-export function appTools(app: AppEndpoint, openHandover?: OpenHandover): Tool[] {
+export function appTools(app: AppEndpoint, openMailbox?: OpenMailbox): Tool[] {
   const search = new CapabilitySearch();
-  const questions = new Questions(openHandover);
+  const questions = new Questions(openMailbox);
   return [
     discoveryTool(
       `List or search what "${app.id}" can do. ${shortLine(app.description, 1000)}`,

@@ -1,11 +1,11 @@
-import type { GlobalOptions } from './gateway.js';
+import type { GatewayOptions } from '../gateway/index.js';
 
 export const EXIT_FAILED = 1;
 export const EXIT_UNFINISHED = 2;
 
 interface Invocation<Options> {
   args: string[];
-  options: Options & GlobalOptions;
+  options: Options & GatewayOptions;
 }
 
 /** A command's own file exports this. The exit code is 0 unless it returns another. */

@@ -1,11 +1,9 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
-import { messageOf } from '../sdk/errors.js';
-import { VERSION } from '../sdk/version.js';
+import { flushOutput, log, reserveStdout, writeOut } from '../platform/index.js';
+import { messageOf, VERSION } from '../sdk/index.js';
 import { type CommandGroup, type CommandSpec, EXIT_FAILED } from './command.js';
 import { COMMANDS } from './command-list.js';
-import { log } from './log.js';
-import { flushOutput, reserveStdout, writeOut } from './output.js';
 
 function addCommand(parent: Command, spec: CommandSpec | CommandGroup): void {
   const command = parent.command(spec.usage).description(spec.summary);

@@ -1,7 +1,6 @@
-import type { AppReply } from '../sdk/reply.js';
+import { log, print, printJson } from '../platform/index.js';
+import type { AppReply } from '../sdk/index.js';
 import { EXIT_FAILED, EXIT_UNFINISHED } from './command.js';
-import { log } from './log.js';
-import { print, printJson } from './output.js';
 
 export function printReply({ status, text, data, content = [], ...reply }: AppReply): void {
   const blocks = content.map((block) => (block.type === 'text' ? String(block.text) : `[${block.type}]`));

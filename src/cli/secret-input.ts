@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { AppContractError } from '../sdk/errors.js';
+import { AppContractError } from '../sdk/index.js';
 
 async function askHidden(question: string): Promise<string> {
   // With a terminal's line editing, but with its echo going nowhere.

@@ -1,11 +1,14 @@
 import { render } from 'preact';
-import { announceRequests } from './inbox/notifications.js';
-import { Shell } from './shell/shell.js';
-import { followEvents } from './state/live.js';
-import { followMember } from './state/member.js';
-import { followAddress } from './state/route.js';
-import { followOtherTabs } from './state/session.js';
-import { takeIssuerAnswer, takeSignInLink } from './state/sign-in.js';
+import { announceRequests } from './inbox/index.js';
+import { Shell } from './shell/index.js';
+import {
+  followAddress,
+  followEvents,
+  followMember,
+  followOtherTabs,
+  takeIssuerAnswer,
+  takeSignInLink,
+} from './state/index.js';
 
 followOtherTabs();
 followAddress({ onSignInLink: takeSignInLink, onIssuerAnswer: takeIssuerAnswer });

@@ -1,5 +1,5 @@
 import type { ImageCapabilities, SitooImageTask, StoredImage } from './images.js';
-import type { JsonObject, JsonValue } from './json.js';
+import type { JsonObject, JsonValue } from './json-value.js';
 import type { AppCommandReply } from './reply.js';
 import type { AppResourcePack, AppResourceSnapshot } from './resource-pack.js';
 

@@ -1,6 +1,8 @@
 import type { AppSchema } from './contract.js';
 import { AppContractError } from './errors.js';
-import { ExactNumber, isJsonObject, type JsonValue, parseJson } from './json.js';
+import { ExactNumber, parseJson } from './exact-numbers.js';
+import { isJsonObject } from './json.js';
+import type { JsonValue } from './json-value.js';
 
 /** A value as it was typed: its text, and whether it stood in double quotes. */
 interface TypedValue {

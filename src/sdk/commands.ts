@@ -1,6 +1,8 @@
 import { assertCommandKey, convertValue, readPairs, refuseCommand } from './command-values.js';
 import type { AppCapability, AppInvocationContract, AppSchema } from './contract.js';
-import { assertJsonObject, asText, isJsonObject, type JsonObject, stringifyJson } from './json.js';
+import { stringifyJson } from './exact-numbers.js';
+import { assertJsonObject, asText, isJsonObject } from './json.js';
+import type { JsonObject } from './json-value.js';
 import { unknownCapability } from './nearest.js';
 import type { AppCommandReply } from './reply.js';
 import { validateAppValue } from './schema.js';

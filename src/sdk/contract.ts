@@ -1,4 +1,4 @@
-import type { JsonObject } from './json.js';
+import type { JsonObject } from './json-value.js';
 
 /** The version of the app contract that this package implements; `sdkRange` is checked against it. */
 export const SDK_VERSION = '0.0.3';

@@ -1,7 +1,7 @@
 import type { AppConfiguration } from './contract.js';
 import type { AppImages } from './images.js';
 import type { Infer, InputSchema } from './input.js';
-import type { JsonObject } from './json.js';
+import type { JsonObject } from './json-value.js';
 import type { ContentBlock } from './reply.js';
 import type { AppOutput, AppProgress } from './tasks.js';
 

@@ -1,4 +1,4 @@
-import type { JsonObject } from './json.js';
+import type { JsonObject } from './json-value.js';
 
 /** Whether a failed call may have had its effect. */
 export type Disposition = 'not_dispatched' | 'provider_reported' | 'unknown_after_dispatch';

@@ -1,35 +1,33 @@
-export { AppCatalog } from './catalog.js';
-export { appHelp, formatAppCommand, type ParsedAppCommand, parseAppCommand } from './commands.js';
-export {
-  type AppCapability,
-  type AppConfiguration,
-  type AppCredentialSlot,
-  type AppInvocationContract,
-  type AppManifest,
-  type AppSchema,
-  type RegisteredApp,
-  SDK_VERSION,
-} from './contract.js';
+export { isHttpUrl, isLoopback, parseHttpUrl } from './addresses.js';
+export type { AgentEntry, AgentRoster } from './agent-entry.js';
+export * from './app-client.js';
+export * from './catalog.js';
+export { convertValue } from './command-values.js';
+export * from './commands.js';
+export * from './contract.js';
 export * from './create-app.js';
-export {
-  AppContractError,
-  type AppErrorOptions,
-  type Diagnostic,
-  type DiagnosticIssue,
-  type Disposition,
-} from './errors.js';
+export * from './errors.js';
+export * from './exact-numbers.js';
+export { type CallerKind, LOCAL, ROLES, type Role } from './identity.js';
 export * from './images.js';
-export type { Infer, InputSchema } from './input.js';
-export type { JsonObject, JsonValue } from './json.js';
-export type * from './miniapp.js';
-export type * from './miniapp-agent.js';
-export { type AppPackage, appPackageSchema, validateAppPackage } from './package.js';
-export type { AppCommandReply, AppErrorReply, AppReply, ContentBlock } from './reply.js';
+export { type Infer, type Input, type InputSchema, readInput } from './input.js';
+export * from './json.js';
+export type { JsonObject, JsonValue } from './json-value.js';
+export * from './miniapp.js';
+export * from './miniapp-agent.js';
+export { nearest, unknownApp, unknownCapability } from './nearest.js';
+export { type CallOutcome, isPending, MAX_WAIT_SECONDS, type PendingCall, toReply } from './outcome.js';
+export * from './package.js';
+export * from './reply.js';
 export {
   type AppResourcePack,
   type AppResourceSnapshot,
   appResourcePackSchema,
   safeAppPath,
 } from './resource-pack.js';
-export { validateAppSchema, validateAppValue } from './schema.js';
+export { assertValid, compileSchema, validateAppSchema, validateAppValue, validatorOf } from './schema.js';
+export type { LocalServer, OAuthSettings, RemoteServer, ServerEntry } from './server-entry.js';
 export * from './tasks.js';
+export { DAY_MS } from './time.js';
+export { VERSION } from './version.js';
+export { visible, visibleLine } from './visible.js';

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { zodToJsonSchema } from 'zod-to-json-schema';
 import type { AppSchema } from './contract.js';
-import { isRecord, type JsonObject, pointer } from './json.js';
+import { isRecord, pointer } from './json.js';
+import type { JsonObject } from './json-value.js';
 import { type ExplainedIssue, invalidParameters, validateAppSchema, validateAppValue } from './schema.js';
 
 /** What zod 3 and zod 4 schemas have in common. */

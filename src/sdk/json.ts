@@ -3,9 +3,9 @@ import { ExactNumber, fitsJavaScript, mapScalars, stringifyJson } from './exact-
 
 export { ExactNumber, parseJson, stringifyJson } from './exact-numbers.js';
 
+import type { JsonObject, JsonValue } from './json-value.js';
+
 /** In what an MCP client or server sent, a `number` may be an `ExactNumber`. A module never gets one. */
-export type JsonValue = null | boolean | number | string | JsonValue[] | JsonObject;
-export type JsonObject = { [key: string]: JsonValue };
 
 export const MAX_DEPTH = 64;
 export const MAX_MESSAGE_BYTES = 8 * 1024 * 1024;

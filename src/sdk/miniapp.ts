@@ -1,5 +1,5 @@
 import type { DiagnosticIssue, Disposition } from './errors.js';
-import type { JsonObject, JsonValue } from './json.js';
+import type { JsonObject, JsonValue } from './json-value.js';
 import type { MiniAppAgentClient } from './miniapp-agent.js';
 
 // What a Mini App's Node entry gets. Types only: an app imports nothing at run time.

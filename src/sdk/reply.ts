@@ -1,5 +1,5 @@
 import { AppContractError, type Diagnostic, type Disposition, messageOf } from './errors.js';
-import type { JsonValue } from './json.js';
+import type { JsonValue } from './json-value.js';
 
 /** A block of text, image, audio or resource content, in the shape that MCP gives it. */
 export type ContentBlock = { type: string; [field: string]: JsonValue };

@@ -1,31 +1,18 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
-import { LOCAL } from '../host/accounts/account.js';
-import type { Team } from '../host/accounts/team.js';
-import { TOKEN_PREFIX } from '../host/accounts/tokens.js';
-import { sha256 } from '../host/digest.js';
-import type { Actor } from '../host/session.js';
-import { AppContractError } from '../sdk/errors.js';
-import type { AccessTokens } from './oidc/access-tokens.js';
-import type { OidcSettings } from './oidc/settings.js';
+import { sha256 } from '../platform/index.js';
+import { AppContractError, LOCAL } from '../sdk/index.js';
+import { type Team, TOKEN_PREFIX } from '../services/accounts/index.js';
+import type { Door, Identity } from './identity.js';
+import type { AccessTokens } from './oidc/index.js';
+import type { OidcSettings } from './oidc-settings.js';
 import { Refusal } from './responses.js';
-
-/** No credential opens both, so an agent can never approve. */
-export type Door = 'mcp' | 'api';
 
 export interface Credentials {
   agentToken?: string;
   approverToken?: string;
   /** MCP, and only MCP, is open without a token. */
   allowAnonymous: boolean;
-}
-
-export interface Identity {
-  opens: Door;
-  account: string;
-  actor: Actor;
-  /** For the audit trail. */
-  name: string;
 }
 
 /** `appId` is that of the MCP endpoint, and absent for the hub. */
@@ -94,7 +81,7 @@ export function authenticator(
   let accessTokens: Promise<AccessTokens> | undefined;
 
   async function ofIssuer(settings: OidcSettings, token: string, appId?: string): Promise<Identity> {
-    accessTokens ??= import('./oidc/access-tokens.js').then(
+    accessTokens ??= import('./oidc/index.js').then(
       ({ AccessTokens }) => new AccessTokens(settings, team.tokens, log),
     );
     return (await accessTokens).identify(token, appId);
@@ -106,7 +93,7 @@ export function authenticator(
         door === 'api' && token ? `${UNKNOWN} Ask for a new one, or sign in again.` : MISSING[door];
       return new Refusal(401, message, { 'www-authenticate': 'Bearer realm="gatehouse"' });
     }
-    const { challenge } = await import('./oidc/challenge.js');
+    const { challenge } = await import('./oidc/index.js');
     const advice = `Send a JWT access token from ${oidc.issuer}, or an agent token, as "Authorization: Bearer <token>".`;
     return token
       ? challenge(oidc, appId, `${UNKNOWN} ${advice}`, 'invalid_token')

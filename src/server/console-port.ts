@@ -1,13 +1,13 @@
 import { createHmac, randomBytes, randomInt } from 'node:crypto';
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
-import type { AppStorage } from '../host/app-storage.js';
-import { AppContractError, messageOf } from '../sdk/errors.js';
+import { AppContractError, messageOf } from '../sdk/index.js';
+import type { AppStorage } from '../services/app-storage/index.js';
+import type { WebOptions } from './access.js';
 import { authenticator } from './authentication.js';
 import { LazyWeb } from './lazy-web.js';
 import { listen } from './listen.js';
 import { originGuard } from './origin.js';
 import { Refusal, sendJson } from './responses.js';
-import type { WebOptions } from './web.js';
 
 const HOST = '127.0.0.1';
 const PROBE_MS = 3000;
@@ -46,16 +46,15 @@ async function isOurs(place: Place): Promise<boolean> {
 
 /** The console's one port for a home. Whichever process gets it serves it, and another takes over when that one exits. */
 export class ConsolePort {
-  readonly #storage: AppStorage;
-  readonly #options: ConsoleOptions;
   readonly #web: LazyWeb;
   readonly #checkOrigin = originGuard(HOST, []);
   #serving?: { server: Server; port: number };
   #closed = false;
 
-  constructor(storage: AppStorage, options: ConsoleOptions) {
-    this.#storage = storage;
-    this.#options = options;
+  constructor(
+    private readonly storage: AppStorage,
+    private readonly options: ConsoleOptions,
+  ) {
     this.#web = new LazyWeb(
       authenticator(options.accounts.team, { ...options, allowAnonymous: false }),
       options,
@@ -69,16 +68,16 @@ export class ConsolePort {
   /** The console's address, at which it is served by the time this resolves. */
   async url(): Promise<string> {
     const known = await this.#place();
-    if (known && (this.#options.port ?? known.port) === known.port && (await this.#secure(known)))
+    if (known && (this.options.port ?? known.port) === known.port && (await this.#secure(known)))
       return urlOf(known.port);
-    return this.#storage.exclusively(NOTE, async () => {
+    return this.storage.exclusively(NOTE, async () => {
       const latest = await this.#place();
       const secret = latest?.secret ?? randomBytes(32).toString('hex');
-      for (const port of [this.#options.port, latest?.port, somePort(), somePort(), somePort()]) {
+      for (const port of [this.options.port, latest?.port, somePort(), somePort(), somePort()]) {
         if (!port || !(await this.#secure({ port, secret }))) continue;
-        await this.#storage.saveNote(NOTE, { port, secret });
-        if (port !== (this.#options.port ?? latest?.port ?? port))
-          this.#options.log(`Another program has the console's port. It is now at ${urlOf(port)}.`);
+        await this.storage.saveNote(NOTE, { port, secret });
+        if (port !== (this.options.port ?? latest?.port ?? port))
+          this.options.log(`Another program has the console's port. It is now at ${urlOf(port)}.`);
         return urlOf(port);
       }
       throw new AppContractError(
@@ -100,7 +99,7 @@ export class ConsolePort {
   }
 
   async #place(): Promise<Place | undefined> {
-    return (await this.#storage.note(NOTE)) as Place | undefined;
+    return (await this.storage.note(NOTE)) as Place | undefined;
   }
 
   async #secure(place: Place): Promise<boolean> {

@@ -1,9 +1,9 @@
-import { appSurface, hubSurface } from '../bridge/surface.js';
-import { embedderCaller } from '../host/caller.js';
-import { messageOf } from '../sdk/errors.js';
+import { appSurface, hubSurface } from '../bridge/index.js';
+import { embedderCaller } from '../host/index.js';
+import { messageOf } from '../sdk/index.js';
+import type { AgentAccess } from './access.js';
 import { type McpEndpoint, mcpEndpoint } from './mcp-http.js';
 import { Refusal } from './responses.js';
-import type { Workspace } from './workspace.js';
 
 const NO_PROJECT = embedderCaller();
 
@@ -11,22 +11,20 @@ type ByApp = Map<string | undefined, McpEndpoint & { stamp: string | number }>;
 
 /** The MCP servers of the open accounts, each made at its first request. */
 export class Endpoints {
-  readonly #made = new Map<Workspace, ByApp>();
+  readonly #made = new Map<AgentAccess, ByApp>();
 
   /** Without an app, the hub. */
-  async of(workspace: Workspace, appId: string | undefined): Promise<McpEndpoint> {
-    const { host } = workspace;
-    if (appId && !host.has(appId)) await host.refreshApps();
-    const endpoints = this.#made.get(workspace) ?? this.#add(workspace);
+  async of(access: AgentAccess, appId: string | undefined): Promise<McpEndpoint> {
+    const { apps } = access.agent;
+    if (appId && !apps.has(appId)) await apps.refresh();
+    const endpoints = this.#made.get(access) ?? this.#add(access);
     try {
       // A surface holds an app's description, and the hub's the list of apps.
-      const app = appId && host.app(appId, NO_PROJECT);
-      const stamp = app ? `${app.version} ${app.description}` : host.edition;
+      const app = appId && apps.get(appId, NO_PROJECT);
+      const stamp = app ? `${app.version} ${app.description}` : apps.edition;
       const known = endpoints.get(appId);
       if (known?.stamp === stamp) return known;
-      const handover = () => host.handover();
-      const surface = appId ? appSurface(host, appId, handover) : hubSurface(host, handover);
-      const endpoint = { ...mcpEndpoint(surface), stamp };
+      const endpoint = { ...mcpEndpoint(appId ? appSurface(access, appId) : hubSurface(access)), stamp };
       endpoints.set(appId, endpoint);
       return endpoint;
     } catch (error) {
@@ -39,10 +37,10 @@ export class Endpoints {
     await Promise.all(all.map((endpoint) => endpoint.close()));
   }
 
-  #add(workspace: Workspace): ByApp {
+  #add(access: AgentAccess): ByApp {
     const endpoints: ByApp = new Map();
-    this.#made.set(workspace, endpoints);
-    workspace.closed.addEventListener('abort', () => this.#made.delete(workspace));
+    this.#made.set(access, endpoints);
+    access.released.addEventListener('abort', () => this.#made.delete(access));
     return endpoints;
   }
 }

@@ -10,13 +10,9 @@ import {
   SUPPORTED_PROTOCOL_VERSIONS,
 } from '@modelcontextprotocol/server';
 import * as z from 'zod';
-import { progressRelay } from '../bridge/progress.js';
-import { clientName, type Edge } from '../bridge/register.js';
-import type { Surface } from '../bridge/surface.js';
-import { modesOf } from '../bridge/tool-request.js';
-import type { Tool } from '../bridge/tools.js';
-import { asTraceparent } from '../host/observer.js';
-import { stringifyJson } from '../sdk/json.js';
+import { clientName, type Edge, modesOf, progressRelay, type Surface, type Tool } from '../bridge/index.js';
+import { asTraceparent } from '../host/index.js';
+import { stringifyJson } from '../sdk/index.js';
 import { sendJson } from './responses.js';
 
 // The SDK's handler builds a web Request, a server and a stream for every call. A plain, well-formed

@@ -1,7 +1,7 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { Team } from '../host/accounts/team.js';
-import { within } from '../host/within.js';
+import { withTimeout } from '../platform/index.js';
+import type { Team } from '../services/accounts/index.js';
 import { bearerOf, hashed } from './authentication.js';
 import { Refusal, sendJson } from './responses.js';
 
@@ -42,7 +42,7 @@ export function healthRoutes(team: Team, { stopping, metrics }: HealthOptions): 
 
   const ready: Route = async (_request, response) => {
     if (stopping.aborted) return sendJson(response, 503, { status: 'stopping' });
-    const isUp = await within(STORE_MS, storeAnswers());
+    const isUp = await withTimeout(STORE_MS, storeAnswers());
     sendJson(response, isUp ? 200 : 503, { status: isUp ? 'ok' : 'store-unavailable' });
   };
 

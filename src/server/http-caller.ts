@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
-import { clientName, type Edge } from '../bridge/register.js';
-import { createCaller, cutName } from '../host/caller.js';
-import type { Cancellations } from '../host/cancellations.js';
-import { isRecord } from '../sdk/json.js';
+import { clientName, type Edge } from '../bridge/index.js';
+import { createCaller, cutName } from '../host/index.js';
+import { isRecord } from '../sdk/index.js';
+import type { Cancellations } from '../services/replicas/index.js';
 import { idOf } from './messages.js';
 import { delivered } from './responses.js';
 

@@ -1,7 +1,7 @@
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import { within } from '../host/within.js';
-import { isLoopback } from '../sdk/addresses.js';
-import { AppContractError, messageOf } from '../sdk/errors.js';
+import { withTimeout } from '../platform/index.js';
+import { AppContractError, isLoopback, messageOf } from '../sdk/index.js';
+import type { WebOptions } from './access.js';
 import { authenticator, type Credentials } from './authentication.js';
 import { Endpoints } from './endpoints.js';
 import { type HealthOptions, healthRoutes } from './health.js';
@@ -10,7 +10,6 @@ import { listen } from './listen.js';
 import { rpcError, SERVER_ERROR } from './messages.js';
 import { originGuard } from './origin.js';
 import { dropWhenStalled, Refusal, sendJson } from './responses.js';
-import type { WebOptions } from './web.js';
 
 const MCP_ROUTE = /^(?:\/apps\/([^/]+))?\/mcp\/?$/;
 const KEEP_ALIVE_MS = 65_000; // longer than clients and balancers keep an idle connection, so that they close it first
@@ -71,11 +70,11 @@ export async function startHttp(options: HttpOptions): Promise<HttpServer> {
     const mcp = MCP_ROUTE.exec(path);
     if (!mcp) return health.has(path) ? health.get(path)?.(request, response) : web.answer(request, response);
     const { account, actor, name } = await authenticate(request.headers, 'mcp', mcp[1]);
-    const workspace = await accounts.enter(account, actor, response);
-    const { takeTurn, cancellations } = workspace;
+    const access = await accounts.asAgent(account, actor, response);
+    const { takeTurn, cancellations } = access;
     const admit = takeTurn && (async () => refuseIfSpent(await takeTurn()));
     if (admit) await admit();
-    return (await endpoints.of(workspace, mcp[1])).handle(
+    return (await endpoints.of(access, mcp[1])).handle(
       request,
       response,
       { tokenName: name, cancellations },
@@ -100,7 +99,7 @@ export async function startHttp(options: HttpOptions): Promise<HttpServer> {
       const closed = new Promise((resolve) => server.close(resolve));
       await drained;
       const sweep = setInterval(() => server.closeIdleConnections(), 20);
-      await within(LAST_REPLIES_MS, closed);
+      await withTimeout(LAST_REPLIES_MS, closed);
       clearInterval(sweep);
       await endpoints.close();
       server.closeAllConnections();

@@ -1,29 +1,25 @@
 import type { IncomingMessage, RequestListener, Server, ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
+import type { WebOptions } from './access.js';
 import type { Authenticate } from './authentication.js';
-import { isForAppPage, isForFrame } from './pages/address.js';
-import type { AppPages } from './pages/app-pages.js';
-import type { WebOptions } from './web.js';
+import { isForAppPage, isForFrame } from './page-address.js';
+import type { AppPages } from './pages/index.js';
 
 /** All that is served to browsers. Each part is loaded at the first request for it; most processes never get one. */
 export class LazyWeb {
-  readonly #authenticate: Authenticate;
-  readonly #options: WebOptions;
   #console?: Promise<RequestListener>;
   #pages?: Promise<AppPages>;
 
-  constructor(authenticate: Authenticate, options: WebOptions) {
-    this.#authenticate = authenticate;
-    this.#options = options;
-  }
+  constructor(
+    private readonly authenticate: Authenticate,
+    private readonly options: WebOptions,
+  ) {}
 
   /** The console and the approver API. */
   async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (isForFrame(request))
-      return (await import('./pages/frame-files.js')).answerFrame(this.#options, request, response);
-    this.#console ??= import('./web.js').then(({ createWeb }) =>
-      createWeb(this.#authenticate, this.#options),
-    );
+      return (await import('./pages/index.js')).answerFrame(this.options, request, response);
+    this.#console ??= import('./web.js').then(({ createWeb }) => createWeb(this.authenticate, this.options));
     (await this.#console)(request, response);
   }
 
@@ -58,9 +54,7 @@ export class LazyWeb {
   }
 
   #appPages(): Promise<AppPages> {
-    this.#pages ??= import('./pages/app-pages.js').then(
-      ({ AppPages }) => new AppPages(this.#options.accounts),
-    );
+    this.#pages ??= import('./pages/index.js').then(({ AppPages }) => new AppPages(this.options.accounts));
     return this.#pages;
   }
 }

@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { type JSONRPCMessage, parseJSONRPCMessage, type Transport } from '@modelcontextprotocol/server';
-import { LineSplitter } from '../host/lines.js';
-import { MAX_MESSAGE_BYTES, stringifyJson } from '../sdk/json.js';
+import { LineSplitter } from '../platform/index.js';
+import { MAX_MESSAGE_BYTES, stringifyJson } from '../sdk/index.js';
 import {
   INVALID_REQUEST,
   idOf,
@@ -25,9 +25,6 @@ export class LineTransport implements Transport {
   onclose?: () => void;
   onerror?: (error: Error) => void;
   onmessage?: (message: JSONRPCMessage) => void;
-  readonly #input: Readable;
-  readonly #write: Write;
-  readonly #intercept: Intercept;
   readonly #unanswered = new Set<RequestId>();
   #onAnswered?: () => void;
   #unsent = 0;
@@ -41,14 +38,14 @@ export class LineTransport implements Transport {
     },
   });
 
-  constructor(input: Readable, write: Write, intercept: Intercept) {
-    this.#input = input;
-    this.#write = write;
-    this.#intercept = intercept;
-  }
+  constructor(
+    private readonly input: Readable,
+    private readonly write: Write,
+    private readonly intercept: Intercept,
+  ) {}
 
   async start(): Promise<void> {
-    this.#input.on('data', this.#lines.push).once('end', this.#lines.endLine);
+    this.input.on('data', this.#lines.push).once('end', this.#lines.endLine);
   }
 
   async send(message: JSONRPCMessage | RpcError): Promise<void> {
@@ -57,7 +54,7 @@ export class LineTransport implements Transport {
     const line = `${stringifyJson(message)}\n`;
     this.#addUnsent(line.length + WRITE_OVERHEAD);
     try {
-      await this.#write(line);
+      await this.write(line);
     } finally {
       this.#addUnsent(-line.length - WRITE_OVERHEAD);
     }
@@ -74,7 +71,7 @@ export class LineTransport implements Transport {
 
   async close(): Promise<void> {
     this.#closed = true;
-    this.#input.off('data', this.#lines.push).pause();
+    this.input.off('data', this.#lines.push).pause();
     this.#unanswered.clear();
     this.#settle(null);
     this.onclose?.();
@@ -86,8 +83,8 @@ export class LineTransport implements Transport {
 
   #addUnsent(size: number): void {
     this.#unsent += size;
-    if (this.#isBehind) this.#input.pause();
-    else if (!this.#closed) this.#input.resume();
+    if (this.#isBehind) this.input.pause();
+    else if (!this.#closed) this.input.resume();
   }
 
   #settle(id: RequestId): void {
@@ -114,7 +111,7 @@ export class LineTransport implements Transport {
       if ('id' in message && message.method !== 'subscriptions/listen') this.#unanswered.add(message.id);
       if (message.method === 'notifications/cancelled') this.#settle(idOf({ id: message.params?.requestId }));
     }
-    this.#intercept(message, () => this.onmessage?.(message));
+    this.intercept(message, () => this.onmessage?.(message));
   }
 
   #refuse(refusal: RpcError): void {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Server } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
-import { AppContractError, codeOf, messageOf } from '../sdk/errors.js';
+import { AppContractError, codeOf, messageOf } from '../sdk/index.js';
 
 const ADVICE: Record<string, string> = {
   EADDRINUSE: 'the port is in use. Stop what is using it, or choose another with --port.',

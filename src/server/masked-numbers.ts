@@ -1,5 +1,5 @@
 import type { McpServer } from '@modelcontextprotocol/server';
-import type { NumberMask } from '../sdk/exact-numbers.js';
+import type { NumberMask } from '../sdk/index.js';
 
 // The SDK's HTTP handler calls `JSON.stringify` itself, so exact numbers pass through it masked.
 

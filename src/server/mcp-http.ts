@@ -1,9 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { toNodeHandler } from '@modelcontextprotocol/node';
 import { createMcpHandler } from '@modelcontextprotocol/server';
-import type { Edge } from '../bridge/register.js';
-import { createServer, type Surface } from '../bridge/surface.js';
-import { NumberMask } from '../sdk/exact-numbers.js';
+import { createServer, type Edge, type Surface } from '../bridge/index.js';
+import { NumberMask } from '../sdk/index.js';
 import { answerCall, recognizeCall } from './fast-call.js';
 import { handleSession, httpEdge, type Sender } from './http-caller.js';
 import { maskSentNumbers, unmaskResponse } from './masked-numbers.js';
@@ -29,7 +28,7 @@ export function mcpEndpoint(surface: Surface): McpEndpoint {
     if (!exchange) throw new Error('The MCP SDK did not say which request it serves.');
     return maskSentNumbers(createServer(surface, exchange.edge).server, exchange.mask);
   });
-  surface.library?.watch?.((part) => handler.notify[`${part}Changed`]());
+  surface.reads?.watch?.((part) => handler.notify[`${part}Changed`]());
   return {
     async handle(request, response, sender, admit) {
       if (request.method !== 'POST')

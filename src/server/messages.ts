@@ -1,5 +1,4 @@
-import { messageOf } from '../sdk/errors.js';
-import { isRecord, MAX_DEPTH, nestsDeeperThan, parseJson } from '../sdk/json.js';
+import { isRecord, MAX_DEPTH, messageOf, nestsDeeperThan, parseJson } from '../sdk/index.js';
 
 const PARSE_ERROR = -32700;
 export const INVALID_REQUEST = -32600;

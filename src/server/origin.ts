@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
-import { isLoopback } from '../sdk/addresses.js';
-import { isForFrame } from './pages/address.js';
+import { isLoopback } from '../sdk/index.js';
+import { isForFrame } from './page-address.js';
 import { Refusal } from './responses.js';
 
 /**

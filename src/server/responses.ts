@@ -1,5 +1,5 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import { MAX_MESSAGE_BYTES, stringifyJson } from '../sdk/json.js';
+import { MAX_MESSAGE_BYTES, stringifyJson } from '../sdk/index.js';
 import { TOO_LARGE } from './messages.js';
 
 const STALL_MS = 60_000; // as long as a common proxy waits for the next byte

@@ -8,10 +8,9 @@ import {
   type JSONRPCRequest,
 } from '@modelcontextprotocol/server';
 import * as z from 'zod';
-import { type Caller, createCaller, type Root } from '../host/caller.js';
-import { realPathOf } from '../host/paths.js';
-import { within } from '../host/within.js';
-import { isRecord } from '../sdk/json.js';
+import { type Caller, createCaller, type Root } from '../host/index.js';
+import { realPathOf, withTimeout } from '../platform/index.js';
+import { isRecord } from '../sdk/index.js';
 
 const ROOTS_MS = 10_000; // then a client that offers roots and gives none counts as one without
 const LISTING_MS = 1000; // a client may not answer anything until it has its list of tools
@@ -26,7 +25,7 @@ const rootsShape = z.object({
 
 function folderOf({ uri }: Root): string | undefined {
   try {
-    return resolve(fileURLToPath(uri));
+    return realPathOf(resolve(fileURLToPath(uri))); // a link could be changed between review and run
   } catch {
     return undefined; // it is no folder on this machine
   }
@@ -45,8 +44,6 @@ const offersRoots = (capabilities: unknown): boolean =>
 export class StdioCaller {
   readonly #identity = randomUUID();
   readonly #startFolder = startFolder();
-  readonly #send: (message: JSONRPCMessage) => void;
-  readonly #onChange: () => void;
   #roots?: Root[];
   #caller?: { name?: string; caller: Caller };
   #olderWithRoots = false;
@@ -55,10 +52,10 @@ export class StdioCaller {
   /** Until when the calls of a newer client are answered with the question for its roots. */
   #asksUntil = Infinity;
 
-  constructor(send: (message: JSONRPCMessage) => void, onChange: () => void) {
-    this.#send = send;
-    this.#onChange = onChange;
-  }
+  constructor(
+    private readonly send: (message: JSONRPCMessage) => void,
+    private readonly onChange: () => void,
+  ) {}
 
   named(name: string | undefined): Caller {
     if (this.#caller && this.#caller.name === name) return this.#caller.caller;
@@ -88,7 +85,7 @@ export class StdioCaller {
     if ('id' in message && this.#asksInReply(message)) return;
     const answered = method === 'ping' ? undefined : this.#asking?.answered;
     if (!answered) deliver();
-    else (method === 'tools/list' ? within(LISTING_MS, answered) : answered).then(deliver);
+    else (method === 'tools/list' ? withTimeout(LISTING_MS, answered) : answered).then(deliver);
     const mayHaveNewRoots = /^notifications\/(?:initialized|roots\/list_changed)$/.test(method);
     if (mayHaveNewRoots && this.#olderWithRoots) this.#ask();
   };
@@ -107,7 +104,7 @@ export class StdioCaller {
       if (this.#asking?.id === id) this.#asking = undefined;
     });
     this.#asking = { id, answered: earlier ? answered.then(() => earlier.answered) : answered, resolve };
-    this.#send({ jsonrpc: '2.0', id, method: 'roots/list' });
+    this.send({ jsonrpc: '2.0', id, method: 'roots/list' });
   }
 
   #receive(id: unknown, result: unknown): void {
@@ -129,7 +126,7 @@ export class StdioCaller {
     if (performance.now() > this.#asksUntil) return false;
     this.#asksUntil = Math.min(this.#asksUntil, performance.now() + ROOTS_MS);
     const inputRequests = { [ROOTS_KEY]: { method: 'roots/list' } };
-    this.#send({ jsonrpc: '2.0', id, result: { resultType: 'input_required', inputRequests } });
+    this.send({ jsonrpc: '2.0', id, result: { resultType: 'input_required', inputRequests } });
     return true;
   }
 
@@ -141,6 +138,6 @@ export class StdioCaller {
       ...(name && { name: name.toWellFormed() }),
     }));
     this.#caller = undefined;
-    this.#onChange();
+    this.onChange();
   }
 }

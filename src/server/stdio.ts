@@ -1,8 +1,8 @@
 import type { Readable } from 'node:stream';
 import type { McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import { createServer, type Surface } from '../bridge/surface.js';
-import { messageOf } from '../sdk/errors.js';
+import { createServer, type Surface } from '../bridge/index.js';
+import { messageOf } from '../sdk/index.js';
 import { LineTransport, type Write } from './line-transport.js';
 import { StdioCaller } from './stdio-caller.js';
 
@@ -31,7 +31,7 @@ export function startStdio(
     const { server, describeFor } = createServer(surface, { callerOf: ({ name }) => caller.named(name) });
     describeTools = () => describeFor(caller.named(undefined));
     describeTools();
-    server.server.onclose = surface.library?.watch?.((part) =>
+    server.server.onclose = surface.reads?.watch?.((part) =>
       server.server.notification({ method: `notifications/${part}/list_changed` }).catch(report),
     );
     return server;

@@ -1,18 +1,22 @@
 import express, { type Express, type NextFunction, type Request, type Response, Router } from 'express';
-import { AppContractError, type Diagnostic, messageOf } from '../sdk/errors.js';
-import { stringifyJson } from '../sdk/json.js';
-import { approvalRoutes } from './api/approvals.js';
-import { appRoutes } from './api/apps.js';
-import { eventRoutes } from './api/events.js';
-import { frameRoutes } from './api/frames.js';
-import { historyRoutes } from './api/history.js';
-import { marketRoutes } from './api/market.js';
-import { sessionRoutes, signInOptionsRoute, signInRoute } from './api/sessions.js';
-import { ACCOUNT_HEADER, accountOf, teamRoutes } from './api/team.js';
+import { AppContractError, type Diagnostic, messageOf, stringifyJson } from '../sdk/index.js';
+import type { ApproverAccess, WebOptions } from './access.js';
+import {
+  ACCOUNT_HEADER,
+  accountOf,
+  appRoutes,
+  approvalRoutes,
+  eventRoutes,
+  frameRoutes,
+  historyRoutes,
+  marketRoutes,
+  sessionRoutes,
+  signInOptionsRoute,
+  signInRoute,
+  teamRoutes,
+} from './api/index.js';
 import type { Authenticate } from './authentication.js';
-import type { OidcSettings } from './oidc/settings.js';
 import { Refusal, sendJson } from './responses.js';
-import type { Accounts, Workspace } from './workspace.js';
 
 const STATUS_BY_CODE: Record<string, number> = {
   INVALID_TASK: 404,
@@ -56,46 +60,27 @@ export interface ApiError {
   error: { code: string; message: string; diagnostic?: Diagnostic };
 }
 
-export interface WebOptions {
-  /** The folder of the console's built files. */
-  pages: string;
-  /** The built browser client, which installed apps import. */
-  clientFile: string;
-  accounts: Accounts;
-  /** The origin at which people reach this server, where a proxy is in between. */
-  publicUrl?: string;
-  oidc?: OidcSettings;
-  /** Takes the config's secrets out. */
-  redact<T extends object>(value: T): T;
-  log(message: string): void;
-}
-
-function accountRoutes({ host, directory, shop }: Workspace, authenticate: Authenticate): Router {
+function accountRoutes(access: ApproverAccess, authenticate: Authenticate): Router {
   return Router().use(
-    approvalRoutes(host, directory),
-    eventRoutes(host, authenticate),
-    appRoutes(host, directory),
-    historyRoutes(host),
-    marketRoutes(shop),
-    frameRoutes(host),
-    sessionRoutes(host),
+    approvalRoutes(access),
+    eventRoutes(access, authenticate),
+    appRoutes(access),
+    historyRoutes(access),
+    marketRoutes(access.installer),
+    frameRoutes(access),
+    sessionRoutes(access),
   );
 }
 
 /** The console and the approver API. */
 export async function createWeb(authenticate: Authenticate, options: WebOptions): Promise<Express> {
   const { pages, accounts, oidc, redact, log } = options;
-  const ofIssuer = oidc ? [(await import('./oidc/routes.js')).oidcRoutes(oidc, options)] : [];
-  const routers = new WeakMap<Workspace, Router>();
+  const ofIssuer = oidc ? [(await import('./oidc/index.js')).oidcRoutes(oidc, options)] : [];
+  const routers = new WeakMap<ApproverAccess, Router>();
 
   function refuse(error: unknown, _request: Request, response: Response, _next: NextFunction): void {
     const send = (status: number, body: ApiError['error'], headers = {}): void =>
-      sendJson(
-        response,
-        status,
-        response.locals.host?.redact({ error: body }) ?? redact({ error: body }),
-        headers,
-      );
+      sendJson(response, status, (response.locals.redact ?? redact)({ error: body }), headers);
     if (response.headersSent) response.end();
     else if (error instanceof Refusal)
       send(error.status, { code: 'REFUSED', message: error.message }, error.headers);
@@ -135,10 +120,10 @@ export async function createWeb(authenticate: Authenticate, options: WebOptions)
     .use('/api', teamRoutes(accounts.team), async (request, response, next) => {
       const { identity } = response.locals;
       const account = await accountOf(accounts.team, identity, request.get(ACCOUNT_HEADER));
-      const workspace = await accounts.enter(account, identity.actor, response);
-      const router = routers.get(workspace) ?? accountRoutes(workspace, authenticate);
-      routers.set(workspace, router);
-      Object.assign(response.locals, { account, host: workspace.host });
+      const access = await accounts.asApprover(account, identity.actor, response);
+      const router = routers.get(access) ?? accountRoutes(access, authenticate);
+      routers.set(access, router);
+      Object.assign(response.locals, { account, redact: access.redact });
       router(request, response, next);
     })
     .use(express.static(pages, { cacheControl: false }))

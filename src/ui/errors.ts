@@ -1,4 +1,4 @@
-import type { AppSdkAction, AppSdkFailure } from '../sdk/app-client.js';
+import type { AppSdkAction, AppSdkFailure } from '../sdk/index.js';
 
 /** What every method of the client rejects with. `action` says what the page should do about it. */
 export class AppSdkError extends Error implements AppSdkFailure {

@@ -1,5 +1,4 @@
-import type { PageImageTask, PageMethods } from '../sdk/app-client.js';
-import type { JsonObject, JsonValue } from '../sdk/json.js';
+import type { JsonObject, JsonValue, PageImageTask, PageMethods } from '../sdk/index.js';
 import { Port } from './port.js';
 import { type WatchOptions, watchTask } from './watch-task.js';
 
@@ -9,7 +8,7 @@ export type {
   PageConfiguration,
   PageImageTask,
   PlatformCapabilities,
-} from '../sdk/app-client.js';
+} from '../sdk/index.js';
 export { AppSdkError } from './errors.js';
 
 type Result<Method extends keyof PageMethods> = Promise<ReturnType<PageMethods[Method]>>;

@@ -1,4 +1,4 @@
-import type { PageMethods, PageRequest, PageResponse } from '../sdk/app-client.js';
+import type { PageMethods, PageRequest, PageResponse } from '../sdk/index.js';
 import { AppSdkError } from './errors.js';
 
 const ANSWER_MS = 60_000;

@@ -1,4 +1,4 @@
-import type { PageImageTask } from '../sdk/app-client.js';
+import type { PageImageTask } from '../sdk/index.js';
 import { AppSdkError } from './errors.js';
 import type { Port } from './port.js';
 

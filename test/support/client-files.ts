@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { parse as parseJsonc } from 'jsonc-parser';
 import { parse as parseToml } from 'smol-toml';
 import { expect } from 'vitest';
-import { digestOf } from '../../src/host/digest.js';
+import { digestOf } from '../../src/platform/digest.js';
 import { connectStdio } from './clients.js';
 import { start, startAtTerminal } from './processes.js';
 import { CLI } from './sandbox.js';

@@ -1,10 +1,10 @@
+import { withGateway } from '../../gateway/index.js';
+import { print, printJson } from '../../platform/index.js';
 import type { Run } from '../command.js';
-import { withGateway } from '../gateway.js';
-import { print, printJson } from '../output.js';
 
 export const run: Run<{ json?: boolean }> = ({ options }) =>
-  withGateway(options, async ({ host }) => {
-    const accounts = await host.team.accounts();
+  withGateway(options, async (_account, { team }) => {
+    const accounts = await team.accounts();
     if (options.json) printJson({ accounts });
     else print(accounts.join('\n'));
     return undefined;

@@ -1,7 +1,7 @@
-import { readPackage } from '../../market/read-package.js';
+import { print, printJson } from '../../platform/index.js';
+import { readPackage } from '../../services/market/index.js';
 import type { Run } from '../command.js';
-import { print, printJson } from '../output.js';
-import { describePackage, readArchiveFile } from '../packages/archive-file.js';
+import { describePackage, readArchiveFile } from '../packages/index.js';
 
 export const run: Run<{ json?: boolean }> = async ({ args: [file = ''], options }) => {
   const { declared, sha256 } = await readPackage(await readArchiveFile(file));

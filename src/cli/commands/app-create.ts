@@ -1,12 +1,9 @@
 import { basename, resolve } from 'node:path';
-import { toAppId } from '../../sdk/catalog.js';
-import { AppContractError } from '../../sdk/errors.js';
+import { BUNDLED_IDS, shellWord } from '../../gateway/index.js';
+import { print } from '../../platform/index.js';
+import { AppContractError, toAppId } from '../../sdk/index.js';
 import type { Run } from '../command.js';
-import { BUNDLED_IDS } from '../load-apps.js';
-import { print } from '../output.js';
-import { shellWord } from '../self.js';
-import { linkInstallation } from '../templates/link-installation.js';
-import { writeTemplate } from '../templates/write-template.js';
+import { linkInstallation, writeTemplate } from '../templates/index.js';
 
 /** Each kind, with what its `npm start` does. */
 const KINDS = new Map([

@@ -1,13 +1,11 @@
-import { readPackage } from '../../market/read-package.js';
-import { AppContractError } from '../../sdk/errors.js';
+import { withGateway } from '../../gateway/index.js';
+import { isTerminal, Prompt, print } from '../../platform/index.js';
+import { AppContractError } from '../../sdk/index.js';
+import { readPackage } from '../../services/market/index.js';
+import { assertGranted, type Candidate, manifestOf } from '../../services/packages/index.js';
 import { TERMINAL_APPROVER } from '../approver.js';
 import type { Run } from '../command.js';
-import { withGateway } from '../gateway.js';
-import { isTerminal, print } from '../output.js';
-import { describePackage, readArchiveFile } from '../packages/archive-file.js';
-import { dataChooser } from '../packages/data-choice.js';
-import { assertGranted, type Candidate, LocalShop, manifestOf } from '../packages/shop.js';
-import { Prompt } from '../prompt.js';
+import { dataChooser, describePackage, readArchiveFile } from '../packages/index.js';
 
 interface Options {
   grant?: string[];
@@ -40,12 +38,12 @@ async function consent({ declared }: Candidate, wanted: string[], grants: string
 export const runAs =
   (action: 'install' | 'update'): Run<Options> =>
   ({ args: [source = ''], options }) =>
-    withGateway(options, async (gateway) => {
-      const shop = new LocalShop(gateway);
+    withGateway(options, async (account) => {
+      const installer = account.installer();
       const data = dataChooser(options.data);
       const isFile = /[\\/]|\.(?:spkg|zip)$/i.test(source);
-      const candidate = await (isFile ? fromFile(source, options) : shop.fetch(source));
-      const changed = await shop.activate(action, candidate, TERMINAL_APPROVER, {
+      const candidate = await (isFile ? fromFile(source, options) : installer.fetch(source));
+      const changed = await installer.activate(action, candidate, TERMINAL_APPROVER, {
         permissions: (wanted) => consent(candidate, wanted, options.grant ?? []),
         data,
       });
@@ -55,6 +53,6 @@ export const runAs =
           ? `${id} ${version} is installed, and running gateways have it.`
           : `${id} ${version} is installed already.`,
       );
-      if (changed) await shop.warnOfSettings(id);
+      if (changed) await installer.warnOfSettings(id);
       return undefined;
     });

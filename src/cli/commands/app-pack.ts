@@ -1,15 +1,16 @@
 import { join, resolve } from 'node:path';
-import { JsoncDocument } from '../../config/jsonc.js';
-import { writeAtomically } from '../../host/write-atomically.js';
-import { isInside } from '../../market/is-inside.js';
-import { PROJECT_FILE, packProject } from '../../market/pack.js';
-import { PAYLOAD, readPayload } from '../../market/payload.js';
-import { readPackage } from '../../market/read-package.js';
-import { explainFailure } from '../../sdk/catalog.js';
-import { invalidPackage } from '../../sdk/package.js';
-import { visibleLine } from '../../sdk/visible.js';
+import { JsoncDocument } from '../../gateway/index.js';
+import { print, writeAtomically } from '../../platform/index.js';
+import { explainFailure, invalidPackage, visibleLine } from '../../sdk/index.js';
+import {
+  isInside,
+  PAYLOAD,
+  PROJECT_FILE,
+  packProject,
+  readPackage,
+  readPayload,
+} from '../../services/market/index.js';
 import type { Run } from '../command.js';
-import { print } from '../output.js';
 
 export const run: Run<{ out?: string }> = async ({ args: [folder = ''], options }) => {
   const project = await JsoncDocument.read(join(folder, PROJECT_FILE));

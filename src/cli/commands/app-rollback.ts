@@ -1,15 +1,17 @@
+import { withGateway } from '../../gateway/index.js';
+import { print } from '../../platform/index.js';
+import { manifestOf } from '../../services/packages/index.js';
 import { TERMINAL_APPROVER } from '../approver.js';
 import type { Run } from '../command.js';
-import { withGateway } from '../gateway.js';
-import { print } from '../output.js';
-import { dataChooser } from '../packages/data-choice.js';
-import { LocalShop, manifestOf } from '../packages/shop.js';
+import { dataChooser } from '../packages/index.js';
 
 export const run: Run<{ data?: string }> = ({ args: [appId = ''], options }) =>
-  withGateway(options, async (gateway) => {
-    const shop = new LocalShop(gateway);
-    const { version } = manifestOf(await shop.rollback(appId, TERMINAL_APPROVER, dataChooser(options.data)));
+  withGateway(options, async (account) => {
+    const installer = account.installer();
+    const { version } = manifestOf(
+      await installer.rollback(appId, TERMINAL_APPROVER, dataChooser(options.data)),
+    );
     print(`${appId} is back at ${version}.`);
-    await shop.warnOfSettings(appId);
+    await installer.warnOfSettings(appId);
     return undefined;
   });

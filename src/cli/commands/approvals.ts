@@ -1,18 +1,18 @@
-import { timeLeft } from '../../bridge/request-text.js';
+import { timeLeft } from '../../bridge/index.js';
+import { withGateway } from '../../gateway/index.js';
+import { print, printJson, printTable } from '../../platform/index.js';
 import type { Run } from '../command.js';
-import { withGateway } from '../gateway.js';
-import { print, printJson, printTable } from '../output.js';
 
 export const run: Run<{ json?: boolean }> = ({ options }) =>
-  withGateway(options, async ({ host, load }) => {
+  withGateway(options, async ({ approver, load }) => {
     if (options.json) {
       // Whether this process could run a request depends on its apps.
-      for (const { appId, runner } of await host.approvals.summaries())
+      for (const { appId, runner } of await approver.approvals.summaries())
         if (runner === 'none') await load(appId);
-      printJson({ approvals: await host.approvals.list() });
+      printJson({ approvals: await approver.approvals.list() });
       return undefined;
     }
-    const rows = (await host.approvals.summaries()).map(
+    const rows = (await approver.approvals.summaries()).map(
       ({ id, appId, capabilityId, client, project, expiresAt }) => [
         id,
         `${appId}/${capabilityId}`,

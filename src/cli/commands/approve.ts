@@ -1,13 +1,11 @@
-import { describeRequest, RUNNER_NOTES, whyItWaitsAgain } from '../../bridge/request-text.js';
-import type { ApprovalSummary } from '../../host/approvals/requests.js';
-import type { Remember } from '../../host/rules/remember.js';
-import { AppContractError } from '../../sdk/errors.js';
+import { describeRequest, RUNNER_NOTES, whyItWaitsAgain } from '../../bridge/index.js';
+import { type OpenAccount, withGateway } from '../../gateway/index.js';
+import type { ApprovalSummary, Approvals, Remember } from '../../host/index.js';
+import { Prompt, print } from '../../platform/index.js';
+import { AppContractError, toReply } from '../../sdk/index.js';
 import { TERMINAL_APPROVER } from '../approver.js';
 import { EXIT_FAILED, EXIT_UNFINISHED, type Run } from '../command.js';
-import { type Gateway, withGateway } from '../gateway.js';
 import { stopSignal } from '../lifetime.js';
-import { print } from '../output.js';
-import { Prompt } from '../prompt.js';
 import { exitCodeOf, printReply } from '../replies.js';
 
 const WAIT_MS = 60_000;
@@ -19,19 +17,20 @@ const REMEMBER: Record<Remember, { key: string; meaning: string }> = {
   always: { key: 'always', meaning: 'allow this capability for good' },
 };
 
-interface Desk extends Gateway {
+interface Reviewer extends Pick<OpenAccount, 'load' | 'log'> {
+  approvals: Approvals;
   prompt: Prompt;
   signal: AbortSignal;
 }
 
-async function followCall({ host, signal }: Desk, id: string, toTheEnd: boolean): Promise<number> {
+async function followCall({ approvals, signal }: Reviewer, id: string, toTheEnd: boolean): Promise<number> {
   for (;;) {
-    const { reply, status, runner, waitsAgain } = await host.approvals.outcome(id, {
+    const { reply, status, runner, waitsAgain } = await approvals.outcome(id, {
       ms: toTheEnd ? WAIT_MS : GLANCE_MS,
       signal,
     });
     if (status === 'needs-approval' && waitsAgain) print(whyItWaitsAgain(waitsAgain));
-    else if (status !== 'queued' && status !== 'running') printReply(reply);
+    else if (status !== 'queued' && status !== 'running') printReply(toReply(reply));
     else if (runner === 'none') print(String(RUNNER_NOTES.none));
     else if (toTheEnd && !signal.aborted) continue;
     else
@@ -40,15 +39,15 @@ async function followCall({ host, signal }: Desk, id: string, toTheEnd: boolean)
           ? 'It is running.'
           : "It starts after its caller's earlier calls, once its process answers. If it is gone, this command runs the call within 10 s.",
       );
-    return exitCodeOf(reply);
+    return exitCodeOf(toReply(reply));
   }
 }
 
-async function review(desk: Desk, id: string, toTheEnd: boolean): Promise<number> {
-  const { host, prompt } = desk;
+async function review(reviewer: Reviewer, id: string, toTheEnd: boolean): Promise<number> {
+  const { approvals, prompt } = reviewer;
   // With the app loaded, this process can run the call if its owner is gone.
-  await desk.load((await host.approvals.get(id)).appId);
-  const request = await host.approvals.get(id);
+  await reviewer.load((await approvals.get(id)).appId);
+  const request = await approvals.get(id);
   print(describeRequest(request));
   const choices = request.remember.map((choice) => `  ${REMEMBER[choice].key}: ${REMEMBER[choice].meaning}`);
   if (choices.length > 0) print(['', 'To approve and remember:', ...choices].join('\n'));
@@ -57,13 +56,13 @@ async function review(desk: Desk, id: string, toTheEnd: boolean): Promise<number
   const remember = request.remember.find((choice) => REMEMBER[choice].key === answer);
   const decision = { digest: request.digest, approver: TERMINAL_APPROVER };
   if (answer === 'y' || answer === 'yes' || remember) {
-    await host.approvals.decide(id, { ...decision, decision: 'approve', remember });
+    await approvals.decide(id, { ...decision, decision: 'approve', remember });
     print('Approved.');
-    return followCall(desk, id, toTheEnd);
+    return followCall(reviewer, id, toTheEnd);
   }
   if (answer === 'n' || answer === 'no') {
     const reason = await prompt.ask('Reason for the agent (optional): ');
-    await host.approvals.decide(id, { ...decision, decision: 'deny', reason });
+    await approvals.decide(id, { ...decision, decision: 'deny', reason });
     print('Denied.');
     return EXIT_FAILED;
   }
@@ -71,17 +70,17 @@ async function review(desk: Desk, id: string, toTheEnd: boolean): Promise<number
   return EXIT_UNFINISHED;
 }
 
-async function reviewInTurn(desk: Desk): Promise<undefined> {
-  const { host, prompt, signal, log } = desk;
+async function reviewInTurn(reviewer: Reviewer): Promise<undefined> {
+  const { approvals, prompt, signal, log } = reviewer;
   const seen = new Set<string>();
   const isNew = ({ digest }: ApprovalSummary): boolean => !seen.has(digest);
   print('Waiting for requests. Ctrl-C stops.');
   while (!prompt.ended) {
-    const next = (await host.approvals.next(seen, { ms: GLANCE_MS, signal })).find(isNew);
+    const next = (await approvals.next(seen, { ms: GLANCE_MS, signal })).find(isNew);
     if (!next) continue;
     seen.add(next.digest);
     try {
-      await review(desk, next.id, false);
+      await review(reviewer, next.id, false);
     } catch (error) {
       if (!(error instanceof AppContractError) || error.code !== 'STALE_PLAN') throw error;
       log(error.message); // somebody else was quicker
@@ -93,9 +92,9 @@ export const run: Run = async ({ args: [id], options }) => {
   const signal = stopSignal();
   const prompt = new Prompt('Approving', signal);
   try {
-    return await withGateway(options, (gateway) => {
-      const desk = { ...gateway, prompt, signal };
-      return id ? review(desk, id, true) : reviewInTurn(desk);
+    return await withGateway(options, ({ approver: { approvals }, load, log }) => {
+      const reviewer = { approvals, load, log, prompt, signal };
+      return id ? review(reviewer, id, true) : reviewInTurn(reviewer);
     });
   } finally {
     prompt.close();

@@ -1,28 +1,26 @@
-import { shortLine } from '../../bridge/discovery.js';
-import type { AppSummary } from '../../host/apps/summaries.js';
-import type { ApplicationHost } from '../../host/host.js';
-import { messageOf } from '../../sdk/errors.js';
-import { commandLineCaller } from '../caller.js';
+import { shortLine } from '../../bridge/index.js';
+import { commandLineCaller, withGateway } from '../../gateway/index.js';
+import type { AppDirectory, AppSummary } from '../../host/index.js';
+import { print, printJson, printTable } from '../../platform/index.js';
+import { messageOf } from '../../sdk/index.js';
 import { EXIT_FAILED, type Run } from '../command.js';
-import { withGateway } from '../gateway.js';
-import { print, printJson, printTable } from '../output.js';
 
 interface Listing extends AppSummary {
   capabilities: { id: string; description: string; permission: string }[];
 }
 
-async function describe(host: ApplicationHost, appId: string): Promise<Listing> {
+async function describe(directory: AppDirectory, appId: string): Promise<Listing> {
   try {
-    const capabilities = (await host.capabilities(appId, commandLineCaller())).map(
+    const capabilities = (await directory.capabilities(appId, commandLineCaller())).map(
       ({ id, description, permission }) => ({
         id,
         description,
         permission,
       }),
     );
-    return { ...host.app(appId), capabilities };
+    return { ...directory.get(appId), capabilities };
   } catch (error) {
-    return { detail: messageOf(error), ...host.app(appId), state: 'unavailable', capabilities: [] };
+    return { detail: messageOf(error), ...directory.get(appId), state: 'unavailable', capabilities: [] };
   }
 }
 
@@ -38,12 +36,20 @@ function rowsOf({ id: appId, state, detail = '', capabilities, hasPage, hasFrame
 }
 
 export const run: Run<{ json?: boolean }> = ({ options }) =>
-  withGateway(options, async ({ host, load }) => {
+  withGateway(options, async ({ approver, load }) => {
+    const directory = approver.agent.apps;
     await load();
-    const apps = await Promise.all(host.apps(commandLineCaller()).map(({ id }) => describe(host, id)));
+    const apps = await Promise.all(
+      directory.list(commandLineCaller()).map(({ id }) => describe(directory, id)),
+    );
     const rows = apps.flatMap(rowsOf);
     if (options.json) printJson({ apps });
-    else if (rows.length === 0) print('The config names no apps.');
+    else if (rows.length === 0)
+      print(
+        directory.list().length > 0
+          ? 'Every app is kept to other projects than this folder.'
+          : 'The config names no apps.',
+      );
     else printTable(['CAPABILITY', 'POLICY', 'DESCRIPTION'], rows);
     return apps.some(({ state }) => state === 'unavailable') ? EXIT_FAILED : undefined;
   });

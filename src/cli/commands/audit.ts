@@ -1,8 +1,8 @@
-import type { AuditFilter, AuditRecord } from '../../host/audit/trail.js';
-import { AppContractError } from '../../sdk/errors.js';
+import { withGateway } from '../../gateway/index.js';
+import { print, printJson, printTable } from '../../platform/index.js';
+import { AppContractError } from '../../sdk/index.js';
+import type { AuditFilter, AuditRecord } from '../../services/history/index.js';
 import type { Run } from '../command.js';
-import { withGateway } from '../gateway.js';
-import { print, printJson, printTable } from '../output.js';
 
 const PAGE_SIZE = 1000;
 
@@ -32,13 +32,13 @@ function cellsOf({
 }
 
 export const run: Run<Options> = ({ options: { json, config, account, limit = '100', ...filter } }) =>
-  withGateway({ config, account }, async ({ host }) => {
+  withGateway({ config, account }, async ({ approver }) => {
     if (!/^[1-9]\d*$/.test(limit))
       throw new AppContractError('INVALID_PARAMETERS', '--limit takes a whole number from 1.');
     const rows: AuditRecord[] = [];
     let cursor: string | undefined;
     do {
-      const page = await host.audit.page({
+      const page = await approver.audit.page({
         ...filter,
         cursor,
         limit: Math.min(PAGE_SIZE, Number(limit) - rows.length),

@@ -1,18 +1,19 @@
-import type { CallOptions } from '../../host/call-request.js';
-import type { ApplicationHost } from '../../host/host.js';
-import { MAX_WAIT_SECONDS } from '../../host/tasks/views.js';
-import { AppContractError, messageOf } from '../../sdk/errors.js';
-import { parseJson } from '../../sdk/json.js';
-import { unknownCapability } from '../../sdk/nearest.js';
-import { type AppReply, errorReply } from '../../sdk/reply.js';
-import { commandLineCaller } from '../caller.js';
+import { commandLine, commandLineCaller, withGateway } from '../../gateway/index.js';
+import type { Agent, CallOptions } from '../../host/index.js';
+import { print, printJson } from '../../platform/index.js';
+import {
+  AppContractError,
+  type AppReply,
+  errorReply,
+  MAX_WAIT_SECONDS,
+  messageOf,
+  parseJson,
+  toReply,
+  unknownCapability,
+} from '../../sdk/index.js';
 import type { Run } from '../command.js';
-import { attachConsole } from '../console.js';
-import { withGateway } from '../gateway.js';
 import { stopSignal } from '../lifetime.js';
-import { print, printJson } from '../output.js';
 import { exitCodeOf, printReply } from '../replies.js';
-import { commandLine } from '../self.js';
 
 interface Options {
   params?: string;
@@ -46,7 +47,7 @@ function parseParams(json: string, words: string[]): unknown {
 }
 
 async function send(
-  host: ApplicationHost,
+  agent: Agent,
   appId: string,
   words: string[],
   params: string | undefined,
@@ -54,10 +55,10 @@ async function send(
 ): Promise<AppReply> {
   try {
     if (params !== undefined)
-      return await host.call(appId, String(words[0]), parseParams(params, words), options);
-    const reply = await host.invoke(appId, joinCommand(words), options);
-    if (reply) return reply;
-    const known = (await host.capabilities(appId, options.caller)).map(({ id }) => id);
+      return toReply(await agent.call(appId, String(words[0]), parseParams(params, words), options));
+    const reply = await agent.invoke(appId, joinCommand(words), options);
+    if (reply) return toReply(reply);
+    const known = (await agent.apps.capabilities(appId, options.caller)).map(({ id }) => id);
     throw unknownCapability(appId, String(words[0]?.split(/\s/)[0]), known);
   } catch (error) {
     return errorReply(appId, error);
@@ -65,13 +66,11 @@ async function send(
 }
 
 export const run: Run<Options> = ({ args: [appId = '', ...words], options }) =>
-  withGateway(options, async (gateway) => {
-    const { account, load, settings, log } = gateway;
-    const host = gateway.host.as({ person: account });
-    const consolePort = attachConsole(gateway);
+  withGateway(options, async ({ name, host, load, settings, log }, { consolePort }) => {
+    const agent = host.agent({ person: name });
     await load(appId);
     const call = { caller: commandLineCaller(), signal: stopSignal() };
-    let reply = await send(host, appId, words, options.params, { ...call, requestId: options.requestId });
+    let reply = await send(agent, appId, words, options.params, { ...call, requestId: options.requestId });
     // A task that the app keeps itself has no reply to wait for.
     const task = reply.runId?.startsWith('task_') ? reply.runId : undefined;
     const howToApprove = (): string =>
@@ -80,7 +79,7 @@ export const run: Run<Options> = ({ args: [appId = '', ...words], options }) =>
     const unfinished = (): boolean =>
       reply.status === 'processing' || (reply.status === 'needs-approval' && options.wait === true);
     while (task && reply.runId === task && unfinished() && !call.signal.aborted) {
-      reply = await host.call(appId, 'gatehouse.task', { task, wait: MAX_WAIT_SECONDS }, call);
+      reply = toReply(await agent.call(appId, 'gatehouse.task', { task, wait: MAX_WAIT_SECONDS }, call));
     }
     if (options.json && consolePort.isServedHere && reply.status === 'needs-approval')
       log('Its reviewUrl works once a gateway, or "gatehouse console", is running.');

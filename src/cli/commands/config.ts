@@ -1,13 +1,17 @@
-import type { AppConfigState } from '../../host/configuration/configurations.js';
-import { convertValue } from '../../sdk/command-values.js';
-import type { AppConfiguration } from '../../sdk/contract.js';
-import { AppContractError } from '../../sdk/errors.js';
-import { isJsonObject, type JsonObject, type JsonValue } from '../../sdk/json.js';
-import { nearest } from '../../sdk/nearest.js';
+import { withGateway } from '../../gateway/index.js';
+import { print, printJson, printTable } from '../../platform/index.js';
+import {
+  type AppConfiguration,
+  AppContractError,
+  convertValue,
+  isJsonObject,
+  type JsonObject,
+  type JsonValue,
+  nearest,
+} from '../../sdk/index.js';
+import type { AppConfigState } from '../../services/configuration/index.js';
 import { TERMINAL_APPROVER } from '../approver.js';
 import type { Run } from '../command.js';
-import { withGateway } from '../gateway.js';
-import { print, printJson, printTable } from '../output.js';
 import { readSecret } from '../secret-input.js';
 
 interface Options {
@@ -63,14 +67,14 @@ function printState(declared: AppConfiguration, { values, fixed, credentials }: 
 }
 
 export const run: Run<Options> = ({ args: [appId = '', ...pairs], options }) =>
-  withGateway(options, async ({ host, load }) => {
+  withGateway(options, async ({ approver: { configuration }, load }) => {
     await load(appId);
     if (options.reset)
       print(
-        `Back at the defaults. What was saved: ${(await host.resetConfiguration(appId, TERMINAL_APPROVER)) ?? 'nothing'}`,
+        `Back at the defaults. What was saved: ${(await configuration.reset(appId, TERMINAL_APPROVER)) ?? 'nothing'}`,
       );
-    let state = await host.configuration(appId);
-    const declared = host.declaredConfiguration(appId) as AppConfiguration;
+    let state = await configuration.get(appId);
+    const declared = configuration.declared(appId) as AppConfiguration;
     if (pairs.length > 0 || options.secret || options.forget || options.unset) {
       const values: JsonObject = {
         ...state.values,
@@ -78,7 +82,7 @@ export const run: Run<Options> = ({ args: [appId = '', ...pairs], options }) =>
       };
       if (options.unset) assertKey(declared, options.unset);
       delete values[options.unset ?? ''];
-      state = await host.saveConfiguration(
+      state = await configuration.save(
         appId,
         state.revision,
         values,

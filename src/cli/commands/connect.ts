@@ -1,16 +1,21 @@
-import { findHome } from '../../config/home.js';
-import { AppContractError } from '../../sdk/errors.js';
-import { type Client, clientNamed } from '../clients/clients.js';
-import { ConfigFile } from '../clients/config-file.js';
-import { entryPath, existingEntry, httpEntry, stdioEntry } from '../clients/gateway-entry.js';
-import { type Change, save } from '../clients/save.js';
-import { howToSupply, lackedBy, variablesIn } from '../clients/shell-variables.js';
+import {
+  type Change,
+  type Client,
+  ConfigFile,
+  clientNamed,
+  entryPath,
+  existingEntry,
+  howToSupply,
+  httpEntry,
+  lackedBy,
+  save,
+  stdioEntry,
+  variablesIn,
+} from '../../clients/index.js';
+import { agentToken, commandLine, findHome, type OpenAccount, withGateway } from '../../gateway/index.js';
+import { log, print } from '../../platform/index.js';
+import { AppContractError } from '../../sdk/index.js';
 import type { Run } from '../command.js';
-import { type Gateway, withGateway } from '../gateway.js';
-import { log } from '../log.js';
-import { print } from '../output.js';
-import { commandLine } from '../self.js';
-import { agentToken } from '../tokens.js';
 
 interface Options {
   http?: boolean;
@@ -34,7 +39,7 @@ async function disconnect(client: Client, appId?: string): Promise<void> {
 
 /** The token is left out, since this output often ends up in a log. */
 function printEntry(
-  { settings }: Gateway,
+  { settings }: OpenAccount,
   client: Client,
   appId: string | undefined,
   { http }: Options,
@@ -46,7 +51,7 @@ function printEntry(
 }
 
 async function connect(
-  { settings }: Gateway,
+  { settings }: OpenAccount,
   client: Client,
   appId: string | undefined,
   { http }: Options,
@@ -76,12 +81,12 @@ export const run: Run<Options> = async ({ args: [clientId = '', appId], options 
     throw new AppContractError('INVALID_PARAMETERS', 'Give either --print or --remove.');
   if (options.remove) await disconnect(client, appId);
   else
-    await withGateway(options, async (gateway) => {
+    await withGateway(options, async (account) => {
       if (appId) {
-        await gateway.load(appId);
-        gateway.host.app(appId); // throws, with the nearest names, if there is none
+        await account.load(appId);
+        account.host.agent().apps.get(appId); // throws, with the nearest names, if there is none
       }
-      await (options.print ? printEntry : connect)(gateway, client, appId, options);
+      await (options.print ? printEntry : connect)(account, client, appId, options);
     });
   return undefined;
 };

@@ -1,11 +1,9 @@
 import { hostname, userInfo } from 'node:os';
-import { AppContractError } from '../../sdk/errors.js';
+import { type Gateway, type OpenAccount, withGateway } from '../../gateway/index.js';
+import { hasDesktop, isRemoteShell, isTerminal, openInBrowser, print } from '../../platform/index.js';
+import { AppContractError } from '../../sdk/index.js';
 import type { Run } from '../command.js';
-import { attachConsole, signInLink } from '../console.js';
-import { hasDesktop, isRemoteShell, openInBrowser } from '../desktop.js';
-import { type Gateway, withGateway } from '../gateway.js';
 import { aborted, stopSignal } from '../lifetime.js';
-import { isTerminal, print } from '../output.js';
 
 const LINK_MS = 10 * 60_000;
 
@@ -15,9 +13,9 @@ function tunnelAdvice(link: string): string {
   return `On your own machine, run:\n\n  ssh -N -L ${port}:127.0.0.1:${port} ${userInfo().username}@${machine}\n`;
 }
 
-async function openConsole(gateway: Gateway): Promise<undefined> {
-  const port = attachConsole(gateway);
-  const link = await signInLink(gateway, port, LINK_MS);
+async function openConsole(account: OpenAccount, gateway: Gateway): Promise<undefined> {
+  const port = gateway.consolePort;
+  const link = await gateway.signInLink(account, LINK_MS);
   const opened = hasDesktop() && (await openInBrowser(link));
   // Whoever has the link can approve, so it never goes to a pipe or a file.
   if (!opened && !isTerminal()) {
@@ -40,10 +38,9 @@ async function openConsole(gateway: Gateway): Promise<undefined> {
 }
 
 export const run: Run<{ signOut?: boolean }> = ({ options }) =>
-  withGateway(options, async (gateway) => {
-    if (!options.signOut) return openConsole(gateway);
-    const { desk, team } = gateway.host;
-    await (options.account ? desk.signOut() : team.signEverybodyOut());
+  withGateway(options, async (account, gateway) => {
+    if (!options.signOut) return openConsole(account, gateway);
+    await (options.account ? account.approver.sessions.signOut() : gateway.team.signEverybodyOut());
     print(`Every browser is signed out${options.account ? ` of ${options.account}` : ''}.`);
     return undefined;
   });

@@ -1,12 +1,12 @@
+import { withGateway } from '../../gateway/index.js';
+import { print } from '../../platform/index.js';
 import { TERMINAL_APPROVER } from '../approver.js';
 import type { Run } from '../command.js';
-import { withGateway } from '../gateway.js';
-import { print } from '../output.js';
 
 export const run: Run<{ reason?: string }> = ({ args: [id = ''], options }) =>
-  withGateway(options, async ({ host }) => {
-    const { digest, appId, capabilityId } = await host.approvals.get(id);
-    await host.approvals.decide(id, {
+  withGateway(options, async ({ approver }) => {
+    const { digest, appId, capabilityId } = await approver.approvals.get(id);
+    await approver.approvals.decide(id, {
       decision: 'deny',
       digest,
       approver: TERMINAL_APPROVER,

@@ -1,21 +1,19 @@
 import { existsSync } from 'node:fs';
-import { codeOf, messageOf } from '../../sdk/errors.js';
+import { checkClients, checkGateway, type Finding, failed, ok } from '../../clients/index.js';
+import { type GatewayOptions, withGateway } from '../../gateway/index.js';
+import { print, printJson } from '../../platform/index.js';
+import { codeOf, messageOf } from '../../sdk/index.js';
 import { EXIT_FAILED, type Run } from '../command.js';
-import { type GlobalOptions, withGateway } from '../gateway.js';
-import { print, printJson } from '../output.js';
-import { checkClients } from '../setup/client-checks.js';
-import { type Finding, failed, ok } from '../setup/finding.js';
-import { checkGateway } from '../setup/gateway-checks.js';
 
 const checkConfig = (file: string): Finding =>
   ok('config', existsSync(file) ? file : `the defaults, as there is no ${file}`);
 
-async function examine(options: GlobalOptions): Promise<Finding[]> {
+async function examine(options: GatewayOptions): Promise<Finding[]> {
   try {
-    return await withGateway(options, async (gateway) => [
-      checkConfig(gateway.settings.document.file),
-      ...(await checkGateway(gateway)),
-      ...(await checkClients(gateway.settings)),
+    return await withGateway(options, async (account) => [
+      checkConfig(account.settings.document.file),
+      ...(await checkGateway(account)),
+      ...(await checkClients(account.settings)),
     ]);
   } catch (error) {
     if (codeOf(error) !== 'INVALID_CONFIGURATION') throw error;

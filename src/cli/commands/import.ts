@@ -1,9 +1,6 @@
-import { installedClients } from '../clients/clients.js';
+import { bringIn, installedClients, readClients, readSource, withOffers } from '../../clients/index.js';
+import { print } from '../../platform/index.js';
 import { EXIT_FAILED, type Run } from '../command.js';
-import { print } from '../output.js';
-import { bringIn } from '../setup/bring-in.js';
-import { withOffers } from '../setup/offers.js';
-import { readClients, readSource } from '../setup/sources.js';
 
 export const run: Run<{ yes?: boolean }> = async ({ args: [source], options }) => {
   const found = source ? await readSource(source) : await readClients(installedClients());

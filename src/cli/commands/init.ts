@@ -1,13 +1,10 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { findHome } from '../../config/home.js';
-import { findConfig } from '../../config/load.js';
-import { configJsonSchema } from '../../config/schema.js';
-import { writeAtomically } from '../../host/write-atomically.js';
-import { AppContractError, codeOf } from '../../sdk/errors.js';
+import { configJsonSchema, findConfig, findHome } from '../../gateway/index.js';
+import { print, writeAtomically } from '../../platform/index.js';
+import { AppContractError, codeOf } from '../../sdk/index.js';
 import type { Run } from '../command.js';
-import { print } from '../output.js';
 
 function starter(schemaUrl: string): string {
   return `{

@@ -1,13 +1,9 @@
 import { createInterface } from 'node:readline';
-import { resolveServer, serverNames } from '../../config/servers.js';
-import { logIn } from '../../runtimes/mcp/oauth/login.js';
-import { toAppId } from '../../sdk/catalog.js';
-import { AppContractError } from '../../sdk/errors.js';
-import { unknownApp } from '../../sdk/nearest.js';
+import { commandLineCaller, resolveServer, serverNames, withGateway } from '../../gateway/index.js';
+import { hasDesktop, openInBrowser, print } from '../../platform/index.js';
+import { logIn } from '../../runtimes/mcp/index.js';
+import { AppContractError, toAppId, unknownApp } from '../../sdk/index.js';
 import type { Run } from '../command.js';
-import { hasDesktop, openInBrowser } from '../desktop.js';
-import { withGateway } from '../gateway.js';
-import { print } from '../output.js';
 
 const PATIENCE_MS = 10 * 60_000;
 
@@ -40,9 +36,9 @@ export const run: Run = ({ args: [app = ''], options }) =>
         `${id} is a local server, which takes its credentials from "env". Only one with a "url" has a login.`,
       );
     }
-    await logIn({ server, oauth, storage: host.storage(id), secrets: settings.secrets, visit });
+    await logIn({ server, oauth, storage: host.runtime.storage(id), secrets: settings.secrets, visit });
     await load(id);
-    await host.start(id);
+    await host.agent().apps.start(id, commandLineCaller());
     print(`Logged in to ${id}.`);
     return undefined;
   });

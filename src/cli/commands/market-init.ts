@@ -1,7 +1,7 @@
-import { initMarket } from '../../market/publisher.js';
+import { print } from '../../platform/index.js';
+import { initMarket } from '../../services/market/index.js';
 import type { Run } from '../command.js';
-import { print } from '../output.js';
-import { type PlaceOptions, placeOf } from '../packages/place.js';
+import { type PlaceOptions, placeOf } from '../packages/index.js';
 
 export const run: Run<PlaceOptions> = async ({ args: [folder = ''], options }) => {
   const root = await initMarket(placeOf(folder, options));

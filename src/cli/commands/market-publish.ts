@@ -1,8 +1,7 @@
-import { publish } from '../../market/publisher.js';
+import { print } from '../../platform/index.js';
+import { publish } from '../../services/market/index.js';
 import type { Run } from '../command.js';
-import { print } from '../output.js';
-import { readArchiveFile } from '../packages/archive-file.js';
-import { type PlaceOptions, placeOf } from '../packages/place.js';
+import { type PlaceOptions, placeOf, readArchiveFile } from '../packages/index.js';
 
 export const run: Run<PlaceOptions> = async ({ args: [folder = '', file = ''], options }) => {
   const place = placeOf(folder, options);

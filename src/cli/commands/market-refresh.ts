@@ -1,14 +1,13 @@
-import { shortLine } from '../../bridge/discovery.js';
-import { renew } from '../../market/publisher.js';
-import { AppContractError } from '../../sdk/errors.js';
+import { shortLine } from '../../bridge/index.js';
+import { type OpenAccount, withGateway } from '../../gateway/index.js';
+import { print, printJson, printTable } from '../../platform/index.js';
+import { AppContractError } from '../../sdk/index.js';
+import { renew } from '../../services/market/index.js';
 import { EXIT_FAILED, type Run } from '../command.js';
-import { type Gateway, withGateway } from '../gateway.js';
-import { print, printJson, printTable } from '../output.js';
-import { type PlaceOptions, placeOf } from '../packages/place.js';
-import { LocalShop } from '../packages/shop.js';
+import { type PlaceOptions, placeOf } from '../packages/index.js';
 
-async function list(gateway: Gateway, json: boolean | undefined): Promise<number | undefined> {
-  const view = await new LocalShop(gateway).view();
+async function list(account: OpenAccount, json: boolean | undefined): Promise<number | undefined> {
+  const view = await account.installer().view();
   const rows = view.apps.map(({ id, offered, installed, description }) => [
     id,
     offered?.version ?? '',
@@ -20,7 +19,7 @@ async function list(gateway: Gateway, json: boolean | undefined): Promise<number
   const problem = view.url
     ? view.problem
     : 'No market is configured. Add "market": { "url": …, "trustedRoot": … } to the config.';
-  if (problem) gateway.log(problem);
+  if (problem) account.log(problem);
   else if (!json && rows.length === 0) print('The market has no apps.');
   return problem ? EXIT_FAILED : undefined;
 }
@@ -32,7 +31,7 @@ export const run: Run<PlaceOptions & { json?: boolean }> = async ({ args: [folde
       'INVALID_PARAMETERS',
       'To renew a market, name its folder too: "gatehouse market refresh <dir> --keys <dir>".',
     );
-  if (!folder) return withGateway(options, (gateway) => list(gateway, options.json));
+  if (!folder) return withGateway(options, (account) => list(account, options.json));
   const place = placeOf(folder, options);
   await renew(place);
   print(`Signed the market again, for ${place.days} days.`);

@@ -1,13 +1,13 @@
-import { timeLeft } from '../../bridge/request-text.js';
+import { timeLeft } from '../../bridge/index.js';
+import { withGateway } from '../../gateway/index.js';
+import { print, printJson, printTable } from '../../platform/index.js';
 import { TERMINAL_APPROVER } from '../approver.js';
 import type { Run } from '../command.js';
-import { withGateway } from '../gateway.js';
-import { print, printJson, printTable } from '../output.js';
 
 export const run: Run<{ json?: boolean; revoke?: string }> = ({ options }) =>
-  withGateway(options, async ({ host }) => {
-    if (options.revoke) await host.rules.revoke(options.revoke, TERMINAL_APPROVER);
-    const rules = await host.rules.list();
+  withGateway(options, async ({ approver }) => {
+    if (options.revoke) await approver.rules.revoke(options.revoke, TERMINAL_APPROVER);
+    const rules = await approver.rules.list();
     const rows = rules.map(({ id, pattern, caller, expiresAt, approver }) => [
       id,
       pattern,

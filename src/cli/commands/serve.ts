@@ -1,18 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { AppContractError } from '../../sdk/errors.js';
-import { startHttp } from '../../server/http.js';
+import {
+  agentToken,
+  commandLine,
+  type Gateway,
+  launchOf,
+  repeat,
+  startAccountJobs,
+  startJobs,
+  tokensFromEnvironment,
+  withGateway,
+} from '../../gateway/index.js';
+import { logEvent, print } from '../../platform/index.js';
+import { AppContractError } from '../../sdk/index.js';
+import { startHttp } from '../../server/index.js';
 import type { Run } from '../command.js';
-import { attachConsole, webOptionsOf } from '../console.js';
-import { lookAfterAccounts } from '../duties/accounts.js';
-import { takeUpDuties } from '../duties/gateway.js';
-import { repeat } from '../duties/repeat.js';
-import { type Gateway, withGateway } from '../gateway.js';
 import { aborted, stopSignal } from '../lifetime.js';
-import { logEvent } from '../log.js';
-import { print } from '../output.js';
-import { commandLine, launchOf } from '../self.js';
-import { startTelemetry } from '../telemetry.js';
-import { agentToken, tokensFromEnvironment } from '../tokens.js';
 
 const WATCH_MS = 150; // sooner than an author can switch windows
 
@@ -29,7 +31,11 @@ function readPort(text: string): number {
 }
 
 /** The token itself is not printed, since this output often ends up in a log. */
-function printWelcome({ host, settings, publicUrl }: Gateway, listening: string, anonymous: boolean): void {
+function printWelcome(
+  { accounts, settings, publicUrl }: Gateway,
+  listening: string,
+  anonymous: boolean,
+): void {
   const url = publicUrl ?? listening;
   const header =
     anonymous || settings.config.oidc
@@ -39,7 +45,7 @@ function printWelcome({ host, settings, publicUrl }: Gateway, listening: string,
     [
       `Gatehouse is serving on ${listening}`,
       `  ${url}/mcp (all apps)`,
-      ...host.apps().map(({ id }) => `  ${url}/apps/${id}/mcp`),
+      ...accounts.local.approver.agent.apps.list().map(({ id }) => `  ${url}/apps/${id}/mcp`),
       '',
       'For Claude Code, run this in the folder where you use it:',
       `  claude mcp add --transport http gatehouse ${url}/mcp${header}`,
@@ -53,41 +59,38 @@ function printWelcome({ host, settings, publicUrl }: Gateway, listening: string,
 }
 
 export const run: Run<Options> = ({ options }) =>
-  withGateway(options, async (gateway) => {
-    const { host, settings } = gateway;
+  withGateway({ ...options, serves: true }, async (account, gateway) => {
+    const { host, settings, loader } = account;
     const { http } = settings.config;
     const port = options.port === undefined ? http.port : readPort(options.port);
 
-    const telemetry = await startTelemetry(gateway);
     await host.open();
-    if (options.watch) await gateway.watchModules();
-    await gateway.load();
+    if (options.watch) await loader.watch();
+    await account.load();
     const stop = stopSignal();
     const token = await agentToken(settings.home);
     settings.secrets.add(token);
     const allowAnonymous = options.allowAnonymous ?? false;
-    const consolePort = attachConsole(gateway);
     const server = await startHttp({
-      ...webOptionsOf(gateway),
+      ...gateway.webOptions(),
       host: options.host || settings.variables.fill(http.host, ['http', 'host']),
       port,
       allowedHosts: http.allowedHosts,
       agentToken: token,
       approverToken: tokensFromEnvironment.approver,
       allowAnonymous,
-      metrics: telemetry.metrics,
+      metrics: gateway.telemetry.metrics,
       stopping: stop,
     });
 
     if (settings.config.telemetry.logs === 'text') printWelcome(gateway, server.url, allowAnonymous);
     else logEvent({ event: 'start', url: server.url });
-    takeUpDuties(gateway, consolePort, stop);
-    lookAfterAccounts(gateway, stop);
-    if (options.watch) repeat(gateway, WATCH_MS, stop, gateway.reloadChanged);
+    startJobs(gateway, account, stop);
+    startAccountJobs(gateway, stop);
+    if (options.watch) repeat(account.log, WATCH_MS, stop, () => loader.reloadChanged());
     await aborted(stop);
     await sleep(http.lingerSeconds * 1000);
-    consolePort.close();
+    gateway.consolePort.close();
     await server.close(gateway.accounts.close());
-    await telemetry.close();
     return undefined;
   });

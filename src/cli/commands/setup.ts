@@ -1,20 +1,21 @@
-import { findHome } from '../../config/home.js';
-import { loadSettings } from '../../config/load.js';
-import { AppContractError } from '../../sdk/errors.js';
-import { CLIENT_IDS, installedClients } from '../clients/clients.js';
+import {
+  bringIn,
+  CLIENT_IDS,
+  installedClients,
+  Journal,
+  type Offer,
+  offerMends,
+  readClients,
+  switchOver,
+  undo,
+  withOffers,
+} from '../../clients/index.js';
+import { commandLine, findHome, type GatewayOptions, loadSettings } from '../../gateway/index.js';
+import { print } from '../../platform/index.js';
+import { AppContractError } from '../../sdk/index.js';
 import { EXIT_FAILED, type Run } from '../command.js';
-import type { GlobalOptions } from '../gateway.js';
-import { print } from '../output.js';
-import { commandLine } from '../self.js';
-import { bringIn } from '../setup/bring-in.js';
-import { offerMends } from '../setup/earlier-imports.js';
-import { Journal } from '../setup/journal.js';
-import { type Offer, withOffers } from '../setup/offers.js';
-import { readClients } from '../setup/sources.js';
-import { switchOver } from '../setup/switch-over.js';
-import { undo } from '../setup/undo.js';
 
-async function setUp(options: GlobalOptions, journal: Journal, offer: Offer): Promise<number | undefined> {
+async function setUp(options: GatewayOptions, journal: Journal, offer: Offer): Promise<number | undefined> {
   const installed = installedClients();
   if (installed.length === 0) {
     const message = `None of these clients was found: ${CLIENT_IDS}. Start yours once, or run "gatehouse connect <client>".`;

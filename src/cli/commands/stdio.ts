@@ -1,39 +1,33 @@
-import { appSurface, hubSurface } from '../../bridge/surface.js';
-import { within } from '../../host/within.js';
-import { startStdio } from '../../server/stdio.js';
+import { appSurface, hubSurface } from '../../bridge/index.js';
+import { startJobs, withGateway } from '../../gateway/index.js';
+import { withTimeout, writeOut } from '../../platform/index.js';
+import { startStdio } from '../../server/index.js';
 import type { Run } from '../command.js';
-import { attachConsole } from '../console.js';
-import { takeUpDuties } from '../duties/gateway.js';
-import { withGateway } from '../gateway.js';
 import { aborted, stopSignal } from '../lifetime.js';
-import { writeOut } from '../output.js';
-import { startTelemetry } from '../telemetry.js';
 
 const LAST_REPLIES_MS = 1000;
 
 const serve: Run = ({ args: [appId], options }) =>
-  withGateway(options, async (gateway) => {
-    const { account, accounts, log } = gateway;
-    const telemetry = await startTelemetry(gateway);
-    const host = gateway.host.as({ person: account });
-
-    await gateway.load(appId);
+  withGateway({ ...options, serves: true }, async (account, gateway) => {
+    await account.load(appId);
     const stop = stopSignal();
-    const consolePort = attachConsole(gateway);
+    const access = account.mcpAccess({ person: account.name });
     const server = startStdio(
-      appId ? appSurface(host, appId) : hubSurface(host),
+      appId ? appSurface(access, appId) : hubSurface(access),
       process.stdin,
       writeOut,
-      log,
+      account.log,
     );
-    takeUpDuties(gateway, consolePort, stop);
+    startJobs(gateway, account, stop);
     // A script may pipe its requests in and close at once; it still gets its replies.
-    const clientGone = server.ended.then(() => within(LAST_REPLIES_MS, server.answered())).then(server.close);
+    const clientGone = server.ended
+      .then(() => withTimeout(LAST_REPLIES_MS, server.answered()))
+      .then(server.close);
     await Promise.race([aborted(stop), clientGone]);
-    consolePort.close();
-    await accounts.close();
-    await within(LAST_REPLIES_MS, server.answered());
-    await Promise.all([server.close(), telemetry.close()]);
+    gateway.consolePort.close();
+    await gateway.accounts.close();
+    await withTimeout(LAST_REPLIES_MS, server.answered());
+    await server.close();
     return undefined;
   });
 

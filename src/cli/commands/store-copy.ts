@@ -1,8 +1,7 @@
-import { copyToPostgres } from '../../host/store/postgres/copy.js';
-import { storeProblem } from '../../host/store/problem.js';
-import { AppContractError } from '../../sdk/errors.js';
+import { print, printTable } from '../../platform/index.js';
+import { AppContractError } from '../../sdk/index.js';
+import { copyToPostgres, storeProblem } from '../../store/index.js';
 import type { Run } from '../command.js';
-import { print, printTable } from '../output.js';
 import { destinationOf, type MoveOptions, printMoved } from './store-relocate.js';
 
 export const run: Run<MoveOptions> = async ({ options }) => {

@@ -1,11 +1,8 @@
-import { loadSettings } from '../../config/load.js';
-import { storeUrlOf } from '../../config/store.js';
-import type { Moved, Relocation } from '../../host/files/relocation.js';
-import { relocate } from '../../host/store/relocate.js';
+import { type GatewayOptions, loadSettings, placementOf, storeUrlOf } from '../../gateway/index.js';
+import { distrustRestored } from '../../host/index.js';
+import { print } from '../../platform/index.js';
+import { type Moved, type Relocation, relocate } from '../../store/index.js';
 import type { Run } from '../command.js';
-import type { GlobalOptions } from '../gateway.js';
-import { print } from '../output.js';
-import { placementOf } from '../placement.js';
 
 export interface MoveOptions {
   skipMissing?: boolean;
@@ -15,7 +12,7 @@ export interface MoveOptions {
 export async function destinationOf({
   config,
   skipMissing,
-}: MoveOptions & GlobalOptions): Promise<{ relocation: Relocation; url?: string }> {
+}: MoveOptions & GatewayOptions): Promise<{ relocation: Relocation; url?: string }> {
   const settings = await loadSettings(config);
   const relocation: Relocation = { home: settings.home, placement: await placementOf(settings), skipMissing };
   return { relocation, url: storeUrlOf(settings) };
@@ -29,6 +26,6 @@ export function printMoved({ keys, missing }: Moved, { home, placement }: Reloca
 
 export const run: Run<MoveOptions> = async ({ options }) => {
   const { relocation, url } = await destinationOf(options);
-  printMoved(await relocate(relocation, url), relocation);
+  printMoved(await relocate(relocation, url, distrustRestored), relocation);
   return undefined;
 };

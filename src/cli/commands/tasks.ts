@@ -1,7 +1,7 @@
-import type { AppTask } from '../../sdk/tasks.js';
+import { withGateway } from '../../gateway/index.js';
+import { print, printJson, printTable } from '../../platform/index.js';
+import type { AppTask } from '../../sdk/index.js';
 import type { Run } from '../command.js';
-import { withGateway } from '../gateway.js';
-import { print, printJson, printTable } from '../output.js';
 
 function detailOf({ error, progress }: AppTask): string {
   return (
@@ -11,9 +11,9 @@ function detailOf({ error, progress }: AppTask): string {
 }
 
 export const run: Run<{ json?: boolean }> = ({ args: [appId], options }) =>
-  withGateway(options, async ({ host, load }) => {
+  withGateway(options, async ({ approver, load }) => {
     if (appId) await load(appId);
-    const tasks = await host.listTasks(appId);
+    const tasks = await approver.agent.listTasks(appId);
     const rows = tasks.map((task) => [
       task.id,
       `${task.appId}/${task.title}`,

@@ -1,7 +1,6 @@
-import { findHome } from '../../config/home.js';
+import { agentToken, findHome } from '../../gateway/index.js';
+import { print } from '../../platform/index.js';
 import type { Run } from '../command.js';
-import { print } from '../output.js';
-import { agentToken } from '../tokens.js';
 
 export const run: Run = async () => {
   print(await agentToken(findHome()));

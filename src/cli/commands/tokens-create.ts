@@ -1,9 +1,8 @@
-import type { Role } from '../../host/session.js';
-import { AppContractError } from '../../sdk/errors.js';
+import { withGateway } from '../../gateway/index.js';
+import { isTerminal, print } from '../../platform/index.js';
+import { AppContractError, type Role } from '../../sdk/index.js';
 import { TERMINAL_APPROVER } from '../approver.js';
 import type { Run } from '../command.js';
-import { withGateway } from '../gateway.js';
-import { isTerminal, print } from '../output.js';
 
 interface Options {
   role?: Role;
@@ -27,7 +26,7 @@ export const run: Run<Options> = ({
       'APPROVAL_REQUIRED',
       'A token that can approve is printed only at a terminal (a TTY). Nothing was made.',
     );
-  return withGateway({ config }, async ({ host }) => {
+  return withGateway({ config }, async (_account, { team }) => {
     const order = {
       name,
       account,
@@ -36,7 +35,7 @@ export const run: Run<Options> = ({
       apps: apps?.split(',').map((id) => id.trim()),
       days: days === undefined ? undefined : Number(days),
     };
-    print(await host.team.tokens.create(order, TERMINAL_APPROVER));
+    print(await team.tokens.create(order, TERMINAL_APPROVER));
     return undefined;
   });
 };

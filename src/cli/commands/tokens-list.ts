@@ -1,10 +1,10 @@
+import { withGateway } from '../../gateway/index.js';
+import { printJson, printTable } from '../../platform/index.js';
 import type { Run } from '../command.js';
-import { withGateway } from '../gateway.js';
-import { printJson, printTable } from '../output.js';
 
 export const run: Run<{ json?: boolean }> = ({ options }) =>
-  withGateway(options, async ({ host }) => {
-    const tokens = (await host.team.tokens.list()).filter(
+  withGateway(options, async (_account, { team }) => {
+    const tokens = (await team.tokens.list()).filter(
       ({ account }) => account === (options.account ?? account),
     );
     if (options.json) printJson({ tokens });

@@ -1,11 +1,11 @@
-import { AppContractError } from '../../sdk/errors.js';
+import { withGateway } from '../../gateway/index.js';
+import { print } from '../../platform/index.js';
+import { AppContractError } from '../../sdk/index.js';
 import { TERMINAL_APPROVER } from '../approver.js';
 import type { Run } from '../command.js';
-import { withGateway } from '../gateway.js';
-import { print } from '../output.js';
 
 export const run: Run<{ person?: string }> = ({ args: [name], options }) =>
-  withGateway(options, async ({ host: { team } }) => {
+  withGateway(options, async (_account, { team }) => {
     const { person } = options;
     if (name !== undefined && person === undefined) {
       await team.tokens.revoke(name, TERMINAL_APPROVER);

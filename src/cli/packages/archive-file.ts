@@ -1,9 +1,6 @@
 import { readFile, stat } from 'node:fs/promises';
-import { MAX_ARCHIVE_BYTES } from '../../market/read-package.js';
-import { codeOf } from '../../sdk/errors.js';
-import { IMAGE_PERMISSION } from '../../sdk/images.js';
-import { type AppPackage, invalidPackage } from '../../sdk/package.js';
-import { visibleLine } from '../../sdk/visible.js';
+import { type AppPackage, codeOf, IMAGE_PERMISSION, invalidPackage, visibleLine } from '../../sdk/index.js';
+import { MAX_ARCHIVE_BYTES } from '../../services/market/index.js';
 
 export async function readArchiveFile(file: string): Promise<Buffer> {
   const stats = await stat(file).catch((error) =>

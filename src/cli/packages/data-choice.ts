@@ -1,9 +1,6 @@
-import type { DataChoice } from '../../host/packages/installs.js';
-import { AppContractError } from '../../sdk/errors.js';
-import { visibleLine } from '../../sdk/visible.js';
-import { isTerminal, print } from '../output.js';
-import { Prompt } from '../prompt.js';
-import type { ChooseData } from './shop.js';
+import { isTerminal, Prompt, print } from '../../platform/index.js';
+import { AppContractError, visibleLine } from '../../sdk/index.js';
+import type { ChooseData, DataChoice } from '../../services/packages/index.js';
 
 const isChoice = (text: string | undefined): text is DataChoice => text === 'keep' || text === 'delete';
 

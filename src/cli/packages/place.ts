@@ -1,5 +1,5 @@
-import { DEFAULT_DAYS, type Place } from '../../market/publisher.js';
-import { AppContractError } from '../../sdk/errors.js';
+import { AppContractError } from '../../sdk/index.js';
+import { DEFAULT_DAYS, type Place } from '../../services/market/index.js';
 
 export interface PlaceOptions {
   keys?: string;

@@ -1,8 +1,7 @@
 import { mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { AppContractError, codeOf } from '../../sdk/errors.js';
-import { VERSION } from '../../sdk/version.js';
-import { packageFile } from '../self.js';
+import { packageFile } from '../../gateway/index.js';
+import { AppContractError, codeOf, VERSION } from '../../sdk/index.js';
 
 async function assertEmpty(folder: string): Promise<void> {
   const taken = await readdir(folder).then(

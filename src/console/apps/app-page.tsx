@@ -1,14 +1,7 @@
 import type { VNode } from 'preact';
-import type { AppDetail } from '../../server/api/apps.js';
-import { Badge } from '../parts/badge.js';
-import { Facts } from '../parts/facts.js';
-import { Loaded } from '../parts/loaded.js';
-import { Problem } from '../parts/notice.js';
-import { Page, Section } from '../parts/page.js';
-import { Text } from '../parts/text.js';
-import { useAction } from '../state/action.js';
-import { path, withQuery } from '../state/api.js';
-import { READ_ONCE, useResource } from '../state/resource.js';
+import type { AppDetail } from '../../server/index.js';
+import { Badge, Facts, Loaded, Page, Problem, Section, Text } from '../parts/index.js';
+import { path, READ_ONCE, useAction, useResource, withQuery } from '../state/index.js';
 import { Capabilities } from './capabilities.js';
 import { Configuration } from './configuration.js';
 import { OpenButton } from './open-button.js';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { FramePage } from '../frame/frame-page.js';
+import { FramePage } from '../frame/index.js';
 import { AppPage } from './app-page.js';
 
 export function AppRoute({ id, section }: { id: string; section: string }): VNode {

@@ -1,14 +1,8 @@
 import type { VNode } from 'preact';
-import type { AppSummary } from '../../host/apps/summaries.js';
-import type { AppList } from '../../server/api/apps.js';
-import { Avatar } from '../parts/avatar.js';
-import { Badge } from '../parts/badge.js';
-import { Empty } from '../parts/empty.js';
-import { Loaded } from '../parts/loaded.js';
-import { Page, Section } from '../parts/page.js';
-import { Text } from '../parts/text.js';
-import { path } from '../state/api.js';
-import { useResource } from '../state/resource.js';
+import type { AppSummary } from '../../host/index.js';
+import type { AppList } from '../../server/index.js';
+import { Avatar, Badge, Empty, Loaded, Page, Section, Text } from '../parts/index.js';
+import { path, useResource } from '../state/index.js';
 import { Snippets } from './snippets.js';
 import { STATES } from './state.js';
 import { StoredRules } from './stored-rules.js';

@@ -1,11 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { OfferedCapability } from '../../host/apps/summaries.js';
-import type { Permission } from '../../host/policy.js';
-import { Badge, type Label } from '../parts/badge.js';
-import { Facts } from '../parts/facts.js';
-import { SearchBox } from '../parts/search-box.js';
-import { Text } from '../parts/text.js';
+import type { OfferedCapability, Permission } from '../../host/index.js';
+import { Badge, Facts, type Label, SearchBox, Text } from '../parts/index.js';
 import { TryForm } from './try-form.js';
 
 const SEARCH_FROM = 10;

@@ -1,16 +1,10 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { AppConfigState } from '../../host/configuration/configurations.js';
-import type { AppConfiguration } from '../../sdk/contract.js';
-import { codeOf } from '../../sdk/errors.js';
-import { type Drafts, draftOf, valuesOf } from '../forms/drafts.js';
-import { FieldInput } from '../forms/field-input.js';
-import { type Field, fieldsOf } from '../forms/fields.js';
-import { Loaded } from '../parts/loaded.js';
-import { Problem } from '../parts/notice.js';
-import { useAction } from '../state/action.js';
-import { get, path, send } from '../state/api.js';
-import { READ_ONCE, useResource } from '../state/resource.js';
+import { type AppConfiguration, codeOf } from '../../sdk/index.js';
+import type { AppConfigState } from '../../services/configuration/index.js';
+import { type Drafts, draftOf, type Field, FieldInput, fieldsOf, valuesOf } from '../forms/index.js';
+import { Loaded, Problem } from '../parts/index.js';
+import { get, path, READ_ONCE, send, useAction, useResource } from '../state/index.js';
 import { CredentialInput } from './credential-input.js';
 
 interface Props {

@@ -1,8 +1,7 @@
 import type { VNode } from 'preact';
 import { useId } from 'preact/hooks';
-import type { AppCredentialSlot } from '../../sdk/contract.js';
-import { Badge, type Label } from '../parts/badge.js';
-import { Text } from '../parts/text.js';
+import type { AppCredentialSlot } from '../../sdk/index.js';
+import { Badge, type Label, Text } from '../parts/index.js';
 
 interface Props {
   slot: AppCredentialSlot;

@@ -1,8 +1,7 @@
 import type { VNode } from 'preact';
-import type { AppSummary } from '../../host/apps/summaries.js';
-import { Icon } from '../parts/icon.js';
-import type { Action } from '../state/action.js';
-import { path, send } from '../state/api.js';
+import type { AppSummary } from '../../host/index.js';
+import { Icon } from '../parts/index.js';
+import { type Action, path, send } from '../state/index.js';
 
 /** The tab is opened within the click, as pop-up blockers demand, and gets its address afterwards. */
 async function openPage(appId: string): Promise<void> {

@@ -1,8 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Snippet } from '../../server/api/apps.js';
-import { CopyButton } from '../parts/copy-button.js';
-import { Text } from '../parts/text.js';
+import type { Snippet } from '../../server/index.js';
+import { CopyButton, Text } from '../parts/index.js';
 
 export function Snippets({ all }: { all: Snippet[] }): VNode {
   const [chosen, setChosen] = useState(0);

@@ -1,5 +1,5 @@
-import type { AppState } from '../../host/app.js';
-import type { Label } from '../parts/badge.js';
+import type { AppState } from '../../host/index.js';
+import type { Label } from '../parts/index.js';
 
 export const STATES: Record<AppState['state'], Label> = {
   ready: { text: 'Ready', tone: 'good' },

@@ -1,13 +1,7 @@
 import type { VNode } from 'preact';
-import type { StoredRule } from '../../host/rules/stored-rules.js';
-import { Loaded } from '../parts/loaded.js';
-import { Problem } from '../parts/notice.js';
-import { Section } from '../parts/page.js';
-import { Text } from '../parts/text.js';
-import { Ago, TimeLeft } from '../parts/time.js';
-import { useAction } from '../state/action.js';
-import { path, send } from '../state/api.js';
-import { useResource } from '../state/resource.js';
+import type { StoredRule } from '../../host/index.js';
+import { Ago, Loaded, Problem, Section, Text, TimeLeft } from '../parts/index.js';
+import { path, send, useAction, useResource } from '../state/index.js';
 
 /** Those of one app, or all: a rule outlives an app that has left the config. */
 export function StoredRules({ appId, onRevoked }: { appId?: string; onRevoked?(): void }): VNode {

@@ -1,15 +1,19 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import type { AppCapability } from '../../sdk/contract.js';
-import { assertPayload, type JsonObject } from '../../sdk/json.js';
-import type { AppReply } from '../../sdk/reply.js';
-import { type Drafts, draftOf, editableJson, parseTyped, valuesOf } from '../forms/drafts.js';
-import { FieldInput } from '../forms/field-input.js';
-import { type Field, fieldsOf } from '../forms/fields.js';
-import { Notice, Problem } from '../parts/notice.js';
-import { useAction } from '../state/action.js';
-import { path, send } from '../state/api.js';
-import { Reply } from '../tasks/reply.js';
+import { type AppCapability, type AppReply, assertPayload, type JsonObject } from '../../sdk/index.js';
+import {
+  type Drafts,
+  draftOf,
+  editableJson,
+  type Field,
+  FieldInput,
+  fieldsOf,
+  parseTyped,
+  valuesOf,
+} from '../forms/index.js';
+import { Notice, Problem } from '../parts/index.js';
+import { path, send, useAction } from '../state/index.js';
+import { Reply } from '../tasks/index.js';
 
 const WHOLE: Field = {
   key: '',

@@ -1,13 +1,16 @@
 import type { VNode } from 'preact';
-import type { AuditChart, AuditPage as AuditRows } from '../../host/audit/trail.js';
-import { Empty } from '../parts/empty.js';
-import { AppFilter, ChoiceFilter, TextFilter } from '../parts/filters.js';
-import { Loaded } from '../parts/loaded.js';
-import { Page } from '../parts/page.js';
-import { Pager, usePaging } from '../parts/pager.js';
-import { get, type Query, withQuery } from '../state/api.js';
-import { useResource } from '../state/resource.js';
-import type { Route } from '../state/route.js';
+import type { AuditChart, AuditPage as AuditRows } from '../../services/history/index.js';
+import {
+  AppFilter,
+  ChoiceFilter,
+  Empty,
+  Loaded,
+  Page,
+  Pager,
+  TextFilter,
+  usePaging,
+} from '../parts/index.js';
+import { get, type Query, type Route, useResource, withQuery } from '../state/index.js';
 import { AuditRow } from './audit-row.js';
 import { Chart } from './chart.js';
 import { EVENTS } from './events.js';

@@ -1,13 +1,19 @@
 import type { VNode } from 'preact';
-import type { AuditRecord } from '../../host/audit/trail.js';
-import { Badge, type Tone } from '../parts/badge.js';
-import { CallName } from '../parts/call-name.js';
-import { Facts } from '../parts/facts.js';
-import { duration } from '../parts/quantities.js';
-import { kindOf, requesterOf, whoAsked } from '../parts/requester.js';
-import { Text } from '../parts/text.js';
-import { exactTime, shortTime } from '../parts/time.js';
-import { path } from '../state/api.js';
+import type { AuditRecord } from '../../services/history/index.js';
+import {
+  Badge,
+  CallName,
+  duration,
+  exactTime,
+  Facts,
+  kindOf,
+  requesterOf,
+  shortTime,
+  Text,
+  type Tone,
+  whoAsked,
+} from '../parts/index.js';
+import { path } from '../state/index.js';
 import { EVENTS } from './events.js';
 
 function toneOf(outcome: string): Tone {

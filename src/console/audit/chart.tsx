@@ -1,7 +1,6 @@
 import type { VNode } from 'preact';
-import type { AuditChart } from '../../host/audit/trail.js';
-import { counted, numeral, timeSpan } from '../parts/quantities.js';
-import { shortTime } from '../parts/time.js';
+import type { AuditChart } from '../../services/history/index.js';
+import { counted, numeral, shortTime, timeSpan } from '../parts/index.js';
 
 function Figures({ buckets }: Pick<AuditChart, 'buckets'>): VNode {
   return (

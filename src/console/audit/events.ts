@@ -1,4 +1,4 @@
-import type { AuditRecord } from '../../host/audit/trail.js';
+import type { AuditRecord } from '../../services/history/index.js';
 
 export const EVENTS: Record<AuditRecord['event'], string> = {
   call: 'Call',

@@ -1,6 +1,12 @@
-import { messageOf } from '../../sdk/errors.js';
-import { assertPayload, type JsonObject, type JsonValue, parseJson, stringifyJson } from '../../sdk/json.js';
-import { visible } from '../../sdk/visible.js';
+import {
+  assertPayload,
+  type JsonObject,
+  type JsonValue,
+  messageOf,
+  parseJson,
+  stringifyJson,
+  visible,
+} from '../../sdk/index.js';
 import type { Field } from './fields.js';
 
 /** What the person typed, for the fields that they touched. */

@@ -1,8 +1,7 @@
 import type { TargetedEvent, VNode } from 'preact';
 import { useId } from 'preact/hooks';
-import { stringifyJson } from '../../sdk/json.js';
-import { visibleLine } from '../../sdk/visible.js';
-import { Text } from '../parts/text.js';
+import { stringifyJson, visibleLine } from '../../sdk/index.js';
+import { Text } from '../parts/index.js';
 import type { FieldKind, FieldProps } from './fields.js';
 import { SwitchInput } from './switch-input.js';
 

@@ -1,6 +1,13 @@
-import type { AppConfiguration } from '../../sdk/contract.js';
-import { ExactNumber, isJsonObject, type JsonObject, type JsonValue, stringifyJson } from '../../sdk/json.js';
-import { visible, visibleLine } from '../../sdk/visible.js';
+import {
+  type AppConfiguration,
+  ExactNumber,
+  isJsonObject,
+  type JsonObject,
+  type JsonValue,
+  stringifyJson,
+  visible,
+  visibleLine,
+} from '../../sdk/index.js';
 
 export type FieldKind = 'line' | 'text' | 'number' | 'choice' | 'switch' | 'lines' | 'json';
 

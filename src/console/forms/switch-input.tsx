@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useId } from 'preact/hooks';
-import { Text } from '../parts/text.js';
+import { Text } from '../parts/index.js';
 import type { FieldProps } from './fields.js';
 
 /** A key such as `tool:call` says little, so without a title the description leads. */

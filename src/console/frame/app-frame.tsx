@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { OpenedFrame } from '../../server/api/frames.js';
-import { Notice } from '../parts/notice.js';
+import type { OpenedFrame } from '../../server/index.js';
+import { Notice } from '../parts/index.js';
 import { brokerFor } from './broker.js';
 
 /** Give it `src` as its key: a frame that is opened anew must be a new window, which gets no old answers. */

@@ -1,6 +1,12 @@
-import type { AppSdkFailure, PageOutcome, PageRequest, PageResponse } from '../../sdk/app-client.js';
-import { AppContractError, messageOf } from '../../sdk/errors.js';
-import { path, send } from '../state/api.js';
+import {
+  AppContractError,
+  type AppSdkFailure,
+  messageOf,
+  type PageOutcome,
+  type PageRequest,
+  type PageResponse,
+} from '../../sdk/index.js';
+import { path, send } from '../state/index.js';
 
 // A browser allows six connections to an origin, and the console needs some of them to stay usable.
 const MAX_SENDING = 3;

@@ -1,14 +1,7 @@
 import type { VNode } from 'preact';
-import type { OpenedFrame } from '../../server/api/frames.js';
-import { Avatar } from '../parts/avatar.js';
-import { Icon } from '../parts/icon.js';
-import { Loaded } from '../parts/loaded.js';
-import { counted } from '../parts/quantities.js';
-import { Text } from '../parts/text.js';
-import { path, send } from '../state/api.js';
-import { useCell } from '../state/cell.js';
-import { live } from '../state/live.js';
-import { READ_ONCE, useResource } from '../state/resource.js';
+import type { OpenedFrame } from '../../server/index.js';
+import { Avatar, counted, Icon, Loaded, Text } from '../parts/index.js';
+import { live, path, READ_ONCE, send, useCell, useResource } from '../state/index.js';
 import { AppFrame } from './app-frame.js';
 import { NetworkGate } from './network-gate.js';
 

@@ -1,8 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { useArmed } from '../inbox/armed.js';
-import { Loading } from '../parts/loaded.js';
-import { Notice } from '../parts/notice.js';
+import { useArmed } from '../inbox/index.js';
+import { Loading, Notice } from '../parts/index.js';
 import { blocksWebRtc } from './blocks-webrtc.js';
 
 function Warning({ onAccept }: { onAccept(): void }): VNode {

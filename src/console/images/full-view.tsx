@@ -1,15 +1,8 @@
 import type { VNode } from 'preact';
-import type { StoredImage } from '../../sdk/images.js';
-import { Dialog } from '../parts/dialog.js';
-import { Facts } from '../parts/facts.js';
-import { Icon } from '../parts/icon.js';
-import { Problem } from '../parts/notice.js';
-import { useImage } from '../parts/picture.js';
-import { byteSize } from '../parts/quantities.js';
-import { exactTime } from '../parts/time.js';
-import { path } from '../state/api.js';
-import { useShortcuts } from '../state/shortcuts.js';
-import { LongText } from '../values/long-text.js';
+import type { StoredImage } from '../../sdk/index.js';
+import { byteSize, Dialog, exactTime, Facts, Icon, Problem, useImage } from '../parts/index.js';
+import { path, useShortcuts } from '../state/index.js';
+import { LongText } from '../values/index.js';
 
 interface Props {
   image: StoredImage;

@@ -1,17 +1,8 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { ImagePage, StoredImage } from '../../sdk/images.js';
-import { Empty } from '../parts/empty.js';
-import { AppFilter } from '../parts/filters.js';
-import { Loaded } from '../parts/loaded.js';
-import { Page } from '../parts/page.js';
-import { Pager, usePaging } from '../parts/pager.js';
-import { Picture } from '../parts/picture.js';
-import { Text } from '../parts/text.js';
-import { Ago } from '../parts/time.js';
-import { path, withQuery } from '../state/api.js';
-import { useResource } from '../state/resource.js';
-import type { Route } from '../state/route.js';
+import type { ImagePage, StoredImage } from '../../sdk/index.js';
+import { Ago, AppFilter, Empty, Loaded, Page, Pager, Picture, Text, usePaging } from '../parts/index.js';
+import { path, type Route, useResource, withQuery } from '../state/index.js';
 import { FullView } from './full-view.js';
 
 const CAPTION = 200;
@@ -49,7 +40,7 @@ export function ImagesPage({ query: { app } }: Route): VNode {
               Ask an agent for one, and it is kept here.
             </Empty>
           ) : (
-            <ul class="gallery">
+            <ul class="imageStore">
               {images.map((image) => (
                 <Tile key={image.id} image={image} onOpen={() => setOpen(image)} />
               ))}

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
-import { Icon } from '../parts/icon.js';
-import { useShortcuts } from '../state/shortcuts.js';
-import type { Folds } from '../values/folds.js';
+import { Icon } from '../parts/index.js';
+import { useShortcuts } from '../state/index.js';
+import type { Folds } from '../values/index.js';
 import { useArmed } from './armed.js';
 
 interface Props {

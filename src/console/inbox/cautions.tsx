@@ -1,10 +1,8 @@
 import type { VNode } from 'preact';
-import type { ApprovalSummary } from '../../host/approvals/requests.js';
-import { Notice } from '../parts/notice.js';
-import { Text } from '../parts/text.js';
-import { Ago } from '../parts/time.js';
-import { path } from '../state/api.js';
-import { Value } from '../values/value.js';
+import type { ApprovalSummary } from '../../host/index.js';
+import { Ago, Notice, Text } from '../parts/index.js';
+import { path } from '../state/index.js';
+import { Value } from '../values/index.js';
 import { OvertakesNotice, WaitsAgainNotice } from './order.js';
 import { isForGood } from './reasons.js';
 import type { FetchedRequest } from './requests.js';

@@ -1,11 +1,9 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { ApprovalRequest } from '../../host/approvals/requests.js';
-import type { Remember } from '../../host/rules/remember.js';
-import { Problem } from '../parts/notice.js';
-import { useAction } from '../state/action.js';
-import { useShortcuts } from '../state/shortcuts.js';
-import type { Folds } from '../values/folds.js';
+import type { ApprovalRequest, Remember } from '../../host/index.js';
+import { Problem } from '../parts/index.js';
+import { useAction, useShortcuts } from '../state/index.js';
+import type { Folds } from '../values/index.js';
 import { ApproveButton } from './approve-button.js';
 import { useArmed } from './armed.js';
 import { DenyForm } from './deny-form.js';

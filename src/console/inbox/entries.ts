@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
-import type { ApprovalSummary } from '../../host/approvals/requests.js';
+import type { ApprovalSummary } from '../../host/index.js';
 
 export interface Entry extends ApprovalSummary {
   waits: boolean;

@@ -1,13 +1,7 @@
 import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
-import { Empty } from '../parts/empty.js';
-import { Loading } from '../parts/loaded.js';
-import { Page } from '../parts/page.js';
-import { path } from '../state/api.js';
-import { useCell } from '../state/cell.js';
-import { live } from '../state/live.js';
-import { go, type Route } from '../state/route.js';
-import { useShortcuts } from '../state/shortcuts.js';
+import { Empty, Loading, Page } from '../parts/index.js';
+import { go, live, path, type Route, useCell, useShortcuts } from '../state/index.js';
 import { Batch } from './batch.js';
 import { type Entry, useEntries } from './entries.js';
 import { RequestList } from './request-list.js';

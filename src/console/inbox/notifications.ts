@@ -1,11 +1,7 @@
-import type { ApprovalSummary } from '../../host/approvals/requests.js';
-import { visibleLine } from '../../sdk/visible.js';
-import { counted } from '../parts/quantities.js';
-import { callerOf } from '../parts/requester.js';
-import { path } from '../state/api.js';
-import { Cell } from '../state/cell.js';
-import { live } from '../state/live.js';
-import { go } from '../state/route.js';
+import type { ApprovalSummary } from '../../host/index.js';
+import { visibleLine } from '../../sdk/index.js';
+import { callerOf, counted } from '../parts/index.js';
+import { Cell, go, live, path } from '../state/index.js';
 
 export const permission = new Cell<NotificationPermission>(
   'Notification' in window ? Notification.permission : 'denied',

@@ -1,13 +1,7 @@
 import type { VNode } from 'preact';
-import type { ApprovalSummary } from '../../host/approvals/requests.js';
-import type { TaskName } from '../../host/tasks/order.js';
-import type { WaitsAgain } from '../../host/tasks/transitions.js';
-import { Notice } from '../parts/notice.js';
-import { counted } from '../parts/quantities.js';
-import { Text } from '../parts/text.js';
-import { path } from '../state/api.js';
-import { useCell } from '../state/cell.js';
-import { live } from '../state/live.js';
+import type { ApprovalSummary, TaskName, WaitsAgain } from '../../host/index.js';
+import { counted, Notice, Text } from '../parts/index.js';
+import { live, path, useCell } from '../state/index.js';
 import type { FetchedRequest } from './requests.js';
 
 const NAMED = 3; // more would push the payload out of view

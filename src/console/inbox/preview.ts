@@ -1,5 +1,5 @@
-import { isContainer, type JsonObject } from '../../sdk/json.js';
-import { counted } from '../parts/quantities.js';
+import { isContainer, type JsonObject } from '../../sdk/index.js';
+import { counted } from '../parts/index.js';
 
 const LONGEST = 120;
 

@@ -1,5 +1,4 @@
-import type { ApprovalSummary } from '../../host/approvals/requests.js';
-import type { ASK_AHEAD_ID } from '../../host/rules/asking-ahead.js';
+import type { ApprovalSummary, ASK_AHEAD_ID } from '../../host/index.js';
 
 const ASKS_AHEAD: typeof ASK_AHEAD_ID = 'rules.allow';
 

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import { numeral } from '../parts/quantities.js';
-import { useReveal } from '../values/reveal.js';
+import { numeral } from '../parts/index.js';
+import { useReveal } from '../values/index.js';
 import type { Entry } from './entries.js';
 import { RequestRow } from './request-row.js';
 import type { Selection } from './selection.js';

@@ -1,17 +1,18 @@
 import type { VNode } from 'preact';
-import type { TaskDetail } from '../../host/tasks/oversight.js';
-import { Avatar } from '../parts/avatar.js';
-import { Badge } from '../parts/badge.js';
-import { CallName } from '../parts/call-name.js';
-import { Facts } from '../parts/facts.js';
-import { Section } from '../parts/page.js';
-import { kindOf, requesterOf } from '../parts/requester.js';
-import { Ago, TimeLeft } from '../parts/time.js';
-import { Outcome } from '../tasks/outcome.js';
-import { labelOf } from '../tasks/status.js';
-import { type Folds, PayloadFolds } from '../values/folds.js';
-import { LongText } from '../values/long-text.js';
-import { Value } from '../values/value.js';
+import type { TaskView } from '../../server/index.js';
+import {
+  Ago,
+  Avatar,
+  Badge,
+  CallName,
+  Facts,
+  kindOf,
+  requesterOf,
+  Section,
+  TimeLeft,
+} from '../parts/index.js';
+import { labelOf, Outcome } from '../tasks/index.js';
+import { type Folds, LongText, PayloadFolds, Value } from '../values/index.js';
 import { Cautions } from './cautions.js';
 import type { Entry } from './entries.js';
 import { whyItAsks } from './reasons.js';
@@ -21,7 +22,7 @@ interface Props {
   entry?: Entry;
   request?: FetchedRequest | null;
   /** Given once the request no longer waits. */
-  task?: TaskDetail;
+  task?: TaskView;
   folds: Folds;
   /** The ids of the requests that would be approved together with this one. */
   batch?: string[];

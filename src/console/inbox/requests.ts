@@ -1,8 +1,5 @@
-import type { ApprovalDecision, ApprovalRequest, ApprovalSummary } from '../../host/approvals/requests.js';
-import type { TaskName } from '../../host/tasks/order.js';
-import { get, path, send } from '../state/api.js';
-import { live } from '../state/live.js';
-import { READ_ONCE, type Resource, useResource } from '../state/resource.js';
+import type { ApprovalDecision, ApprovalRequest, ApprovalSummary, TaskName } from '../../host/index.js';
+import { get, live, path, READ_ONCE, type Resource, send, useResource } from '../state/index.js';
 
 export interface FetchedRequest extends ApprovalRequest {
   /** Those of `overtakes` that the stream does not list, since this person's token is kept to other apps. */

@@ -1,14 +1,9 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { Badge } from '../parts/badge.js';
-import { Icon } from '../parts/icon.js';
-import { Loading } from '../parts/loaded.js';
-import { Problem } from '../parts/notice.js';
-import { Scroller } from '../parts/scroller.js';
-import { path } from '../state/api.js';
-import { labelOf } from '../tasks/status.js';
-import { useTask } from '../tasks/use-task.js';
-import { useFolds } from '../values/folds.js';
+import { Badge, Icon, Loading, Problem, Scroller } from '../parts/index.js';
+import { path } from '../state/index.js';
+import { labelOf, useTask } from '../tasks/index.js';
+import { useFolds } from '../values/index.js';
 import { DecisionBar } from './decision-bar.js';
 import type { Entry } from './entries.js';
 import { mayApprove } from './reasons.js';

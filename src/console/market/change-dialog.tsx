@@ -1,13 +1,10 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { DataChoice } from '../../host/packages/installs.js';
-import type { DataQuestion, MarketChange, MarketEntry } from '../../server/api/market.js';
-import { useArmed } from '../inbox/armed.js';
-import { Dialog } from '../parts/dialog.js';
-import { Facts } from '../parts/facts.js';
-import { Problem } from '../parts/notice.js';
-import { useAction } from '../state/action.js';
-import { path, send } from '../state/api.js';
+import type { MarketChange } from '../../server/index.js';
+import type { DataChoice, DataQuestion, MarketEntry } from '../../services/packages/index.js';
+import { useArmed } from '../inbox/index.js';
+import { Dialog, Facts, Problem } from '../parts/index.js';
+import { path, send, useAction } from '../state/index.js';
 import { ForeignData } from './foreign-data.js';
 import { Permissions } from './permissions.js';
 

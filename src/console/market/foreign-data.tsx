@@ -1,8 +1,6 @@
 import type { VNode } from 'preact';
-import type { DataChoice } from '../../host/packages/installs.js';
-import type { DataQuestion } from '../../server/api/market.js';
-import { Notice } from '../parts/notice.js';
-import { Text } from '../parts/text.js';
+import type { DataChoice, DataQuestion } from '../../services/packages/index.js';
+import { Notice, Text } from '../parts/index.js';
 
 const CHOICES: [DataChoice, string][] = [
   ['keep', 'Give the data to this package'],

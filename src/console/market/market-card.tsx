@@ -1,10 +1,8 @@
 import type { VNode } from 'preact';
-import type { MarketChange, MarketEntry } from '../../server/api/market.js';
-import { Avatar } from '../parts/avatar.js';
-import { Badge } from '../parts/badge.js';
-import { counted } from '../parts/quantities.js';
-import { Text } from '../parts/text.js';
-import { path } from '../state/api.js';
+import type { MarketChange } from '../../server/index.js';
+import type { MarketEntry } from '../../services/packages/index.js';
+import { Avatar, Badge, counted, Text } from '../parts/index.js';
+import { path } from '../state/index.js';
 
 interface Props {
   app: MarketEntry;

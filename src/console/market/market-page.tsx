@@ -1,14 +1,9 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { codeOf } from '../../sdk/errors.js';
-import type { MarketEntry, MarketView } from '../../server/api/market.js';
-import { Empty } from '../parts/empty.js';
-import { Icon } from '../parts/icon.js';
-import { Loaded } from '../parts/loaded.js';
-import { Problem } from '../parts/notice.js';
-import { Page, Section } from '../parts/page.js';
-import { Text } from '../parts/text.js';
-import { READ_ONCE, useResource } from '../state/resource.js';
+import { codeOf } from '../../sdk/index.js';
+import type { MarketEntry, MarketView } from '../../services/packages/index.js';
+import { Empty, Icon, Loaded, Page, Problem, Section, Text } from '../parts/index.js';
+import { READ_ONCE, useResource } from '../state/index.js';
 import { ChangeDialog, type Proposal } from './change-dialog.js';
 import { MarketCard } from './market-card.js';
 

@@ -1,7 +1,6 @@
 import type { VNode } from 'preact';
-import { IMAGE_PERMISSION } from '../../sdk/images.js';
-import { Badge } from '../parts/badge.js';
-import { Text } from '../parts/text.js';
+import { IMAGE_PERMISSION } from '../../sdk/index.js';
+import { Badge, Text } from '../parts/index.js';
 
 interface Props {
   wanted: string[];

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { pause } from '../state/clock.js';
+import { pause } from '../state/index.js';
 import { Icon } from './icon.js';
 
 const FEEDBACK_MS = 2000;

@@ -1,10 +1,7 @@
 import type { VNode } from 'preact';
-import { visibleLine } from '../../sdk/visible.js';
-import type { AppList } from '../../server/api/apps.js';
-import { withQuery } from '../state/api.js';
-import { useCell } from '../state/cell.js';
-import { READ_ONCE, useResource } from '../state/resource.js';
-import { go, route } from '../state/route.js';
+import { visibleLine } from '../../sdk/index.js';
+import type { AppList } from '../../server/index.js';
+import { go, READ_ONCE, route, useCell, useResource, withQuery } from '../state/index.js';
 import { SearchBox } from './search-box.js';
 
 interface Props {

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import type { Resource } from '../state/resource.js';
+import type { Resource } from '../state/index.js';
 import { Problem } from './notice.js';
 
 export function Loading(): VNode {

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { messageOf } from '../../sdk/errors.js';
+import { messageOf } from '../../sdk/index.js';
 import { Icon } from './icon.js';
 import { Text } from './text.js';
 

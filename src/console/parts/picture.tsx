@@ -1,7 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { request } from '../state/api.js';
-import { useInView } from '../state/in-view.js';
+import { request, useInView } from '../state/index.js';
 import { Icon } from './icon.js';
 
 interface FetchedImage {

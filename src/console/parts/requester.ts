@@ -1,5 +1,4 @@
-import type { LOCAL } from '../../host/accounts/account.js';
-import type { CallerKind } from '../../host/caller.js';
+import type { CallerKind, LOCAL } from '../../sdk/index.js';
 
 interface Call {
   /** Null in what Gatehouse 0.1 stored. */

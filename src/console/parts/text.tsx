@@ -1,5 +1,5 @@
 import type { ComponentChild, VNode } from 'preact';
-import { visible, visibleLine } from '../../sdk/visible.js';
+import { visible, visibleLine } from '../../sdk/index.js';
 
 interface Props {
   children: string;

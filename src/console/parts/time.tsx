@@ -1,6 +1,5 @@
 import type { VNode } from 'preact';
-import { useCell } from '../state/cell.js';
-import { now } from '../state/clock.js';
+import { now, useCell } from '../state/index.js';
 import { timeSpan } from './quantities.js';
 
 const MINUTE_MS = 60_000;

@@ -1,8 +1,6 @@
 import type { VNode } from 'preact';
-import { Problem } from '../parts/notice.js';
-import { Text } from '../parts/text.js';
-import { namedAccount } from '../state/account.js';
-import { signOut } from '../state/sign-in.js';
+import { Problem, Text } from '../parts/index.js';
+import { namedAccount, signOut } from '../state/index.js';
 import { Brand } from './brand.js';
 
 export function Barred({ reason }: { reason: string }): VNode {

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import { Dialog } from '../parts/dialog.js';
-import { SHORTCUTS } from '../state/shortcuts.js';
+import { Dialog } from '../parts/index.js';
+import { SHORTCUTS } from '../state/index.js';
 import { PAGES } from './pages.js';
 
 const ALL = [

@@ -1,9 +1,6 @@
 import type { VNode } from 'preact';
-import { Text } from '../parts/text.js';
-import { addressOfAccount } from '../state/account.js';
-import { useCell } from '../state/cell.js';
-import { member } from '../state/member.js';
-import { READ_ONCE, useResource } from '../state/resource.js';
+import { Text } from '../parts/index.js';
+import { addressOfAccount, member, READ_ONCE, useCell, useResource } from '../state/index.js';
 
 function AccountSwitch({ account }: { account: string }): VNode {
   const { data, reload } = useResource<{ accounts: string[] }>('/accounts', READ_ONCE);

@@ -1,14 +1,12 @@
 import type { ComponentType } from 'preact';
-import { AppRoute } from '../apps/app-route.js';
-import { AppsPage } from '../apps/apps-page.js';
-import { AuditPage } from '../audit/audit-page.js';
-import { ImagesPage } from '../images/images-page.js';
-import { InboxPage } from '../inbox/inbox-page.js';
-import { MarketPage } from '../market/market-page.js';
-import type { IconName } from '../parts/icon.js';
-import type { Route } from '../state/route.js';
-import { TaskPage } from '../tasks/task-page.js';
-import { TasksPage } from '../tasks/tasks-page.js';
+import { AppRoute, AppsPage } from '../apps/index.js';
+import { AuditPage } from '../audit/index.js';
+import { ImagesPage } from '../images/index.js';
+import { InboxPage } from '../inbox/index.js';
+import { MarketPage } from '../market/index.js';
+import type { IconName } from '../parts/index.js';
+import type { Route } from '../state/index.js';
+import { TaskPage, TasksPage } from '../tasks/index.js';
 
 export interface PageEntry {
   label: string;

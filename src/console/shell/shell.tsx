@@ -1,16 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useErrorBoundary, useState } from 'preact/hooks';
-import { Empty } from '../parts/empty.js';
-import { Loading } from '../parts/loaded.js';
-import { Problem } from '../parts/notice.js';
-import { Page } from '../parts/page.js';
-import { useCell } from '../state/cell.js';
-import { live } from '../state/live.js';
-import { member } from '../state/member.js';
-import { go, type Route, route } from '../state/route.js';
-import { token } from '../state/session.js';
-import { useShortcuts } from '../state/shortcuts.js';
-import { signIn } from '../state/sign-in.js';
+import { Empty, Loading, Page, Problem } from '../parts/index.js';
+import { go, live, member, type Route, route, signIn, token, useCell, useShortcuts } from '../state/index.js';
 import { Barred } from './barred.js';
 import { Help } from './help.js';
 import { PAGES, type PageEntry } from './pages.js';

@@ -1,10 +1,7 @@
 import type { VNode } from 'preact';
-import { askToNotify, permission } from '../inbox/notifications.js';
-import { Icon, type IconName } from '../parts/icon.js';
-import { numeral } from '../parts/quantities.js';
-import { useCell } from '../state/cell.js';
-import { type Live, live } from '../state/live.js';
-import { signOut } from '../state/sign-in.js';
+import { askToNotify, permission } from '../inbox/index.js';
+import { Icon, type IconName, numeral } from '../parts/index.js';
+import { type Live, live, signOut, useCell } from '../state/index.js';
 import { Brand } from './brand.js';
 import { Membership } from './membership.js';
 import { PAGES, type PageEntry } from './pages.js';

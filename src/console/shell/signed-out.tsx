@@ -1,12 +1,7 @@
 import type { VNode } from 'preact';
-import type { SignInOptions } from '../../server/api/sessions.js';
-import { CopyButton } from '../parts/copy-button.js';
-import { Loading } from '../parts/loaded.js';
-import { Problem } from '../parts/notice.js';
-import { Text } from '../parts/text.js';
-import { useAction } from '../state/action.js';
-import { READ_ONCE, useResource } from '../state/resource.js';
-import { goToIssuer } from '../state/sign-in.js';
+import type { SignInOptions } from '../../server/index.js';
+import { CopyButton, Loading, Problem, Text } from '../parts/index.js';
+import { goToIssuer, READ_ONCE, useAction, useResource } from '../state/index.js';
 import { Brand } from './brand.js';
 import { TokenForm } from './token-form.js';
 

@@ -1,8 +1,7 @@
 import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
-import { Problem } from '../parts/notice.js';
-import { useAction } from '../state/action.js';
-import { signInWith } from '../state/sign-in.js';
+import { Problem } from '../parts/index.js';
+import { signInWith, useAction } from '../state/index.js';
 
 export function TokenForm(): VNode {
   const field = useRef<HTMLInputElement>(null);

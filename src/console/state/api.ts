@@ -1,6 +1,5 @@
-import { AppContractError } from '../../sdk/errors.js';
-import { parseJson, stringifyJson } from '../../sdk/json.js';
-import type { ApiError } from '../../server/web.js';
+import { AppContractError, parseJson, stringifyJson } from '../../sdk/index.js';
+import type { ApiError } from '../../server/index.js';
 import { namedAccount } from './account.js';
 import { dropToken, token } from './session.js';
 

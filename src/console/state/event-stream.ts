@@ -1,5 +1,5 @@
-import { parseJson } from '../../sdk/json.js';
-import type { ConsoleEvent } from '../../server/api/events.js';
+import { parseJson } from '../../sdk/index.js';
+import type { ConsoleEvent } from '../../server/index.js';
 import { request } from './api.js';
 
 const SILENCE_MS = 20_000; // four heartbeats: a tunnel can die without closing

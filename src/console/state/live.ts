@@ -1,4 +1,4 @@
-import type { ApprovalSummary } from '../../host/approvals/requests.js';
+import type { ApprovalSummary } from '../../host/index.js';
 import { namedAccount } from './account.js';
 import { Cell } from './cell.js';
 import { pause } from './clock.js';

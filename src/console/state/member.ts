@@ -1,5 +1,5 @@
-import { codeOf, messageOf } from '../../sdk/errors.js';
-import type { SessionView } from '../../server/api/sessions.js';
+import { codeOf, messageOf } from '../../sdk/index.js';
+import type { SessionView } from '../../server/index.js';
 import { namedAccount } from './account.js';
 import { get } from './api.js';
 import { Cell } from './cell.js';

@@ -1,5 +1,5 @@
-import { messageOf } from '../../sdk/errors.js';
-import type { BegunSignIn } from '../../server/oidc/code-flow.js';
+import { messageOf } from '../../sdk/index.js';
+import type { BegunSignIn } from '../../server/index.js';
 import { request, send } from './api.js';
 import { Cell } from './cell.js';
 import { dropToken, keepToken, token } from './session.js';

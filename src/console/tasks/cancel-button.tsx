@@ -1,9 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { Dialog } from '../parts/dialog.js';
-import { Problem } from '../parts/notice.js';
-import { useAction } from '../state/action.js';
-import { path, send } from '../state/api.js';
+import { Dialog, Problem } from '../parts/index.js';
+import { path, send, useAction } from '../state/index.js';
 
 export function CancelButton({ taskId }: { taskId: string }): VNode {
   const [asking, setAsking] = useState(false);

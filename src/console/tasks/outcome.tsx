@@ -1,10 +1,7 @@
 import type { VNode } from 'preact';
-import type { TaskDetail } from '../../host/tasks/oversight.js';
-import type { AppOutput } from '../../sdk/tasks.js';
-import { CopyButton } from '../parts/copy-button.js';
-import { Section } from '../parts/page.js';
-import { byteSize } from '../parts/quantities.js';
-import { Text } from '../parts/text.js';
+import type { AppOutput } from '../../sdk/index.js';
+import type { TaskView } from '../../server/index.js';
+import { byteSize, CopyButton, Section, Text } from '../parts/index.js';
 import { Progress } from './progress.js';
 import { Reply } from './reply.js';
 import { hasEnded } from './status.js';
@@ -32,7 +29,7 @@ function Output({ output: { id, name, kind, bytes, resource } }: { output: AppOu
 }
 
 /** What has come of a task so far. */
-export function Outcome({ task }: { task: TaskDetail }): VNode {
+export function Outcome({ task }: { task: TaskView }): VNode {
   return (
     <>
       {task.progress && <Progress of={task.progress} />}

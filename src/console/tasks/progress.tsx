@@ -1,7 +1,6 @@
 import type { VNode } from 'preact';
-import type { AppProgress } from '../../sdk/tasks.js';
-import { numeral } from '../parts/quantities.js';
-import { Text } from '../parts/text.js';
+import type { AppProgress } from '../../sdk/index.js';
+import { numeral, Text } from '../parts/index.js';
 
 export function Progress({ of: { completed, total, message } }: { of: AppProgress }): VNode {
   return (

@@ -1,9 +1,7 @@
 import type { VNode } from 'preact';
-import type { Disposition } from '../../sdk/errors.js';
-import type { AppReply, ContentBlock } from '../../sdk/reply.js';
-import { Badge } from '../parts/badge.js';
-import { LongText } from '../values/long-text.js';
-import { Value } from '../values/value.js';
+import type { AppReply, ContentBlock, Disposition } from '../../sdk/index.js';
+import { Badge } from '../parts/index.js';
+import { LongText, Value } from '../values/index.js';
 
 const DISPOSITIONS: Record<Disposition, string> = {
   not_dispatched: 'Nothing was run.',

@@ -1,5 +1,5 @@
-import type { AppTask, AppTaskStatus } from '../../sdk/tasks.js';
-import type { Label } from '../parts/badge.js';
+import type { AppTask, AppTaskStatus } from '../../sdk/index.js';
+import type { Label } from '../parts/index.js';
 
 const BY_STATUS: Record<AppTaskStatus, Label> = {
   draft: { text: 'Draft', tone: 'plain' },

@@ -1,13 +1,7 @@
 import type { VNode } from 'preact';
-import { Badge } from '../parts/badge.js';
-import { CallName } from '../parts/call-name.js';
-import { Facts } from '../parts/facts.js';
-import { Loaded } from '../parts/loaded.js';
-import { Page, Section } from '../parts/page.js';
-import { kindOf, requesterOf } from '../parts/requester.js';
-import { Ago } from '../parts/time.js';
-import { path, withQuery } from '../state/api.js';
-import { Value } from '../values/value.js';
+import { Ago, Badge, CallName, Facts, kindOf, Loaded, Page, requesterOf, Section } from '../parts/index.js';
+import { path, withQuery } from '../state/index.js';
+import { Value } from '../values/index.js';
 import { CancelButton } from './cancel-button.js';
 import { Outcome } from './outcome.js';
 import { hasEnded, labelOf } from './status.js';

@@ -1,23 +1,24 @@
 import type { VNode } from 'preact';
-import type { TaskOverview, TaskPage } from '../../host/tasks/oversight.js';
-import { Avatar } from '../parts/avatar.js';
-import { Badge } from '../parts/badge.js';
-import { CallName } from '../parts/call-name.js';
-import { Empty } from '../parts/empty.js';
-import { AppFilter } from '../parts/filters.js';
-import { Loaded } from '../parts/loaded.js';
-import { Page } from '../parts/page.js';
-import { Pager, usePaging } from '../parts/pager.js';
-import { whoAsked } from '../parts/requester.js';
-import { Text } from '../parts/text.js';
-import { Ago } from '../parts/time.js';
-import { path, withQuery } from '../state/api.js';
-import { useResource } from '../state/resource.js';
-import type { Route } from '../state/route.js';
+import type { TaskList, TaskOverview } from '../../services/history/index.js';
+import {
+  Ago,
+  AppFilter,
+  Avatar,
+  Badge,
+  CallName,
+  Empty,
+  Loaded,
+  Page,
+  Pager,
+  Text,
+  usePaging,
+  whoAsked,
+} from '../parts/index.js';
+import { path, type Route, useResource, withQuery } from '../state/index.js';
 import { Progress } from './progress.js';
 import { labelOf } from './status.js';
 
-function TaskRow({ task }: { task: TaskOverview }): VNode {
+function Task({ task }: { task: TaskOverview }): VNode {
   return (
     <li>
       <a class="row" href={path`#/tasks/${task.id}`}>
@@ -37,7 +38,7 @@ function TaskRow({ task }: { task: TaskOverview }): VNode {
 
 export function TasksPage({ query: { app } }: Route): VNode {
   const paging = usePaging(app ?? '');
-  const page = useResource<TaskPage>(withQuery('/tasks', { app, cursor: paging.cursor }));
+  const page = useResource<TaskList>(withQuery('/tasks', { app, cursor: paging.cursor }));
   return (
     <Page
       title="Tasks"
@@ -53,7 +54,7 @@ export function TasksPage({ query: { app } }: Route): VNode {
           ) : (
             <ul class="card rows">
               {tasks.map((task) => (
-                <TaskRow key={task.id} task={task} />
+                <Task key={task.id} task={task} />
               ))}
             </ul>
           )

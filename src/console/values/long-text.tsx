@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { Text } from '../parts/text.js';
+import { Text } from '../parts/index.js';
 import { useReveal } from './reveal.js';
 
 const FIRST_CHARACTERS = 6000;

@@ -1,10 +1,7 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import { type JsonObject, type JsonValue, stringifyJson } from '../../sdk/json.js';
-import { counted, numeral } from '../parts/quantities.js';
-import { Scroller } from '../parts/scroller.js';
-import { SearchBox } from '../parts/search-box.js';
-import { Text } from '../parts/text.js';
+import { type JsonObject, type JsonValue, stringifyJson } from '../../sdk/index.js';
+import { counted, numeral, Scroller, SearchBox, Text } from '../parts/index.js';
 import { useStaysFolded } from './folds.js';
 import { useReveal } from './reveal.js';
 

@@ -1,7 +1,7 @@
 import { createContext, type VNode } from 'preact';
 import { useContext, useState } from 'preact/hooks';
-import { Picture } from '../parts/picture.js';
-import { path } from '../state/api.js';
+import { Picture } from '../parts/index.js';
+import { path } from '../state/index.js';
 
 /** The request whose payload is being drawn, if it is one. */
 export const RequestId = createContext<string | undefined>(undefined);

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { counted, numeral } from '../parts/quantities.js';
+import { counted, numeral } from '../parts/index.js';
 import { useStaysFolded } from './folds.js';
 
 const SMALLEST_STEP = 200;

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import { isContainer, type JsonValue } from '../../sdk/json.js';
-import { Text } from '../parts/text.js';
+import { isContainer, type JsonValue } from '../../sdk/index.js';
+import { Text } from '../parts/index.js';
 import { LongText } from './long-text.js';
 
 const ONE_LINE = 140;

@@ -1,4 +1,4 @@
-import { isContainer, isJsonObject, type JsonObject, type JsonValue } from '../../sdk/json.js';
+import { isContainer, isJsonObject, type JsonObject, type JsonValue } from '../../sdk/index.js';
 
 const MOST_COLUMNS = 8;
 const MOST_NODES = 5000; // drawn without a pause that anybody notices

@@ -1,9 +1,7 @@
 import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { isJsonObject, type JsonObject, type JsonValue } from '../../sdk/json.js';
-import { counted } from '../parts/quantities.js';
-import { Scroller } from '../parts/scroller.js';
-import { Text } from '../parts/text.js';
+import { isJsonObject, type JsonObject, type JsonValue } from '../../sdk/index.js';
+import { counted, Scroller, Text } from '../parts/index.js';
 import { RecordTable } from './record-table.js';
 import { ReferenceImage, RequestId } from './reference-image.js';
 import { useReveal } from './reveal.js';

@@ -1,55 +1,57 @@
-import { AppContractError } from '../../sdk/errors.js';
-import type { AppReply } from '../../sdk/reply.js';
-import { storeRule } from '../rules/remember.js';
-import type { Services } from '../services.js';
-import type { TaskRow, TaskStatus } from '../store/tables.js';
-import { readUntil } from '../store/until.js';
-import { changedSinceReview, denied, notSeconded } from '../tasks/endings.js';
-import { approvalDigestOf } from '../tasks/keys.js';
-import { type Ledger, lockTask, type TaskWait, tasksOf, unfinished } from '../tasks/ledger.js';
-import { abandon, approve, voidTicket } from '../tasks/transitions.js';
-import type { Worker } from '../tasks/worker.js';
-import { RequestViews } from './request-views.js';
+import { AppContractError, type CallOutcome } from '../../sdk/index.js';
+import { readUntil, type TaskStatus } from '../../store/index.js';
+import type { ScopeSource } from '../callers/index.js';
 import {
-  type ApprovalDecision,
-  type ApprovalRequest,
-  type ApprovalSummary,
+  type Approved,
+  approve,
   assertWaiting,
-} from './requests.js';
+  deny,
+  endWithError,
+  readTask,
+  type Task,
+  voidTicket,
+} from '../gate/index.js';
+import { storeRule } from '../policy/index.js';
+import { changedSinceReview, notSeconded } from '../task-errors.js';
+import { listTasksIn, type ReplyDelivery } from '../tasks/index.js';
+import { RequestViews, type ViewDependencies } from './request-views.js';
+import type { ApprovalDecision, ApprovalRequest, ApprovalSummary } from './requests.js';
 
-/** The requests that wait for a person, and that person's decisions. Never hand this to an agent. */
+interface Dependencies extends ViewDependencies {
+  replies: ReplyDelivery;
+  currentScope: ScopeSource;
+  closing: AbortSignal;
+}
+
+type Followed = { reply: CallOutcome; status: TaskStatus } & Pick<ApprovalSummary, 'runner' | 'waitsAgain'>;
+
+/** The requests that wait for one approver, and that person's decisions. Never hand this to an agent. */
 export class Approvals {
-  /** The user has chosen to take a client's answer to a form for their decision. */
-  readonly inClient: boolean;
-  readonly #services: Services;
-  readonly #ledger: Ledger;
-  readonly #worker: Worker;
   readonly #views: RequestViews;
 
-  constructor(services: Services, ledger: Ledger, worker: Worker, inClient: boolean) {
-    this.inClient = inClient;
-    this.#services = services;
-    this.#ledger = ledger;
-    this.#worker = worker;
-    this.#views = new RequestViews(services, ledger, worker);
+  constructor(private readonly deps: Dependencies) {
+    this.#views = new RequestViews(deps);
   }
 
-  /** The oldest first, without their payloads. */
+  /** In the order asked, without their payloads. */
   async summaries(): Promise<ApprovalSummary[]> {
     return (await this.#waiting()).map((task) => this.#views.summarize(task));
   }
 
-  /** The oldest first. */
+  /** In the order asked. */
   async list(): Promise<ApprovalRequest[]> {
     return Promise.all((await this.#waiting()).map((task) => this.#views.describe(task)));
   }
 
-  /** Whether a request waits that has lost its process, and that this one cannot run. */
-  async anyStranded(): Promise<boolean> {
-    const orphans = await this.#ledger.select(this.#scope(), (all) =>
-      unfinished(all).where('status', '=', 'needs-approval').where('leaseUntil', '<=', this.#services.now()),
-    );
-    return orphans.some((task) => !this.#worker.canRun(task));
+  /** Whether a request waits whose process is gone, and that this process cannot run. */
+  async anyWithoutRunner(): Promise<boolean> {
+    const { tasks, worker, session, now } = this.deps;
+    const orphans = await tasks.list(session().scope, {
+      unfinished: true,
+      status: 'needs-approval',
+      lapsedBy: now(),
+    });
+    return orphans.some((task) => !worker.canRun(task));
   }
 
   async get(id: string): Promise<ApprovalRequest> {
@@ -58,22 +60,19 @@ export class Approvals {
     return this.#views.describe(task);
   }
 
-  /** Resolves once the request no longer waits, or a caller has been held for long enough. */
-  async decided(id: string, signal: AbortSignal): Promise<void> {
-    const { store, closing, timing } = this.#services;
-    await readUntil(
-      store,
-      () => this.#find(id),
-      ({ status }) => status !== 'needs-approval',
-      { ms: timing.holdMs, signals: [signal, closing] },
-    );
-  }
-
   /** Waits until some request is not among the `known` digests, and returns all that wait. */
-  async next(known: ReadonlySet<string>, { ms, signal }: TaskWait): Promise<ApprovalSummary[]> {
-    const { store, closing } = this.#services;
+  async next(
+    known: ReadonlySet<string>,
+    { ms, signal }: { ms: number; signal: AbortSignal },
+  ): Promise<ApprovalSummary[]> {
+    const { store, closing } = this.deps;
     const hasNew = (all: ApprovalSummary[]): boolean => all.some(({ digest }) => !known.has(digest));
     return readUntil(store, () => this.summaries(), hasNew, { ms, signals: [signal, closing] });
+  }
+
+  /** Calls back whenever any process may have changed a request or a task. Returns a function that unsubscribes. */
+  watch(onChange: () => void): () => void {
+    return this.deps.store.watch(onChange);
   }
 
   /** Approving a request runs it, in the process that owns it. */
@@ -81,60 +80,50 @@ export class Approvals {
     id: string,
     { decision, digest, approver, reason, remember }: ApprovalDecision,
   ): Promise<ApprovalSummary> {
+    const { tasks, worker } = this.deps;
     const { scope } = await this.#find(id);
-    const decided = await this.#ledger.transact(async (tx) => {
-      const task = await lockTask(tx, scope, id);
-      assertWaiting(task);
-      if (digest !== approvalDigestOf(task)) {
-        const cause =
-          this.#views.summarize(task).waitsAgain?.reason === 'earlier-failed'
-            ? 'An earlier call of the same caller did not succeed, so nothing was approved.'
-            : 'That digest is not the one of this request.';
-        throw new AppContractError('STALE_PLAN', `${cause} Review it again.`);
-      }
-      if (decision === 'deny' && remember) {
-        throw new AppContractError(
-          'INVALID_PARAMETERS',
-          'Only an approval can be remembered. To deny for good, add a rule to the config.',
-        );
-      }
-      if (decision === 'deny') return abandon(tx, task, denied(reason), approver);
+    if (decision === 'deny' && remember) {
+      const message = 'Only an approval can be remembered. To deny for good, add a rule to the config.';
+      throw new AppContractError('INVALID_PARAMETERS', message);
+    }
+    const decided = await tasks.transact(async (tx) => {
+      const task = await readTask(tx, scope, id);
+      if (decision === 'deny') return deny(tx, task, { digest, approver, reason });
+      const isSecondPerson = this.#views.isSecondPerson(task);
+      const approved = await approve(tx, task, { digest, approver, isSecondPerson });
+      // A throw from here on rolls the approval back.
       if (this.#views.secondOf(task) === 'another') throw notSeconded();
       if (remember) await storeRule(tx, task, remember, approver);
-      return approve(tx, task, approver, null, this.#views.isSecond(task));
+      return approved;
     });
-    if (decided.owner === this.#worker.id) this.#worker.wake();
-    else if (decision === 'approve') this.#worker.adoptOrphans(id);
+    if (decided.owner === worker.id) worker.wake();
+    else if (decision === 'approve') worker.adoptOrphans(id);
     return this.#views.summarize(decided);
   }
 
   /** Follows an approved request. Its reply stays there for the agent to collect. */
-  async outcome(
-    id: string,
-    wait: TaskWait,
-  ): Promise<{ reply: AppReply; status: TaskStatus } & Pick<ApprovalSummary, 'runner' | 'waitsAgain'>> {
-    const stuck = (task: TaskRow): boolean =>
-      task.status === 'queued' && this.#views.runnerOf(task) === 'none';
-    const task = await this.#ledger.wait(
-      await this.#find(id),
-      wait,
-      (current) => stuck(current) || (current.status !== 'queued' && current.status !== 'running'),
-    );
+  async outcome(id: string, wait: { ms: number; signal?: AbortSignal }): Promise<Followed> {
+    const { replies } = this.deps;
+    const isUnderWay = (task: Task): boolean =>
+      task.status === 'running' || (task.status === 'queued' && this.#views.runnerOf(task) !== 'none');
+    const task = await replies.wait(await this.#find(id), wait, (current) => !isUnderWay(current));
     const { runner, waitsAgain } = this.#views.summarize(task);
-    return { reply: await this.#ledger.reply(task), status: task.status, runner, waitsAgain };
+    return { reply: await replies.peek(task), status: task.status, runner, waitsAgain };
   }
 
-  /** Voids the unspent tickets of the current account and of this process. Their tasks wait again. */
+  /** Voids the unspent tickets of the current account, and those that this process owns in any other. */
   async revoke(): Promise<void> {
-    const scope = this.#services.currentScope() ?? '';
-    await this.#ledger.transact(async (tx) => {
+    const { tasks, worker, currentScope } = this.deps;
+    const scope = currentScope() ?? '';
+    await tasks.transact(async (tx) => {
       const approved = await tx.db
         .selectFrom('tasks')
         .selectAll()
         .where('endedAt', 'is', null)
         .where('status', '=', 'queued')
-        .where((task) => task('scope', '=', scope).or('owner', '=', this.#worker.id))
+        .where((task) => task('scope', '=', scope).or('owner', '=', worker.id))
         .orderBy('position', 'desc') // voiding a ticket changes the tasks that were asked after it
+        .$castTo<Approved>()
         .execute();
       for (const task of approved) await voidTicket(tx, task, 'revoked');
     });
@@ -142,29 +131,31 @@ export class Approvals {
 
   /** Ends the requests that this process would run with an app whose code is about to be replaced. */
   async withdraw(appId: string): Promise<void> {
-    const scope = this.#scope();
-    await this.#ledger.transact(async (tx) => {
-      for (const found of await unfinished(tasksOf(tx.db, scope)).where('appId', '=', appId).execute()) {
-        const task = await lockTask(tx, scope, found.id);
-        const ours = task.owner === this.#worker.id || this.#views.runnerOf(task) === 'here';
-        if (ours && (task.status === 'needs-approval' || task.status === 'queued'))
-          await abandon(tx, task, changedSinceReview());
+    const { tasks, worker, session } = this.deps;
+    const { scope } = session();
+    await tasks.transact(async (tx) => {
+      for (const { id } of await listTasksIn(tx, scope, { unfinished: true, appId })) {
+        const task = await readTask(tx, scope, id);
+        const isOurs = task.owner === worker.id || this.#views.runnerOf(task) === 'here';
+        if (isOurs && (task.status === 'needs-approval' || task.status === 'queued'))
+          await endWithError(tx, task, changedSinceReview());
       }
     });
   }
 
-  #scope(): string {
-    return this.#services.session().scope;
+  #find(id: string): Promise<Task> {
+    const session = this.deps.session();
+    return this.deps.tasks.get(session.scope, id, session);
   }
 
-  #find(id: string): Promise<TaskRow> {
-    return this.#ledger.getVisible(this.#services.session(), id);
-  }
-
-  async #waiting(): Promise<TaskRow[]> {
-    const tasks = await this.#ledger.visible(this.#services.session(), (all) =>
-      unfinished(all).orderBy('position'),
-    );
+  async #waiting(): Promise<Task[]> {
+    const session = this.deps.session();
+    // All unfinished ones are read, since an expired ticket makes its task wait again.
+    const tasks = await this.deps.tasks.list(session.scope, {
+      unfinished: true,
+      visibleTo: session,
+      order: 'asked',
+    });
     return tasks.filter(({ status }) => status === 'needs-approval');
   }
 }

@@ -1,45 +1,56 @@
-import { savedRow } from '../configuration/saved.js';
-import { ruleFactsOf } from '../rules/remember.js';
-import type { Services } from '../services.js';
-import type { TaskRow } from '../store/tables.js';
-import { approvalDigestOf } from '../tasks/keys.js';
-import type { Ledger } from '../tasks/ledger.js';
-import { undecidedBefore } from '../tasks/order.js';
-import type { Worker } from '../tasks/worker.js';
+import { type Store, savedRow } from '../../store/index.js';
+import { reaches, type Session } from '../callers/index.js';
+import {
+  approvalDigestOf,
+  nameOf,
+  queueOf,
+  type Task,
+  type TaskName,
+  takesTurns,
+  waitsAgainOf,
+} from '../gate/index.js';
+import { askReasonOf, type Policy, ruleFactsOf } from '../policy/index.js';
+import type { TaskRepository, Worker } from '../tasks/index.js';
 import type { ApprovalRequest, ApprovalSummary } from './requests.js';
 
-/** A task that asked, as the current person sees it from this process. It changes nothing. */
+const NAMED_EARLIER = 20;
+
+export interface ViewDependencies {
+  store: Store;
+  tasks: TaskRepository;
+  policy: Policy;
+  worker: Worker;
+  session(): Session;
+  now(): number;
+}
+
+/** A task that asked, as one approver sees it from this process. It changes nothing. */
 export class RequestViews {
-  readonly #services: Services;
-  readonly #ledger: Ledger;
-  readonly #worker: Worker;
+  constructor(private readonly deps: ViewDependencies) {}
 
-  constructor(services: Services, ledger: Ledger, worker: Worker) {
-    this.#services = services;
-    this.#ledger = ledger;
-    this.#worker = worker;
-  }
-
-  isSecond({ requester }: TaskRow): boolean {
-    const { person } = this.#services.session();
+  isSecondPerson({ requester }: Task): boolean {
+    const { person } = this.deps.session();
     return person !== undefined && requester !== null && person !== requester;
   }
 
   /** A rule that was added since the request counts too. */
-  secondOf(task: TaskRow): ApprovalSummary['second'] {
-    if (!task.needsSecond && !this.#services.policy.secondPerson(task.appId, task.capabilityId))
+  secondOf(task: Task): ApprovalSummary['second'] {
+    if (!task.needsSecond && !this.deps.policy.needsSecondPerson(task.appId, task.capabilityId))
       return undefined;
-    return this.isSecond(task) ? 'you' : 'another';
+    return this.isSecondPerson(task) ? 'you' : 'another';
   }
 
-  runnerOf(task: TaskRow): ApprovalSummary['runner'] {
-    if (task.leaseUntil > this.#services.now()) return task.epoch === 1 ? 'original' : 'adopted';
-    return this.#worker.canRun(task) ? 'here' : 'none';
+  runnerOf(task: Task): ApprovalSummary['runner'] {
+    if (task.leaseUntil > this.deps.now()) return task.epoch === 1 ? 'original' : 'adopted';
+    return this.deps.worker.canRun(task) ? 'here' : 'none';
   }
 
-  summarize(task: TaskRow): ApprovalSummary {
-    const { id, appId, capabilityId, revision, callerId, callerKind, client, project } = task;
+  summarize(task: Task): ApprovalSummary {
+    const { id, appId, capabilityId, revision, callerId, callerKind, client, project, requester, rule } =
+      task;
     const runner = this.runnerOf(task);
+    const why = waitsAgainOf(task);
+    const mayName = !why?.earlier || reaches(this.deps.session(), why.earlier.appId);
     return {
       id,
       appId,
@@ -51,39 +62,56 @@ export class RequestViews {
       callerKind,
       client,
       project,
-      requester: task.requester,
+      requester,
       second: this.secondOf(task),
       paid: task.paid === 1,
-      rule: task.rule,
+      rule,
+      reason: askReasonOf(task),
       requestedAt: new Date(task.createdAt).toISOString(),
       expiresAt: new Date(task.expiresAt).toISOString(),
       runner,
       freshProcess: task.dedicated === 1 && runner !== 'original',
-      ...(task.waitsAgain !== null && { waitsAgain: JSON.parse(task.waitsAgain) }),
+      ...(why && { waitsAgain: mayName ? why : { reason: why.reason } }),
     };
   }
 
-  async describe(task: TaskRow): Promise<ApprovalRequest> {
-    const before = task.earlierId === null ? undefined : await this.#ledger.find(task.scope, task.earlierId);
+  async describe(task: Task): Promise<ApprovalRequest> {
+    const { store, tasks, now } = this.deps;
+    const before = task.earlierId === null ? undefined : await tasks.find(task.scope, { id: task.earlierId });
     const earlier = before && {
       taskId: before.id,
       outcome: before.outcome ?? before.status,
       updatedAt: new Date(before.updatedAt).toISOString(),
     };
-    const facts = await this.#services.store.read((db) =>
-      ruleFactsOf({ db, now: this.#services.now() }, task),
-    );
     const summary = this.summarize(task);
-    const overtakes = await this.#services.store.read((db) => undecidedBefore(db, task));
+    const overtakes = await this.#undecidedBefore(task);
     const showsSettings = summary.second !== undefined || summary.waitsAgain?.reason === 'settings-changed';
-    const saved = showsSettings && (await this.#services.store.read((db) => savedRow(db, task)))?.values;
+    const saved = showsSettings && (await store.read((db) => savedRow(db, task)))?.values;
     return {
       ...summary,
-      ...facts,
-      ...(await this.#ledger.prepared(task)),
+      ...(await store.read((db) => ruleFactsOf({ db, now: now() }, task))),
+      ...(await tasks.prepared(task)),
       earlier,
       ...(overtakes.length > 0 && { overtakes }),
       ...(saved && { settings: JSON.parse(saved) }),
     };
+  }
+
+  /** The caller's undecided requests, just before this one, that it would run ahead of. */
+  async #undecidedBefore(task: Task): Promise<TaskName[]> {
+    if (!takesTurns(task)) return [];
+    const earlier = await this.deps.store.read((db) =>
+      queueOf(db, task)
+        .where('status', '=', 'needs-approval')
+        .where('position', '<', task.position)
+        .orderBy('position', 'desc')
+        .limit(NAMED_EARLIER)
+        .execute(),
+    );
+    const session = this.deps.session();
+    return earlier
+      .filter(({ appId }) => reaches(session, appId))
+      .reverse()
+      .map(nameOf);
   }
 }

@@ -1,11 +1,7 @@
-import { AppContractError } from '../../sdk/errors.js';
-import type { JsonObject } from '../../sdk/json.js';
-import type { Prepared } from '../app.js';
-import type { CallerKind } from '../caller.js';
-import type { Remember, RuleFacts } from '../rules/remember.js';
-import type { TaskRow } from '../store/tables.js';
-import type { TaskName } from '../tasks/order.js';
-import type { WaitsAgain } from '../tasks/transitions.js';
+import type { CallerKind, JsonObject } from '../../sdk/index.js';
+import type { Prepared } from '../apps/index.js';
+import type { TaskName, WaitsAgain } from '../gate/index.js';
+import type { AskReason, Remember, RuleFacts } from '../policy/index.js';
 
 export interface ApprovalSummary {
   id: string;
@@ -26,8 +22,10 @@ export interface ApprovalSummary {
   /** Set where only someone other than the requester may approve: whether the reader is such a person. */
   second?: 'you' | 'another';
   paid: boolean;
-  /** Why it asks: a rule's pattern, the mode, or the budget. */
+  /** Why it asks, as a label: a rule's pattern, the mode, or the budget. */
   rule: string;
+  /** The same, as data. */
+  reason?: AskReason;
   requestedAt: string;
   expiresAt: string;
   /**
@@ -58,11 +56,4 @@ export interface ApprovalDecision {
   approver: string;
   reason?: string;
   remember?: Remember;
-}
-
-export function assertWaiting({ status, outcome }: TaskRow): void {
-  if (status === 'needs-approval') return;
-  const state =
-    status === 'queued' ? 'approved' : outcome && outcome !== 'success' ? `${status} (${outcome})` : status;
-  throw new AppContractError('STALE_PLAN', `This request no longer waits for a decision: it is ${state}.`);
 }

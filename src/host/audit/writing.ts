@@ -1,6 +1,5 @@
-import { messageOf } from '../../sdk/errors.js';
-import type { Store } from '../store/store.js';
-import type { AuditRow, Database } from '../store/tables.js';
+import { messageOf } from '../../sdk/index.js';
+import type { AuditRow, Database, Store } from '../../store/index.js';
 
 const FLUSH_MS = 200;
 const ROWS_PER_INSERT = 500; // under both databases' limits on bound values
@@ -23,17 +22,15 @@ export async function writeAudit(db: Database, entry: AuditEntry): Promise<void>
 
 /** Gathers the rows of calls, so that a call does not wait for the disk. */
 export class AuditBatch {
-  readonly #store: Store;
-  readonly #log: (message: string) => void;
   #pending: AuditEntry[] = [];
   #timer?: NodeJS.Timeout;
   #failing = false;
   #writing: Promise<void> = Promise.resolve();
 
-  constructor(store: Store, log: (message: string) => void) {
-    this.#store = store;
-    this.#log = log;
-  }
+  constructor(
+    private readonly store: Store,
+    private readonly log: (message: string) => void,
+  ) {}
 
   /** Calls must stop rather than go unrecorded. */
   get isFull(): boolean {
@@ -59,7 +56,7 @@ export class AuditBatch {
     const rows = this.#pending.splice(0, isProbe ? ROWS_PER_INSERT : this.#pending.length);
     if (rows.length === 0) return;
     try {
-      await this.#store.write(
+      await this.store.write(
         async (db) => {
           for (let from = 0; from < rows.length; from += ROWS_PER_INSERT) {
             await db
@@ -73,7 +70,7 @@ export class AuditBatch {
       this.#failing = false;
       if (isProbe) await this.#write();
     } catch (error) {
-      if (!this.#failing) this.#log(`Audit rows wait in memory. ${messageOf(error)}`);
+      if (!this.#failing) this.log(`Audit rows wait in memory. ${messageOf(error)}`);
       this.#failing = true;
       this.#pending = rows.concat(this.#pending);
       this.#flushSoon();

@@ -1,27 +1,39 @@
-import { AppContractError, messageOf } from '../../sdk/errors.js';
-import { MAX_MESSAGE_BYTES, stringifyJson } from '../../sdk/json.js';
-import { errorReply } from '../../sdk/reply.js';
-import { type AppProgress, appProgressSchema } from '../../sdk/tasks.js';
-import type { Prepared, RunContext, RunResult, Target } from '../app.js';
-import { outcomeOf } from '../observer.js';
-import type { CallControls, Services } from '../services.js';
-import type { Session } from '../session.js';
-import { cancelled, outcomeUnknown } from './endings.js';
+import { randomUUID } from 'node:crypto';
+import type { Secrets } from '../../platform/index.js';
+import {
+  AppContractError,
+  type AppProgress,
+  appProgressSchema,
+  errorReply,
+  MAX_MESSAGE_BYTES,
+  messageOf,
+  stringifyJson,
+} from '../../sdk/index.js';
+import type { HostedApp, Permit, RunContext, RunResult, Target } from '../apps/index.js';
+import { type Observer, outcomeOf } from '../audit/index.js';
+import type { Caller, Session } from '../callers/index.js';
+import { cancelled, outcomeUnknown } from '../task-errors.js';
 
-/** The handle on one call while it is prepared and run. */
-export class Execution implements CallControls {
-  readonly task: { id: string; revision: number };
+export function newTaskId(): string {
+  const uuid = randomUUID();
+  return `task_${uuid.slice(0, 8)}${uuid.slice(-8)}`;
+}
+
+/** One call while it is prepared and run: whose it is, and the means to follow and abort it. */
+export class Execution {
   onProgress?: (progress: AppProgress) => void;
   latestProgress?: AppProgress;
   traceparent?: string;
   #controller?: AbortController;
-  #caller?: AbortSignal;
+  #callerSignal?: AbortSignal;
 
-  constructor(id: string, revision = 1) {
-    this.task = { id, revision };
-  }
+  constructor(
+    readonly session: Session,
+    readonly caller: Caller,
+    readonly task = { id: newTaskId(), revision: 1 },
+  ) {}
 
-  // Made on demand: most calls never look at it, and it is dear to make.
+  // Made on demand: most calls never look at it, and it is costly to make.
   get signal(): AbortSignal {
     this.#controller ??= new AbortController();
     return this.#controller.signal;
@@ -32,11 +44,11 @@ export class Execution implements CallControls {
     this.#controller.abort(reason);
   }
 
-  /** Until the call is stored, it ends when its caller goes away. Without a signal, it is on its own. */
-  tieTo(caller: AbortSignal | undefined): void {
-    this.#caller?.removeEventListener('abort', this.#callerGone);
-    this.#caller = caller;
-    caller?.addEventListener('abort', this.#callerGone);
+  /** Until the call is stored, it is aborted when its caller goes away. Without a signal, it no longer is. */
+  abortWith(callerSignal: AbortSignal | undefined): void {
+    this.#callerSignal?.removeEventListener('abort', this.#callerGone);
+    this.#callerSignal = callerSignal;
+    callerSignal?.addEventListener('abort', this.#callerGone);
   }
 
   readonly #callerGone = (): void => this.abort(cancelled({ dispatched: true, paid: false }));
@@ -61,30 +73,32 @@ function assertDeliverable(result: RunResult): void {
   }
 }
 
-export interface Run {
-  session: Session;
+/** Gives an app's code what it gets for one call. */
+export type ContextFor = (app: HostedApp, execution: Execution) => Promise<RunContext>;
+
+export interface Dispatch {
   target: Target;
-  prepared: Prepared;
+  permit: Permit;
   execution: Execution;
   context: RunContext;
 }
 
 /** The only place where a provider is called. It never throws: a failure is a result too. */
 export async function runCapability(
-  { session: { person }, target: { app, capability }, prepared, execution, context }: Run,
-  { secrets, observer }: Services,
+  { target: { app, capability }, permit, execution, context }: Dispatch,
+  { secrets, observer }: { secrets: Secrets; observer?: Observer },
 ): Promise<RunResult> {
   const seen = observer?.({
     kind: 'run',
     appId: app.id,
     capabilityId: capability.declaration.id,
-    person,
+    person: execution.session.person,
     parent: execution.traceparent,
   });
   execution.traceparent = seen?.traceparent ?? execution.traceparent;
   let result: RunResult;
   try {
-    result = await capability.run(prepared, context);
+    result = await capability.run(permit, context);
     assertDeliverable(result);
   } catch (error) {
     const known = error instanceof AppContractError ? error : outcomeUnknown(`${messageOf(error)}.`);

@@ -1,27 +1,25 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { codeOf, messageOf } from '../../sdk/errors.js';
-import type { RunResult } from '../app.js';
-import type { Services } from '../services.js';
-import type { TaskRow } from '../store/tables.js';
-import { cancelled, outcomeUnknown } from './endings.js';
+import { codeOf, messageOf } from '../../sdk/index.js';
+import type { Transaction } from '../../store/index.js';
+import type { RunResult } from '../apps/index.js';
+import { end, endWithError, type Running, readTask, type Task } from '../gate/index.js';
+import { cancelled, outcomeUnknown } from '../task-errors.js';
 import type { Execution } from './execution.js';
-import { type Ledger, lockTask } from './ledger.js';
-import { abandon, end, type Transaction } from './transitions.js';
+import type { TaskRepository } from './repository.js';
 
 const PROGRESS_MS = 250;
 const RETRY_MS = 1000;
 
 /** Follows the tasks that this process has dispatched, until their results are stored. */
 export class RunningTasks {
-  readonly #services: Services;
-  readonly #ledger: Ledger;
   readonly #running = new Map<string, { execution: Execution; stored: Promise<void> }>();
   #givenUp = false;
 
-  constructor(services: Services, ledger: Ledger) {
-    this.#services = services;
-    this.#ledger = ledger;
-  }
+  constructor(
+    private readonly tasks: TaskRepository,
+    private readonly deadlineMs: number,
+    private readonly log: (message: string) => void,
+  ) {}
 
   get size(): number {
     return this.#running.size;
@@ -31,11 +29,8 @@ export class RunningTasks {
     return [...this.#running.keys()];
   }
 
-  follow(task: TaskRow, execution: Execution, result: Promise<RunResult>, elapsedMs = 0): void {
-    const deadline = setTimeout(
-      () => this.#passDeadline(task, execution),
-      this.#services.timing.deadlineMs - elapsedMs,
-    );
+  follow(task: Running, execution: Execution, result: Promise<RunResult>, elapsedMs = 0): void {
+    const deadline = setTimeout(() => this.#passDeadline(task, execution), this.deadlineMs - elapsedMs);
     const stopReporting = this.#reportProgress(task, execution);
     const stored = result
       .then((outcome) => {
@@ -46,7 +41,7 @@ export class RunningTasks {
           const obeyed =
             outcome.status === 'error' && (execution.signal.aborted || current.status === 'cancelled');
           if (!obeyed) await end(tx, current, outcome);
-          else if (current.endedAt === null) await abandon(tx, current, execution.signal.reason);
+          else if (current.endedAt === null) await endWithError(tx, current, execution.signal.reason);
         });
       })
       .finally(() => this.#running.delete(task.id));
@@ -58,15 +53,7 @@ export class RunningTasks {
   async abortCancelled(): Promise<void> {
     const { ids } = this;
     if (ids.length === 0) return;
-    const found = await this.#services.store.read((db) =>
-      db
-        .selectFrom('tasks')
-        .select(['id', 'paid'])
-        .where('id', 'in', ids)
-        .where('status', '=', 'cancelled')
-        .execute(),
-    );
-    for (const { id, paid } of found) {
+    for (const { id, paid } of await this.tasks.cancelledAmong(ids)) {
       this.#running.get(id)?.execution.abort(cancelled({ dispatched: true, paid: paid === 1 }));
     }
   }
@@ -80,27 +67,26 @@ export class RunningTasks {
       execution.abort(outcomeUnknown('The gateway stopped while the call ran.'));
   }
 
+  /** Stops offering results to a store that does not take them. */
   giveUp(): void {
     this.#givenUp = true;
   }
 
-  async #passDeadline(task: TaskRow, execution: Execution): Promise<void> {
-    const error = outcomeUnknown(
-      `The call gave no result within ${this.#services.timing.deadlineMs / 1000} s.`,
+  async #passDeadline(task: Task, execution: Execution): Promise<void> {
+    const error = outcomeUnknown(`The call gave no result within ${this.deadlineMs / 1000} s.`);
+    await this.#persist(
+      task,
+      async (tx, current) => current.endedAt === null && endWithError(tx, current, error),
     );
-    await this.#persist(task, async (tx, current) => current.endedAt === null && abandon(tx, current, error));
     execution.abort(error);
   }
 
-  #reportProgress({ id }: TaskRow, execution: Execution): () => void {
-    const { store, log } = this.#services;
+  #reportProgress({ id }: Task, execution: Execution): () => void {
     let timer: NodeJS.Timeout | undefined;
     const write = (): void => {
       timer = undefined;
       const progress = JSON.stringify(execution.latestProgress);
-      store
-        .write((db) => db.updateTable('tasks').set({ progress }).where('id', '=', id).execute())
-        .catch((error) => log(messageOf(error)));
+      this.tasks.annotate(id, { progress }).catch((error) => this.log(messageOf(error)));
     };
     execution.onProgress = () => {
       timer ??= setTimeout(write, PROGRESS_MS).unref();
@@ -113,19 +99,15 @@ export class RunningTasks {
   }
 
   /** A result exists nowhere else, so it is offered to the store until the store takes it. */
-  async #persist(
-    task: TaskRow,
-    work: (tx: Transaction, current: TaskRow) => Promise<unknown>,
-  ): Promise<void> {
+  async #persist(task: Task, work: (tx: Transaction, current: Task) => Promise<unknown>): Promise<void> {
     for (let attempt = 1; !this.#givenUp; attempt++) {
       try {
-        await this.#ledger.transact(async (tx) => work(tx, await lockTask(tx, task.scope, task.id)));
+        await this.tasks.transact(async (tx) => work(tx, await readTask(tx, task.scope, task.id)));
         return;
       } catch (error) {
         if (codeOf(error) === 'INVALID_TASK')
-          return this.#services.log(`The store no longer has ${task.id}, so its result is dropped.`);
-        if (attempt === 1)
-          this.#services.log(`The result of ${task.id} waits in memory. ${messageOf(error)}`);
+          return this.log(`The store no longer has ${task.id}, so its result is dropped.`);
+        if (attempt === 1) this.log(`The result of ${task.id} waits in memory. ${messageOf(error)}`);
         await sleep(RETRY_MS);
       }
     }

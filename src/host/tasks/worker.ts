@@ -1,162 +1,182 @@
 import { randomUUID } from 'node:crypto';
-import { AppContractError, messageOf } from '../../sdk/errors.js';
-import { callerOf } from '../caller.js';
-import type { Services } from '../services.js';
-import { assertSameAccount, type Session } from '../session.js';
-import type { TaskRow } from '../store/tables.js';
-import { Adoption } from './adoption.js';
-import { takeCensus } from './census.js';
-import { Execution, runCapability } from './execution.js';
-import { type Ledger, lockTask, unfinished } from './ledger.js';
-import { RunningTasks } from './running.js';
-import { spend } from './spend.js';
-import { abandon, type Lease } from './transitions.js';
+import { Coalescer, type Secrets } from '../../platform/index.js';
+import { AppContractError, messageOf } from '../../sdk/index.js';
+import type { Store } from '../../store/index.js';
+import type { Registry } from '../apps/index.js';
+import type { Observer } from '../audit/index.js';
+import {
+  assertSameAccount,
+  beginSession,
+  callerOf,
+  type ScopeSource,
+  type Session,
+} from '../callers/index.js';
+import { adopt, endWithError, type Lease, readTask, spend, type Task } from '../gate/index.js';
+import type { Policy } from '../policy/index.js';
+import { countTasks } from './counts.js';
+import { type ContextFor, Execution, runCapability } from './execution.js';
+import type { TaskRepository } from './repository.js';
+import type { RunningTasks } from './running.js';
 
 const RENEWALS_PER_LEASE = 4;
-const PATROL_MS = 1000;
+const CHECK_MS = 1000;
 
-/** This process as an owner of tasks: it keeps their leases, adopts orphans, and runs what is approved. */
+interface Dependencies {
+  store: Store;
+  tasks: TaskRepository;
+  apps: Registry;
+  policy: Policy;
+  running: RunningTasks;
+  contextFor: ContextFor;
+  secrets: Secrets;
+  observer?: Observer;
+  currentScope: ScopeSource;
+  leaseMs: number;
+  closing: AbortSignal;
+  now(): number;
+  log(message: string): void;
+}
+
+/** This process as an owner of tasks: it keeps their leases, adopts those of processes that are gone, and runs what is approved. */
 export class Worker {
   readonly id = randomUUID();
-  readonly running: RunningTasks;
-  readonly #services: Services;
-  readonly #ledger: Ledger;
+  readonly #rounds = new Coalescer(() => this.#round());
   readonly #starting = new Map<string, Promise<unknown>>();
-  readonly #adoption: Adoption;
-  /** The servers that were started for adopted tasks: the key of each gone caller's processes, by its id. */
+  /** The tasks to adopt if their owner goes. */
+  #adopts: Set<string> | 'all' = new Set();
+  /** The servers that were started for adopted tasks: the key of each gone caller's processes, by that caller's id. */
   readonly #freshProcesses = new Map<string, string>();
   #timer?: NodeJS.Timeout;
   #unwatch?: () => void;
   #renewedAt = 0;
-  #round?: Promise<void>;
-  #roundWanted = false;
   #lastProblem?: string;
   #everWoke = false;
   #stopped = false;
 
-  constructor(services: Services, ledger: Ledger) {
-    this.#services = services;
-    this.#ledger = ledger;
-    this.running = new RunningTasks(services, ledger);
-    this.#adoption = new Adoption(services, ledger, this);
-  }
+  constructor(private readonly deps: Dependencies) {}
 
   lease(now: number): Lease {
-    return { owner: this.id, leaseUntil: now + this.#services.timing.leaseMs };
+    return { owner: this.id, leaseUntil: now + this.deps.leaseMs };
   }
 
   /** Takes over this task, or any, when its owner is gone and this process has the same app. */
   adoptOrphans(taskId?: string): void {
-    this.#adoption.want(taskId);
+    if (!taskId) this.#adopts = 'all';
+    else if (this.#adopts !== 'all') this.#adopts.add(taskId);
     this.wake();
   }
 
-  /** It owns no task, and looks for none. */
-  get isAtRest(): boolean {
+  /** True when it owns no task, and looks for none. */
+  get isIdle(): boolean {
     return this.#timer === undefined;
   }
 
-  canRun(task: TaskRow): boolean {
-    return this.#services.apps.hasSame(task, callerOf(task));
+  canRun(task: Task): boolean {
+    return this.deps.apps.hasSame(task, callerOf(task));
   }
 
-  /** Looks at the store now, and for as long as it has tasks. Calls that come during a round make one more round. */
+  /** Looks at the store now, and from time to time for as long as it has tasks. */
   readonly wake = (): void => {
     if (this.#stopped) return;
-    const patrolMs = Math.min(PATROL_MS, this.#services.timing.leaseMs / RENEWALS_PER_LEASE);
-    this.#timer ??= setInterval(this.wake, patrolMs).unref();
+    this.#timer ??= setInterval(
+      this.wake,
+      Math.min(CHECK_MS, this.deps.leaseMs / RENEWALS_PER_LEASE),
+    ).unref();
     this.#everWoke = true;
-    this.#roundWanted = true;
-    this.#round ??= this.#patrol();
+    this.#rounds.request();
   };
 
-  /** Spends a task's ticket and runs it. Resolves, once it is dispatched, with whether this caller did that. */
-  async start(starter: Session, seen: TaskRow): Promise<boolean> {
-    const { apps, policy, contextFor } = this.#services;
-    const session = { ...starter, person: seen.requester ?? undefined };
+  /** Spends a task's ticket and runs it. Resolves at dispatch, or with false if the ticket could not be spent. */
+  async start(starter: Session, seen: Task): Promise<boolean> {
+    const { apps, tasks, policy, running, contextFor } = this.deps;
     const caller = callerOf(seen);
     if (caller.processKey && seen.epoch > 1) this.#freshProcesses.set(caller.id, caller.processKey);
     const target = await apps.resolve(seen.appId, seen.capabilityId, { caller, internal: true, fresh: true });
-    const prepared = {
-      ...(await this.#ledger.prepared(seen)),
-      attachments: await this.#ledger.attachments(seen),
-    };
-    const execution = new Execution(seen.id, seen.revision);
+    const prepared = { ...(await tasks.prepared(seen)), attachments: await tasks.attachments(seen) };
+    const session = { ...starter, person: seen.requester ?? undefined };
+    const execution = new Execution(session, caller, { id: seen.id, revision: seen.revision });
     execution.traceparent = seen.traceparent ?? undefined;
-    const context = await contextFor(target.app, session, caller, execution);
-    const decision = policy.decide(target.app.id, target.capability);
-    const task = await this.#ledger.transact((tx) => {
+    const context = await contextFor(target.app, execution);
+    const decision = await policy.decide({ scope: seen.scope, caller, target, payload: prepared.payload });
+    const spent = await tasks.transact((tx) => {
       assertSameAccount(session);
       return spend(tx, { seen, target, prepared, decision, lease: this.lease(tx.now) });
     });
-    if (!task) return false;
-    this.running.follow(
-      task,
+    if (!spent) return false;
+    running.follow(
+      spent.task,
       execution,
-      runCapability({ session, target, prepared, execution, context }, this.#services),
+      runCapability({ target, permit: spent.permit, execution, context }, this.deps),
     );
     this.wake();
     return true;
   }
 
   async drain(): Promise<void> {
-    await this.#round;
+    await this.#rounds.idle();
     await Promise.all(this.#starting.values());
-    await this.running.finished();
+    await this.deps.running.finished();
   }
 
   /** Gives up every lease, so that another process need not wait for them to lapse. */
   async stop(): Promise<void> {
+    const { tasks, running } = this.deps;
     this.#stopped = true;
     clearInterval(this.#timer);
     this.#unwatch?.();
-    this.running.giveUp();
-    await this.#round;
-    if (this.#everWoke) await this.#setLeases(0);
+    running.giveUp();
+    await this.#rounds.idle();
+    if (this.#everWoke) await tasks.setLeases({ owner: this.id, leaseUntil: 0 }, running.ids);
   }
 
-  async #patrol(): Promise<void> {
-    while (this.#roundWanted && !this.#stopped) {
-      this.#roundWanted = false;
-      try {
-        await this.#inspect();
-        this.#lastProblem = undefined;
-      } catch (error) {
-        if (messageOf(error) !== this.#lastProblem) this.#services.log(messageOf(error));
-        this.#lastProblem = messageOf(error);
-      }
-    }
-    this.#round = undefined;
+  /** A problem is logged once, however many rounds it lasts. */
+  async #round(): Promise<void> {
+    const problem = this.#stopped ? undefined : await this.#inspect().then(() => undefined, messageOf);
+    if (problem && problem !== this.#lastProblem) this.deps.log(problem);
+    this.#lastProblem = problem;
   }
 
   async #inspect(): Promise<void> {
-    const { store, now, timing, currentScope, closing } = this.#services;
+    const { store, tasks, running, now, leaseMs, currentScope, closing } = this.deps;
     const { owned, approved, overdue, lapsed } = await store.read((db) =>
-      takeCensus(db, this.id, now(), store.account?.scope),
+      countTasks(db, this.id, now(), store.account?.scope),
     );
-    if (owned > 0 && Math.abs(now() - this.#renewedAt) >= timing.leaseMs / RENEWALS_PER_LEASE) {
+    if (owned > 0 && Math.abs(now() - this.#renewedAt) >= leaseMs / RENEWALS_PER_LEASE) {
       this.#renewedAt = now();
-      await this.#setLeases(this.lease(now()).leaseUntil);
+      await tasks.setLeases(this.lease(now()), running.ids);
     }
-    this.#watchStore(owned > 0 || this.running.size > 0);
-    await this.running.abortCancelled();
+    this.#watchStore(owned > 0 || running.size > 0);
+    await running.abortCancelled();
     if (closing.aborted || !currentScope()) return;
-    const session = this.#services.session();
-    if (this.#adoption.isDue(lapsed) && (await this.#adoption.adoptLapsed(session))) this.#roundWanted = true;
+    const session = beginSession(currentScope);
+    if (this.#adopts === 'all' ? lapsed > 0 : this.#adopts.size > 0) await this.#adoptLapsed(session);
     if (this.#freshProcesses.size > 0) await this.#releaseFreshProcesses(session);
-    if (owned === 0) return this.#restIfIdle();
-    if (overdue > 0) await this.#ledger.select(session.scope, unfinished); // reading settles them
+    if (owned === 0) return this.#sleepIfIdle();
+    if (overdue > 0) await tasks.list(session.scope, { unfinished: true }); // reading settles them
     if (approved > 0) await this.#startApproved(session);
   }
 
+  async #adoptLapsed({ scope }: Session): Promise<void> {
+    const { tasks, now } = this.deps;
+    const adopts = this.#adopts;
+    const ids = adopts === 'all' ? undefined : [...adopts];
+    const found = await tasks.list(scope, { unfinished: true, ...(ids ? { ids } : { lapsedBy: now() }) });
+    for (const id of ids ?? [])
+      if (adopts !== 'all' && !found.some((task) => task.id === id)) adopts.delete(id);
+    const orphans = found.filter((task) => task.leaseUntil <= now() && this.canRun(task));
+    if (orphans.length === 0) return;
+    await tasks.transact(async (tx) => {
+      for (const { id } of orphans) await adopt(tx, await readTask(tx, scope, id), this.lease(tx.now));
+    });
+    this.#rounds.request();
+  }
+
   async #startApproved(session: Session): Promise<void> {
-    const approved = await this.#ledger.select(session.scope, (tasks) =>
-      unfinished(tasks)
-        .where('owner', '=', this.id)
-        .where('status', '=', 'queued')
-        .where('ticketHash', 'is', null)
-        .where('ticketExpiresAt', 'is not', null),
-    );
+    const approved = await this.deps.tasks.list(session.scope, {
+      unfinished: true,
+      owner: this.id,
+      spendable: true,
+    });
     for (const task of approved.filter(({ id }) => !this.#starting.has(id))) {
       const starting = this.start(session, task).catch((error) => this.#failToStart(task, error));
       this.#starting.set(
@@ -168,21 +188,19 @@ export class Worker {
 
   /** A gone caller's servers are kept for its other requests, and stop once it has none left. */
   async #releaseFreshProcesses({ scope }: Session): Promise<void> {
-    const { apps, log } = this.#services;
+    const { tasks, apps, log } = this.deps;
     for (const [callerId, processKey] of this.#freshProcesses) {
-      const left = await this.#ledger.select(scope, (tasks) =>
-        unfinished(tasks).where('callerId', '=', callerId).limit(1),
-      );
-      if (left.length > 0) continue;
+      if (await tasks.find(scope, { unfinished: true, callerId, limit: 1 })) continue;
       this.#freshProcesses.delete(callerId);
       for (const app of apps.list())
         app.instances?.release(processKey).catch((error) => log(messageOf(error)));
     }
   }
 
-  /** Of many accounts, only those with tasks here cost a query. */
-  #restIfIdle(): void {
-    if (this.#adoption.isLooking || this.running.size > 0 || this.#roundWanted) return;
+  /** Of many accounts, only those with tasks in this process cost a query. */
+  #sleepIfIdle(): void {
+    const isLooking = this.#adopts === 'all' || this.#adopts.size > 0;
+    if (isLooking || this.deps.running.size > 0 || this.#rounds.isWanted) return;
     clearInterval(this.#timer);
     this.#timer = undefined;
   }
@@ -190,41 +208,26 @@ export class Worker {
   /** An idle process does not poll. */
   #watchStore(wanted: boolean): void {
     if (wanted && !this.#stopped) {
-      this.#unwatch ??= this.#services.store.watch(this.wake);
+      this.#unwatch ??= this.deps.store.watch(this.wake);
     } else {
       this.#unwatch?.();
       this.#unwatch = undefined;
     }
   }
 
-  /** If a commit's answer was lost, a task may be marked as running that nobody runs. Its lease must lapse. */
-  async #setLeases(leaseUntil: number): Promise<void> {
-    await this.#services.store.write(
-      (db) =>
-        db
-          .updateTable('tasks')
-          .set({ leaseUntil })
-          .where('endedAt', 'is', null)
-          .where('owner', '=', this.id)
-          .where((task) => task('status', '!=', 'running').or('id', 'in', ['', ...this.running.ids]))
-          .execute(),
-      { quiet: true },
-    );
-  }
-
-  async #failToStart(seen: TaskRow, error: unknown): Promise<void> {
-    const { secrets, log } = this.#services;
+  async #failToStart(seen: Task, error: unknown): Promise<void> {
+    const { tasks, secrets, log } = this.deps;
     const code = error instanceof AppContractError ? error.code : 'APP_UNAVAILABLE';
-    // These pass, and the ticket lasts until the next round or its expiry.
+    // These may pass, so the ticket is left for the next round.
     if (code === 'STORE_UNAVAILABLE' || code === 'SESSION_CHANGED') return log(messageOf(error));
     const failure = new AppContractError(
       code,
       secrets.redact(`The approved call could not start. ${messageOf(error)}`),
     );
-    await this.#ledger
+    await tasks
       .transact(async (tx) => {
-        const task = await lockTask(tx, seen.scope, seen.id);
-        if (task.status === 'queued' && task.epoch === seen.epoch) await abandon(tx, task, failure);
+        const task = await readTask(tx, seen.scope, seen.id);
+        if (task.status === 'queued' && task.epoch === seen.epoch) await endWithError(tx, task, failure);
       })
       .catch((cause) => log(messageOf(cause)));
   }

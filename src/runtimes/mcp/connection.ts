@@ -9,14 +9,18 @@ import {
   SdkErrorCode,
 } from '@modelcontextprotocol/client';
 import * as z from 'zod';
-import type { Ask, Capability, LibraryPart, Question, RunContext } from '../../host/app.js';
-import type { Root } from '../../host/caller.js';
-import { outcomeUnknown } from '../../host/tasks/endings.js';
-import { within } from '../../host/within.js';
-import { AppContractError } from '../../sdk/errors.js';
-import { isRecord, type JsonObject } from '../../sdk/json.js';
-import { VERSION } from '../../sdk/version.js';
-import type { Supervised } from '../process/supervisor.js';
+import {
+  type Ask,
+  type Capability,
+  type ListKind,
+  outcomeUnknown,
+  type Question,
+  type Root,
+  type RunContext,
+} from '../../host/index.js';
+import { withTimeout } from '../../platform/index.js';
+import { AppContractError, isRecord, type JsonObject, VERSION } from '../../sdk/index.js';
+import type { Supervised } from '../process/index.js';
 import { credentialFailure, isUnknownSession, reasonOf } from './failures.js';
 import type { Listing } from './listing.js';
 import { ExactClient } from './numbers.js';
@@ -41,13 +45,12 @@ interface ConnectOptions {
   startMs: number;
   stopping: AbortSignal;
   roots?: Root[];
-  onListChanged(part: LibraryPart | 'tools'): void;
+  onListChanged(part: ListKind | 'tools'): void;
 }
 
 /** One conversation with an MCP server, in whichever protocol generation it speaks. */
 export class Connection implements Supervised {
   readonly gone: Promise<string>;
-  readonly wire: Wire;
   readonly #client: Client;
   readonly #askers = new Set<{ ask: Ask }>();
   readonly #roots?: Root[];
@@ -57,13 +60,16 @@ export class Connection implements Supervised {
   #forgotten = false;
   #abortedAt = -Infinity;
 
-  private constructor(wire: Wire, negotiation: 'legacy' | 'auto', { roots, onListChanged }: ConnectOptions) {
-    const changes = (part: LibraryPart | 'tools') => ({
+  private constructor(
+    readonly wire: Wire,
+    negotiation: 'legacy' | 'auto',
+    { roots, onListChanged }: ConnectOptions,
+  ) {
+    const changes = (part: ListKind | 'tools') => ({
       autoRefresh: false,
       debounceMs: 0,
       onChanged: () => onListChanged(part),
     });
-    this.wire = wire;
     this.#roots = roots;
     this.#client = new ExactClient(
       { name: 'gatehouse', version: VERSION },
@@ -104,7 +110,7 @@ export class Connection implements Supervised {
         attempts.unshift(attempt);
         const connected = attempt.#client.connect(wire, { timeout: startMs }).then(() => attempt.#client);
         return (
-          (await within(startMs, connected)) ??
+          (await withTimeout(startMs, connected)) ??
           Promise.reject(new SdkError(SdkErrorCode.RequestTimeout, 'timed out'))
         );
       });
@@ -249,7 +255,7 @@ export class Connection implements Supervised {
   }
 
   async close(): Promise<void> {
-    await within(
+    await withTimeout(
       GOODBYE_MS,
       Promise.resolve(this.wire.terminateSession?.()).catch(() => undefined),
     );
@@ -264,7 +270,7 @@ export class Connection implements Supervised {
     if (!this.#roots || this.#client.getProtocolEra() === 'modern') return;
     const ping = (): Promise<unknown> => this.#client.ping({ timeout: READ_MS }).catch(() => undefined);
     await ping(); // so that a busy server's time starts only once it reads its input
-    if (!(await within(ROOTS_MS, this.#rootsAsked))) return;
+    if (!(await withTimeout(ROOTS_MS, this.#rootsAsked))) return;
     await ping();
     await sleep(ROOTS_MS);
   }

@@ -10,8 +10,8 @@ import {
   type StreamableHTTPClientTransportOptions,
   type TransportSendOptions,
 } from '@modelcontextprotocol/client';
-import type { RemoteServer } from '../../sdk/server-entry.js';
-import { patientFetch } from './fetch.js';
+import { patientFetch } from '../../platform/index.js';
+import type { RemoteServer } from '../../sdk/index.js';
 import { withExactNumbers } from './numbers.js';
 import { type Dial, inPlaceOfAnswer, NO_ANSWER, olderFirst, type Wire } from './wire.js';
 

@@ -1,9 +1,7 @@
 import { type JSONRPCMessage, ProtocolErrorCode } from '@modelcontextprotocol/client';
-import { LineSplitter } from '../../host/lines.js';
-import type { Secrets } from '../../host/secrets.js';
-import { isRecord, MAX_MESSAGE_BYTES, parseJson, stringifyJson } from '../../sdk/json.js';
-import type { LocalServer } from '../../sdk/server-entry.js';
-import { Child } from '../process/child.js';
+import { LineSplitter, type Secrets } from '../../platform/index.js';
+import { isRecord, type LocalServer, MAX_MESSAGE_BYTES, parseJson, stringifyJson } from '../../sdk/index.js';
+import { Child } from '../process/index.js';
 import { roundProtocolNumbers } from './numbers.js';
 import { type Dial, inPlaceOfAnswer, NO_ANSWER, OVERSIZED, olderFirst, type Wire } from './wire.js';
 

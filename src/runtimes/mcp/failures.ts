@@ -7,9 +7,9 @@ import {
   SseError,
   UnauthorizedError,
 } from '@modelcontextprotocol/client';
-import { outcomeUnknown } from '../../host/tasks/endings.js';
-import { AppContractError, codeOf, messageOf } from '../../sdk/errors.js';
-import { OversizedAnswer } from './fetch.js';
+import { outcomeUnknown } from '../../host/index.js';
+import { OversizedAnswer } from '../../platform/index.js';
+import { AppContractError, codeOf, messageOf } from '../../sdk/index.js';
 import { NO_ANSWER, OVERSIZED, type Wire } from './wire.js';
 
 const NEVER_CONNECTED =

@@ -1,15 +1,17 @@
 import { pathToFileURL } from 'node:url';
-import type { AppState, LibraryPart } from '../../host/app.js';
-import type { AppStorage } from '../../host/app-storage.js';
-import type { Caller, Root } from '../../host/caller.js';
-import { digestOf } from '../../host/digest.js';
-import { contains, realPathOf } from '../../host/paths.js';
-import type { Secrets } from '../../host/secrets.js';
-import { AppContractError, messageOf } from '../../sdk/errors.js';
-import type { JsonObject } from '../../sdk/json.js';
-import type { LocalServer, RemoteServer, ServerEntry } from '../../sdk/server-entry.js';
+import type { AppState, Caller, ListKind, Root } from '../../host/index.js';
+import { contains, digestOf, realPathOf, type Secrets } from '../../platform/index.js';
+import {
+  AppContractError,
+  type JsonObject,
+  type LocalServer,
+  messageOf,
+  type RemoteServer,
+  type ServerEntry,
+} from '../../sdk/index.js';
+import type { AppStorage } from '../../services/app-storage/index.js';
+import { dialServer } from './dial.js';
 import { Upstream } from './upstream.js';
-import type { Dial } from './wire.js';
 
 /** An entry with one caller's project and roots filled in. */
 interface Resolved {
@@ -24,22 +26,19 @@ const rootsOf = ({ roots, project }: Caller): Root[] =>
 
 /** The servers that one `mcpServers` entry stands for: one for each set of resolved values, and each caller that has its own. */
 export class ServerInstances {
-  readonly watchers = new Set<(part: LibraryPart) => void>();
-  readonly #entry: ServerEntry;
-  readonly #storage: AppStorage;
-  readonly #secrets: Secrets;
+  readonly watchers = new Set<(part: ListKind) => void>();
   readonly #resolved = new Map<string, Resolved>();
   /** By process key. The callers that have none share the empty one. */
   readonly #upstreams = new Map<string, Map<Resolved, Upstream>>();
 
-  constructor(entry: ServerEntry, storage: AppStorage, secrets: Secrets) {
-    this.#entry = entry;
-    this.#storage = storage;
-    this.#secrets = secrets;
-  }
+  constructor(
+    private readonly entry: ServerEntry,
+    private readonly storage: AppStorage,
+    private readonly secrets: Secrets,
+  ) {}
 
   existsFor({ project }: Caller): boolean {
-    const { projects } = this.#entry;
+    const { projects } = this.entry;
     if (!projects) return true;
     return (
       project !== undefined && projects.some((folder) => contains(realPathOf(folder), realPathOf(project)))
@@ -86,7 +85,7 @@ export class ServerInstances {
   }
 
   #resolve(caller: Caller): Resolved {
-    const { id, usesProject, roots: offersRoots, serverFor } = this.#entry;
+    const { id, usesProject, roots: offersRoots, serverFor } = this.entry;
     const roots = offersRoots ? rootsOf(caller) : undefined;
     const key = usesProject || roots ? JSON.stringify([usesProject && caller.project, roots]) : '';
     const known = this.#resolved.get(key);
@@ -102,33 +101,19 @@ export class ServerInstances {
   }
 
   #create({ server, roots, source }: Resolved): Upstream {
-    const { id: appId, startMs, offers } = this.#entry;
+    const { id: appId, startMs, offers } = this.entry;
     return new Upstream({
       appId,
       listingKey: `tools ${digestOf(source)}`,
-      storage: this.#storage,
-      secrets: this.#secrets,
+      storage: this.storage,
+      secrets: this.secrets,
       startMs,
       offers,
       roots,
       onListChanged: (part) => {
         for (const watcher of this.watchers) watcher(part);
       },
-      dial: () => this.#dial(server),
+      dial: () => dialServer(appId, server, this.storage, this.secrets),
     });
-  }
-
-  async #dial(server: LocalServer | RemoteServer): Promise<Dial> {
-    const secrets = this.#secrets;
-    if ('command' in server) return (await import('./dial-stdio.js')).dialStdio(server, secrets);
-    const [{ dialHttp }, { storedLogin }] = await Promise.all([
-      import('./dial-http.js'),
-      import('./oauth/stored-login.js'),
-    ]);
-    const hasOwnHeader = Object.keys(server.headers).some(
-      (header) => header.toLowerCase() === 'authorization',
-    );
-    const login = hasOwnHeader ? undefined : storedLogin(this.#entry.id, server.url, this.#storage, secrets);
-    return dialHttp(server, login);
   }
 }

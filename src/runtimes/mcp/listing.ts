@@ -1,14 +1,19 @@
 import type { ValidateFunction } from 'ajv';
 import * as z from 'zod';
-import type { Capability, RunContext, RunResult } from '../../host/app.js';
-import { bounded } from '../../host/bounded.js';
-import { sha256 } from '../../host/digest.js';
-import { RESERVED_PREFIX } from '../../sdk/catalog.js';
-import { declareCapability } from '../../sdk/contract.js';
-import { rounded } from '../../sdk/exact-numbers.js';
-import { isJsonObject, type JsonObject, type JsonValue, stringifyJson } from '../../sdk/json.js';
-import type { ContentBlock } from '../../sdk/reply.js';
-import { assertValid, compileSchema } from '../../sdk/schema.js';
+import type { Capability, RunContext, RunResult } from '../../host/index.js';
+import { checkWithTimeout, sha256 } from '../../platform/index.js';
+import {
+  assertValid,
+  type ContentBlock,
+  compileSchema,
+  declareCapability,
+  isJsonObject,
+  type JsonObject,
+  type JsonValue,
+  RESERVED_PREFIX,
+  rounded,
+  stringifyJson,
+} from '../../sdk/index.js';
 
 /** What a server offers, as it said it. */
 export type Listing = { tools: JsonObject[]; resources: boolean; prompts: boolean };
@@ -103,7 +108,7 @@ function capabilityOf(original: JsonObject, call: CallTool): Capability | undefi
     async prepare(payload) {
       if (validator === undefined) validator = tryCompile(inputSchema);
       const compiled = validator;
-      if (compiled) bounded(inputSchema, () => validate(compiled, inputSchema, payload));
+      if (compiled) checkWithTimeout(inputSchema, () => validate(compiled, inputSchema, payload));
       return { payload };
     },
     run: async ({ payload }, context) => resultOf(await call(capability, payload, context)),

@@ -1,17 +1,17 @@
-import type { AppStorage } from '../../host/app-storage.js';
-import type { Caller } from '../../host/caller.js';
-import type { ApplicationHost } from '../../host/host.js';
-import type { Secrets } from '../../host/secrets.js';
-import type { ServerEntry } from '../../sdk/server-entry.js';
+import type { Caller } from '../../host/index.js';
+import type { Secrets } from '../../platform/index.js';
+import type { ServerEntry } from '../../sdk/index.js';
+import type { RuntimeHost } from '../../services/account-host/index.js';
+import type { AppStorage } from '../../services/app-storage/index.js';
 import { ServerInstances } from './instances.js';
-import { libraryOf } from './library.js';
+import { serverReads } from './server-reads.js';
 import type { SharedServers } from './shared-servers.js';
 
 const NAMED_TOOLS = 8;
 
 /** Adds an MCP server to the host as an app. Nothing starts until it is used. */
 export function mountServer(
-  host: ApplicationHost,
+  host: Pick<RuntimeHost, 'mount' | 'storage'>,
   entry: ServerEntry,
   secrets: Secrets,
   sharedServers: SharedServers,
@@ -41,6 +41,6 @@ export function mountServer(
     capabilities: async (caller) => (await instances.of(caller).known()).capabilities,
     start: async ({ fresh, caller }) => void (await instances.of(caller).current({ fresh })),
     stop: shared ? undefined : () => instances.stop(),
-    library: libraryOf(id, instances),
+    reads: serverReads(id, instances),
   });
 }

@@ -1,6 +1,5 @@
 import { Client, type FetchLike, type JSONRPCMessage } from '@modelcontextprotocol/client';
-import { NumberMask, rounded } from '../../sdk/exact-numbers.js';
-import { isRecord } from '../../sdk/json.js';
+import { isRecord, NumberMask, rounded } from '../../sdk/index.js';
 import type { Wire } from './wire.js';
 
 function roundFields<Part>(part: Part, keys: string[]): Part {

@@ -1,11 +1,15 @@
-import type { AppState, Capability, LibraryPart, RunContext } from '../../host/app.js';
-import type { AppStorage } from '../../host/app-storage.js';
-import type { Root } from '../../host/caller.js';
-import type { Secrets } from '../../host/secrets.js';
-import { changedSinceReview } from '../../host/tasks/endings.js';
-import { AppContractError } from '../../sdk/errors.js';
-import { type JsonObject, stringifyJson } from '../../sdk/json.js';
-import { Supervisor } from '../process/supervisor.js';
+import {
+  type AppState,
+  type Capability,
+  changedSinceReview,
+  type ListKind,
+  type Root,
+  type RunContext,
+} from '../../host/index.js';
+import type { Secrets } from '../../platform/index.js';
+import { AppContractError, type JsonObject, stringifyJson } from '../../sdk/index.js';
+import type { AppStorage } from '../../services/app-storage/index.js';
+import { Supervisor } from '../process/index.js';
 import type { Connection } from './connection.js';
 import { capabilitiesOf, type Listing } from './listing.js';
 import type { Dial } from './wire.js';
@@ -25,7 +29,7 @@ interface UpstreamOptions {
   offers(tool: string): boolean;
   /** Without them, the server is not told that roots exist. */
   roots?: Root[];
-  onListChanged?(part: LibraryPart): void;
+  onListChanged?(part: ListKind): void;
   dial(): Promise<Dial>;
 }
 
@@ -36,13 +40,11 @@ interface Known {
 
 /** An MCP server behind the gateway: started on first use, and known meanwhile from a stored copy of its tool list. */
 export class Upstream {
-  readonly #options: UpstreamOptions;
   readonly #supervisor: Supervisor<Connection>;
   #known?: Known;
   #listed?: { on: Connection; at: number; done: Promise<Known> };
 
-  constructor(options: UpstreamOptions) {
-    this.#options = options;
+  constructor(private readonly options: UpstreamOptions) {
     this.#supervisor = new Supervisor(options.appId, async (stopping) => {
       const { Connection } = await import('./connection.js');
       const { appId, startMs, roots } = options;
@@ -74,7 +76,7 @@ export class Upstream {
   /** What the server last offered, to any process. */
   async remembered(): Promise<Known | undefined> {
     if (this.#supervisor.running && this.#known) return this.#known;
-    const stored = await this.#options.storage.note(this.#options.listingKey);
+    const stored = await this.options.storage.note(this.options.listingKey);
     return stored ? this.#learn(stored as Listing) : undefined;
   }
 
@@ -114,7 +116,7 @@ export class Upstream {
       const forgotten = await connection.wasForgotten(error);
       if (forgotten || neverConnected(error)) this.#drop(connection);
       if (forgotten && mayRenew) return this.#request(send, false);
-      throw this.#redacted(translateFailure(this.#options.appId, error, connection.wire, forgotten));
+      throw this.#redacted(translateFailure(this.options.appId, error, connection.wire, forgotten));
     }
   }
 
@@ -122,12 +124,12 @@ export class Upstream {
     const listed = this.#listed;
     if (!fresh && listed?.on === connection && performance.now() - listed.at < LISTING_MS) return listed.done;
     const done = connection
-      .list(this.#options.startMs)
+      .list(this.options.startMs)
       .catch((error) => this.#failToList(error, connection))
       .then(async (listing) => {
         const before = this.#known;
         const known = this.#learn(listing);
-        if (known !== before) await this.#options.storage.saveNote(this.#options.listingKey, listing);
+        if (known !== before) await this.options.storage.saveNote(this.options.listingKey, listing);
         return known;
       });
     this.#listed = { on: connection, at: performance.now(), done };
@@ -140,7 +142,7 @@ export class Upstream {
   /** Asking for a list is not the call, so whatever became of it, nothing was dispatched. */
   async #failToList(cause: unknown, connection: Connection): Promise<never> {
     const { credentialFailure, reasonOf } = await failures();
-    const { appId } = this.#options;
+    const { appId } = this.options;
     if (await connection.wasForgotten(cause)) throw cause;
     connection.dropIfStuck(cause);
     const message =
@@ -154,7 +156,7 @@ export class Upstream {
   /** Keeps the same capabilities while nothing changes, and with them their compiled schemas. */
   #learn(listing: Listing): Known {
     if (!this.#known || stringifyJson(listing) !== stringifyJson(this.#known.listing)) {
-      const capabilities = capabilitiesOf(listing, this.#options.offers, (...call) => this.#call(...call));
+      const capabilities = capabilitiesOf(listing, this.options.offers, (...call) => this.#call(...call));
       this.#known = { listing, capabilities };
     }
     return this.#known;
@@ -162,7 +164,7 @@ export class Upstream {
 
   /** A server may quote our request, and these messages also reach discovery and the console. */
   #redacted(error: Error): Error {
-    error.message = this.#options.secrets.redact(error.message);
+    error.message = this.options.secrets.redact(error.message);
     return error;
   }
 
@@ -171,8 +173,8 @@ export class Upstream {
     connection.retire();
   }
 
-  #changed(part: LibraryPart | 'tools'): void {
+  #changed(part: ListKind | 'tools'): void {
     if (part === 'tools') this.#listed = undefined;
-    else this.#options.onListChanged?.(part);
+    else this.options.onListChanged?.(part);
   }
 }

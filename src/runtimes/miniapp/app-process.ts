@@ -2,11 +2,9 @@ import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import * as z from 'zod';
-import { LineSplitter } from '../../host/lines.js';
-import type { Secrets } from '../../host/secrets.js';
-import { within } from '../../host/within.js';
-import { isRecord, type JsonObject } from '../../sdk/json.js';
-import { Child } from '../process/child.js';
+import { LineSplitter, type Secrets, withTimeout } from '../../platform/index.js';
+import { isRecord, type JsonObject } from '../../sdk/index.js';
+import { Child } from '../process/index.js';
 import { Broker, type Offer } from './broker.js';
 import { guardAnswers } from './proof.js';
 import {
@@ -51,17 +49,15 @@ export interface ProcessOptions {
 export class AppProcess {
   /** Resolves with the reason, once it has ended and its requests are withdrawn. */
   readonly gone: Promise<string>;
-  readonly #options: ProcessOptions;
   readonly #child: Child;
   readonly #channel: Duplex;
   readonly #broker: Broker;
   #onVerdict?: (verdict: Verdict) => void;
   #logWindow = { since: 0, count: 0 };
 
-  constructor(options: ProcessOptions) {
+  constructor(private readonly options: ProcessOptions) {
     const { setup, offers, secrets } = options;
     const script = fileURLToPath(new URL('miniapp.js', import.meta.resolve('gatehouse-mcp')));
-    this.#options = options;
     this.#child = new Child(
       {
         command: process.execPath,
@@ -88,13 +84,13 @@ export class AppProcess {
 
   /** Resolves when `start` has returned and the guard answers. False if another process runs this app. */
   async start(): Promise<boolean> {
-    const { setup } = this.#options;
+    const { setup } = this.options;
     const verdict = new Promise<Verdict>((resolve) => {
       this.#onVerdict = resolve;
     });
     this.#send({ type: 'start', setup });
     const died = this.gone.then((reason): Verdict => ({ type: 'failed', reason }));
-    const outcome = await within(START_MS, Promise.race([verdict, died]));
+    const outcome = await withTimeout(START_MS, Promise.race([verdict, died]));
     if (!outcome)
       throw new Error(`Its start() did not return within ${START_MS / 1000} s.${this.#child.lastWords()}`);
     if (outcome.type === 'failed') throw new Error(outcome.reason);
@@ -147,7 +143,7 @@ export class AppProcess {
   }
 
   #log({ level, message, keys }: Extract<FromChild, { type: 'log' }>): void {
-    const { log, setup } = this.#options;
+    const { log, setup } = this.options;
     if (performance.now() - this.#logWindow.since > 1000)
       this.#logWindow = { since: performance.now(), count: 0 };
     const count = ++this.#logWindow.count;

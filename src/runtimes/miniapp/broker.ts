@@ -1,8 +1,7 @@
-import { messageOf } from '../../sdk/errors.js';
-import { type JsonObject, type JsonValue, MAX_MESSAGE_BYTES } from '../../sdk/json.js';
-import { busy } from './agent/errors.js';
+import { type JsonObject, type JsonValue, MAX_MESSAGE_BYTES, messageOf } from '../../sdk/index.js';
 import {
   budgetFull,
+  busy,
   invalidArguments,
   MiniAppError,
   notActivated,
@@ -39,15 +38,14 @@ export interface Offer {
 /** Answers one run's requests, within its budgets. */
 export class Broker {
   #phase: 'starting' | 'active' | 'stopping' = 'starting';
-  readonly #offers: Offer[];
   readonly #methods: Map<string, Method>;
-  readonly #write: (line: string) => void;
   readonly #inFlight = new Map<number, { budget: string; abort: AbortController; answered: Promise<void> }>();
 
-  constructor(offers: Offer[], write: (line: string) => void) {
-    this.#offers = offers;
+  constructor(
+    private readonly offers: Offer[],
+    private readonly write: (line: string) => void,
+  ) {
     this.#methods = new Map(offers.flatMap(({ methods }) => Object.entries(methods)));
-    this.#write = write;
   }
 
   activate(): void {
@@ -73,7 +71,7 @@ export class Broker {
     };
     const answered = this.#answer(id, name, method, request).then((line) => {
       this.#inFlight.delete(id);
-      this.#write(line);
+      this.write(line);
     });
     this.#inFlight.set(id, { budget: method.budget ?? 'ordinary', abort, answered });
   }
@@ -90,7 +88,7 @@ export class Broker {
     for (const { abort } of requests) abort.abort();
     await Promise.all([
       ...requests.map(({ answered }) => answered),
-      ...this.#offers.map((offer) => offer.close?.()),
+      ...this.offers.map((offer) => offer.close?.()),
     ]);
   }
 
@@ -124,6 +122,6 @@ export class Broker {
   }
 
   #send(message: ToChild): void {
-    this.#write(JSON.stringify(message));
+    this.write(JSON.stringify(message));
   }
 }

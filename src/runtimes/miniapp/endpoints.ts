@@ -1,8 +1,7 @@
-import type { Capability } from '../../host/app.js';
-import type { AppStorage } from '../../host/app-storage.js';
-import { digestOf } from '../../host/digest.js';
-import type { Secrets } from '../../host/secrets.js';
-import { Upstream } from '../mcp/upstream.js';
+import type { Capability } from '../../host/index.js';
+import { digestOf, type Secrets } from '../../platform/index.js';
+import type { AppStorage } from '../../services/app-storage/index.js';
+import { dialEndpoint, Upstream } from '../mcp/index.js';
 import type { Manifest } from './manifest.js';
 import type { Address } from './proof.js';
 import { CREDENTIAL_HEADER } from './protocol.js';
@@ -25,12 +24,15 @@ function merge(lists: [server: string, capabilities: Capabilities][]): Capabilit
 /** A Mini App's MCP endpoints, each reached like any other MCP server. */
 export class Endpoints {
   readonly #upstreams: [server: string, upstream: Upstream][];
-  readonly #reach: () => Promise<Address>;
   #merged?: { from: Capabilities[]; capabilities: Capabilities };
 
-  constructor(manifest: Manifest, storage: AppStorage, secrets: Secrets, reach: () => Promise<Address>) {
+  constructor(
+    manifest: Manifest,
+    storage: AppStorage,
+    secrets: Secrets,
+    private readonly reach: () => Promise<Address>,
+  ) {
     const { name: appId, folder, edition, mcpEndpoints } = manifest;
-    this.#reach = reach;
     this.#upstreams = mcpEndpoints.map(({ server, path }) => {
       const dial = async () => {
         const { port, credential } = await reach();
@@ -38,7 +40,7 @@ export class Endpoints {
           url: `http://127.0.0.1:${port}${path}`,
           headers: { [CREDENTIAL_HEADER]: credential },
         };
-        return (await import('../mcp/dial-http.js')).dialHandWritten(endpoint);
+        return dialEndpoint(endpoint);
       };
       const listingKey = `tools ${digestOf([folder, edition, server])}`;
       return [
@@ -49,14 +51,14 @@ export class Endpoints {
   }
 
   async start(options: { fresh: boolean }): Promise<void> {
-    await this.#reach();
+    await this.reach();
     await Promise.all(this.#upstreams.map(([, upstream]) => upstream.current(options)));
   }
 
   /** Starts the app only if nothing is remembered of its tools. */
   async capabilities(): Promise<Capabilities> {
     const known = async (upstream: Upstream) =>
-      (await upstream.remembered()) ?? this.#reach().then(() => upstream.known());
+      (await upstream.remembered()) ?? this.reach().then(() => upstream.known());
     const lists = await Promise.all(
       this.#upstreams.map(
         async ([server, upstream]): Promise<[string, Capabilities]> => [

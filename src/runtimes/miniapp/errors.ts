@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../sdk/json.js';
+import type { JsonObject, MiniAppAgentError } from '../../sdk/index.js';
 import type { Family, WireError } from './protocol.js';
 
 /** A refusal or failure in the terms of the Mini App API. Unless it says otherwise, nothing was dispatched. */
@@ -44,3 +44,6 @@ export const budgetFull = (family: Family, places: number): MiniAppError =>
     `${places} requests of this kind are in flight. Try again when one has ended.`,
     RETRYABLE,
   );
+
+export const busy = (reason: NonNullable<MiniAppAgentError['reason']>, message: string): MiniAppError =>
+  new MiniAppError('BUSY', message, { ...RETRYABLE, reason });

@@ -1,4 +1,4 @@
-import type { AppConfiguration } from '../../sdk/contract.js';
+import type { AppConfiguration } from '../../sdk/index.js';
 import type { Manifest } from './manifest.js';
 
 export const TOOL_GRANT = 'tool:call';

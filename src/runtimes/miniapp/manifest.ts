@@ -2,8 +2,7 @@ import { readFile, stat } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import validVersion from 'semver/functions/valid.js';
 import * as z from 'zod';
-import { APP_ID, assertShape } from '../../sdk/catalog.js';
-import { AppContractError, codeOf, messageOf } from '../../sdk/errors.js';
+import { APP_ID, AppContractError, assertShape, codeOf, messageOf } from '../../sdk/index.js';
 
 const PLUGIN_FILE = '.minimax-plugin/plugin.json';
 

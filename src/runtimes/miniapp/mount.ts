@@ -1,11 +1,9 @@
-import type { AppPage } from '../../host/app.js';
-import type { ApplicationHost } from '../../host/host.js';
-import type { Secrets } from '../../host/secrets.js';
-import { IMAGE_PERMISSION } from '../../sdk/images.js';
-import type { JsonObject } from '../../sdk/json.js';
-import { validateAppValue } from '../../sdk/schema.js';
-import { Supervisor } from '../process/supervisor.js';
-import type { AgentOptions } from './agent/offer.js';
+import type { AppPage } from '../../host/index.js';
+import type { Secrets } from '../../platform/index.js';
+import { IMAGE_PERMISSION, type JsonObject, validateAppValue } from '../../sdk/index.js';
+import type { RuntimeHost } from '../../services/account-host/index.js';
+import { Supervisor } from '../process/index.js';
+import type { AgentOptions } from './agent/index.js';
 import { Endpoints } from './endpoints.js';
 import { MiniAppError } from './errors.js';
 import { agentGrant, grantsOf, type IsGranted } from './grants.js';
@@ -13,9 +11,7 @@ import { launch, type Run } from './launch.js';
 import type { Manifest } from './manifest.js';
 import type { Address } from './proof.js';
 import { CREDENTIAL_HEADER, type Family } from './protocol.js';
-import type { DirectoryOptions } from './tools/directory.js';
-import { toolOffer } from './tools/offer.js';
-import { ToolAccess } from './tools/tool-access.js';
+import { type DirectoryOptions, ToolAccess, toolOffer } from './tools/index.js';
 
 const TOOL_CAPABILITIES = ['tool', 'tool.request', 'hostConnector'];
 const AGENT_CAPABILITIES = ['run', 'models', 'agents', 'create', 'observe', 'sessions', 'session'].map(
@@ -40,7 +36,7 @@ function clientsOf({ toolAccess, hostConnectorAccess, agentAccess }: Manifest): 
 }
 
 /** Adds a Mini App to the host. Nothing starts until it is used. */
-export function mountMiniApp(host: ApplicationHost, manifest: Manifest, options: MiniAppOptions): void {
+export function mountMiniApp(host: RuntimeHost, manifest: Manifest, options: MiniAppOptions): void {
   const { name: appId, folder } = manifest;
   const { secrets, log, values } = options;
   const storage = host.storage(appId);
@@ -50,13 +46,13 @@ export function mountMiniApp(host: ApplicationHost, manifest: Manifest, options:
     ...(options.agents.listed.length > 0 ? AGENT_CAPABILITIES : []),
   ];
   const configuration = grantsOf(manifest);
-  const isGranted: IsGranted = async (grant) => (await host.configuration(appId)).values[grant] === true;
+  const isGranted: IsGranted = async (grant) => (await host.configuration.get(appId)).values[grant] === true;
   const toolAccess = (): ToolAccess =>
     new ToolAccess({ ...options, host, appId, isGranted, providers: manifest.hostConnectorAccess.providers });
   const offers = async () => [
     toolOffer(toolAccess(), clients),
     ...(clients.includes('agent')
-      ? [(await import('./agent/offer.js')).agentOffer(host, manifest, isGranted, options)]
+      ? [(await import('./agent/index.js')).agentOffer(host, manifest, isGranted, options)]
       : []),
   ];
 

@@ -1,5 +1,4 @@
-import type { JsonObject, JsonValue } from '../../sdk/json.js';
-import type { MiniAppLogLevel } from '../../sdk/miniapp.js';
+import type { JsonObject, JsonValue, MiniAppLogLevel } from '../../sdk/index.js';
 
 // The gateway and a Mini App's process exchange lines of JSON on a pipe of their own.
 

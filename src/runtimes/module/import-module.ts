@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { ModuleCache } from 'jiti';
-import { within } from '../../host/within.js';
-import { AppContractError } from '../../sdk/errors.js';
+import { withTimeout } from '../../platform/index.js';
+import { AppContractError } from '../../sdk/index.js';
 
 const LOAD_MS = 10_000;
 const PROVIDED = [
@@ -33,7 +33,7 @@ export async function importModule(
   const withJiti = () => importWithJiti(file, cacheDir, compiled);
   // jiti too would try Node first, but takes a while to load.
   const loading = file.endsWith('.mjs') && !compiled ? importWithNode(file).catch(withJiti) : withJiti();
-  const loaded = await within(LOAD_MS, loading);
+  const loaded = await withTimeout(LOAD_MS, loading);
   if (!loaded)
     throw new AppContractError(
       'INVALID_APP',

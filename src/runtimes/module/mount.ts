@@ -1,15 +1,38 @@
-import type { MountOptions } from '../../host/app.js';
-import type { ApplicationProvider } from '../../host/apps/provider-app.js';
-import type { ApplicationHost } from '../../host/host.js';
-import type { RegisteredApp } from '../../sdk/contract.js';
-import type { AppDefinition } from '../../sdk/create-app.js';
-import { AppContractError } from '../../sdk/errors.js';
-import { isRecord } from '../../sdk/json.js';
+import type { MountOptions } from '../../host/index.js';
+import {
+  AppCatalog,
+  AppContractError,
+  type AppDefinition,
+  isRecord,
+  LOCAL,
+  type RegisteredApp,
+} from '../../sdk/index.js';
+import type { RuntimeHost } from '../../services/account-host/index.js';
+import { definedApp } from './defined-app.js';
+import { type ApplicationProvider, providerApp } from './provider-app.js';
+import { reportingThrows } from './reporting-throws.js';
 
-function add(host: ApplicationHost, exported: unknown, options: MountOptions): string {
+type ModuleHost = Pick<RuntimeHost, 'mount' | 'unmount' | 'bindImages' | 'checkConfiguration'>;
+
+/** Adds an app in the short form of `createApp`. */
+export function mountDefinition(host: ModuleHost, app: AppDefinition, options: MountOptions): void {
+  host.mount(reportingThrows(definedApp(app, host.bindImages), options), options);
+}
+
+/** Adds a declared app with its hand-written provider. */
+export function mountProvider(
+  host: ModuleHost,
+  registration: RegisteredApp,
+  provider: ApplicationProvider,
+  options: MountOptions,
+): void {
+  host.mount(reportingThrows(providerApp(registration, provider), options), options);
+}
+
+function mountExport(host: ModuleHost, exported: unknown, options: MountOptions, account: string): string {
   if (isRecord(exported) && 'capabilities' in exported) {
     const app = exported as unknown as AppDefinition;
-    host.add(app, options);
+    mountDefinition(host, app, options);
     return app.id;
   }
   if (!isRecord(exported) || !('registration' in exported)) {
@@ -18,36 +41,32 @@ function add(host: ApplicationHost, exported: unknown, options: MountOptions): s
       'Its default export must be createApp({ … }) or { registration, provider }.',
     );
   }
-  const registration = exported.registration as RegisteredApp;
-  host.catalog.add(registration);
-  try {
-    host.register(registration.manifest.id, exported.provider as ApplicationProvider, options);
-  } catch (error) {
-    host.catalog.remove(registration.manifest.id);
-    throw error;
+  const written = exported.registration as RegisteredApp;
+  const registration = new AppCatalog([written]).get(written.manifest.id); // the catalog checks it
+  if (account !== LOCAL) {
+    throw new AppContractError(
+      'INVALID_APP',
+      'A hand-written provider keeps one list of tasks and is not told the account, so it serves only the local one. Write it with createApp.',
+    );
   }
+  mountProvider(host, registration, exported.provider as ApplicationProvider, options);
   return registration.manifest.id;
 }
 
-/** Adds a module's default export to the host, in either of its two forms. */
+/** Adds a module's default export to an account's host, in either of its two forms. */
 export async function mountModule(
-  host: ApplicationHost,
+  host: ModuleHost,
   exported: unknown,
   options: MountOptions,
+  account: string,
 ): Promise<void> {
-  const appId = add(host, exported, options);
+  const appId = mountExport(host, exported, options, account);
   try {
     await host.checkConfiguration(appId);
   } catch (error) {
-    unmountModule(host, appId);
+    await host.unmount(appId);
     throw error;
   }
-}
-
-/** At once, so that another version can take its place before any call comes. A module has nothing to stop. */
-export function unmountModule(host: ApplicationHost, appId: string): void {
-  host.catalog.remove(appId);
-  host.unregister(appId);
 }
 
 /** The id that an export claims, so that a failure can be reported under it. */

@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
-import { originalOf } from '../../host/apps/reporting-throws.js';
-import { AppContractError, messageOf } from '../../sdk/errors.js';
+import { AppContractError, messageOf } from '../../sdk/index.js';
 import { isAuthored } from './authored.js';
+import { originalOf } from './reporting-throws.js';
 
 // No column: compiling TypeScript keeps only the lines.
 const FRAME = /^\s+at (?:async |.*? \()??((?:file:\/\/|\/|[A-Za-z]:[\\/]).*):(\d+):\d+\)?$/gm;

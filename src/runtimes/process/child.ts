@@ -7,9 +7,8 @@ import {
 import { existsSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import crossSpawn from 'cross-spawn';
-import type { Secrets } from '../../host/secrets.js';
-import { within } from '../../host/within.js';
-import { codeOf, messageOf } from '../../sdk/errors.js';
+import { type Secrets, withTimeout } from '../../platform/index.js';
+import { codeOf, messageOf } from '../../sdk/index.js';
 import { childEnvironment } from './environment.js';
 
 const KEPT_OUTPUT = 16_000; // well over what is quoted, so that a secret is whole when it is redacted
@@ -44,14 +43,15 @@ export class Child {
   readonly process: ChildProcessWithoutNullStreams;
   /** Resolves with how it ended, such as "exited with code 1". */
   readonly ended: Promise<string>;
-  readonly #secrets: Secrets;
   readonly #reaper?: ChildProcess;
   #output = '';
   #noise = 0;
 
-  constructor(options: ChildOptions, secrets: Secrets) {
+  constructor(
+    options: ChildOptions,
+    private readonly secrets: Secrets,
+  ) {
     const { command, args, env, cwd, stdio = 'pipe' } = options;
-    this.#secrets = secrets;
     this.process = crossSpawn(command, args, {
       cwd,
       env: childEnvironment(env),
@@ -89,16 +89,16 @@ export class Child {
 
   /** The end of its stderr, to go after a sentence. */
   lastWords(): string {
-    const words = this.#secrets.redact(this.#output).trim().slice(-QUOTED_OUTPUT).toWellFormed();
+    const words = this.secrets.redact(this.#output).trim().slice(-QUOTED_OUTPUT).toWellFormed();
     return words ? ` The end of its stderr:\n${words}\n` : '';
   }
 
   /** Closes its stdin and gives it `graceMs` to leave; then SIGTERM, and then SIGKILL. */
   async stop(graceMs: number): Promise<void> {
     this.process.stdin.end();
-    if (await within(graceMs, this.ended)) return;
+    if (await withTimeout(graceMs, this.ended)) return;
     this.#signal('SIGTERM');
-    if (await within(TERM_GRACE_MS, this.ended)) return;
+    if (await withTimeout(TERM_GRACE_MS, this.ended)) return;
     this.#signal('SIGKILL');
     await this.ended;
   }
@@ -113,7 +113,7 @@ export class Child {
     });
     if (!IS_WINDOWS) this.#signal('SIGKILL');
     this.#reaper?.kill('SIGKILL');
-    await within(LAST_OUTPUT_MS, closed);
+    await withTimeout(LAST_OUTPUT_MS, closed);
     return how;
   }
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { AppState } from '../../host/app.js';
-import { AppContractError, messageOf } from '../../sdk/errors.js';
+import type { AppState } from '../../host/index.js';
+import { AppContractError, messageOf } from '../../sdk/index.js';
 
 const FIRST_BACKOFF_MS = 500;
 const LONGEST_BACKOFF_MS = 30_000;
@@ -15,8 +15,6 @@ export interface Supervised {
 
 /** Starts something on first use, and again on the next use after it has gone, more slowly each time. */
 export class Supervisor<T extends Supervised> {
-  readonly #appId: string;
-  readonly #launch: (stopping: AbortSignal) => Promise<T>;
   readonly #stopping = new AbortController();
   #starting?: Promise<T>;
   #running?: T;
@@ -24,10 +22,10 @@ export class Supervisor<T extends Supervised> {
   #failedAt = 0;
   #problem?: string;
 
-  constructor(appId: string, launch: (stopping: AbortSignal) => Promise<T>) {
-    this.#appId = appId;
-    this.#launch = launch;
-  }
+  constructor(
+    private readonly appId: string,
+    private readonly launch: (stopping: AbortSignal) => Promise<T>,
+  ) {}
 
   get running(): T | undefined {
     return this.#running;
@@ -65,16 +63,16 @@ export class Supervisor<T extends Supervised> {
   async #start(): Promise<T> {
     await this.#backOff();
     if (this.#stopping.signal.aborted)
-      throw new AppContractError('APP_UNAVAILABLE', `${this.#appId} has been stopped.`);
+      throw new AppContractError('APP_UNAVAILABLE', `${this.appId} has been stopped.`);
     let started: T;
     try {
-      started = await this.#launch(this.#stopping.signal);
+      started = await this.launch(this.#stopping.signal);
     } catch (cause) {
       this.#problem = messageOf(cause);
       // A login can come at any moment, and is no reason to wait.
       if (cause instanceof AppContractError && cause.code !== 'APP_UNAVAILABLE') throw cause;
       this.#fail(messageOf(cause));
-      throw new AppContractError('APP_UNAVAILABLE', `${this.#appId} is unavailable. ${messageOf(cause)}`, {
+      throw new AppContractError('APP_UNAVAILABLE', `${this.appId} is unavailable. ${messageOf(cause)}`, {
         retryable: true,
         cause,
       });
@@ -102,7 +100,7 @@ export class Supervisor<T extends Supervised> {
     const pause = Math.min(FIRST_BACKOFF_MS * 2 ** (this.#failures - 2), LONGEST_BACKOFF_MS);
     const left = this.#failedAt + pause - performance.now();
     if (left <= WAITED_BACKOFF_MS) return sleep(Math.max(left, 0));
-    const message = `${this.#appId} keeps failing; try again in ${Math.ceil(left / 1000)} s. ${this.#problem}`;
+    const message = `${this.appId} keeps failing; try again in ${Math.ceil(left / 1000)} s. ${this.#problem}`;
     throw new AppContractError('APP_UNAVAILABLE', message, { retryable: true });
   }
 }

@@ -1,10 +1,7 @@
 import * as z from 'zod';
-import type { Capability } from '../../host/app.js';
-import { validateBounded } from '../../host/bounded.js';
-import { digestOf } from '../../host/digest.js';
-import { assertShape } from '../../sdk/catalog.js';
-import type { AppCapability } from '../../sdk/contract.js';
-import { withJavaScriptNumbers } from '../../sdk/json.js';
+import type { Capability } from '../../host/index.js';
+import { digestOf, validateWithTimeout } from '../../platform/index.js';
+import { type AppCapability, assertShape, withJavaScriptNumbers } from '../../sdk/index.js';
 import { type Contents, readNamed } from './contents.js';
 
 type Behaviour = Pick<Capability, 'risk' | 'prepare' | 'run'>;
@@ -60,7 +57,7 @@ export function capabilitiesOf(
         bindings[id] === 'text.echo' ? echo(declaration) : generate(bindImages(declaration), contents);
       const checked: Capability['prepare'] = async (given, ...rest) => {
         const parameters = withJavaScriptNumbers(given, 'The parameters');
-        validateBounded(inputSchema, parameters);
+        validateWithTimeout(inputSchema, parameters);
         return prepare(parameters, ...rest);
       };
       return [id, { declaration, risk, definition: digestOf([sha256, id]), prepare: checked, run }];

@@ -1,6 +1,4 @@
-import { AppContractError } from '../../sdk/errors.js';
-import type { AppPackage } from '../../sdk/package.js';
-import type { AppResourceSnapshot } from '../../sdk/resource-pack.js';
+import { AppContractError, type AppPackage, type AppResourceSnapshot } from '../../sdk/index.js';
 
 export const RESOURCE_BYTES = 64 * 1024;
 

@@ -1,20 +1,17 @@
-import type { ApplicationHost } from '../../host/host.js';
+import type { RuntimeHost } from '../../services/account-host/index.js';
 import type { Unpack } from './static-app.js';
 
 /** Keeps this process's installed apps the same as the store's, so that a change needs no restart. */
 export class InstalledApps {
-  readonly #host: ApplicationHost;
-  readonly #unpack: Unpack;
-  readonly #log: (message: string) => void;
   readonly #mounted = new Map<string, string>();
   readonly #shadowed = new Set<string>();
   #lastSync: Promise<unknown> = Promise.resolve();
 
-  constructor(host: ApplicationHost, unpack: Unpack, log: (message: string) => void) {
-    this.#host = host;
-    this.#unpack = unpack;
-    this.#log = log;
-  }
+  constructor(
+    private readonly host: RuntimeHost,
+    private readonly unpack: Unpack,
+    private readonly log: (message: string) => void,
+  ) {}
 
   sync(): Promise<void> {
     const synced = this.#lastSync.then(() => this.#syncNow());
@@ -23,11 +20,11 @@ export class InstalledApps {
   }
 
   async #syncNow(): Promise<void> {
-    const active = await this.#host.installs.active();
+    const active = await this.host.installs.active();
     for (const appId of this.#mounted.keys()) {
       if (active.has(appId)) continue;
       this.#mounted.delete(appId);
-      await this.#host.unregister(appId);
+      await this.host.unmount(appId);
     }
     for (const [appId, sha256] of active) {
       if (this.#mounted.get(appId) !== sha256 && !this.#shadowed.has(appId)) await this.#mount(appId);
@@ -35,18 +32,18 @@ export class InstalledApps {
   }
 
   async #mount(appId: string): Promise<void> {
-    const host = this.#host;
+    const host = this.host;
     const [install, { staticApp }] = await Promise.all([host.installs.get(appId), import('./static-app.js')]);
     if (!install) return;
-    if (!this.#mounted.has(appId) && host.has(appId)) {
+    if (!this.#mounted.has(appId) && host.agent.apps.has(appId)) {
       this.#shadowed.add(appId);
-      this.#log(
+      this.log(
         `The installed app ${appId} is left out, since an app of the config has that id. Uninstall or rename one.`,
       );
       return;
     }
-    host.unregister(appId); // not awaited, so that no call finds the app missing in between
-    host.mount(staticApp(host, install.current, this.#unpack), { source: { package: appId } });
+    host.unmount(appId); // not awaited, so that no call finds the app missing in between
+    host.mount(staticApp(host, install.current, this.unpack), { source: { package: appId } });
     this.#mounted.set(appId, install.current.sha256);
   }
 }

@@ -1,15 +1,23 @@
 import * as z from 'zod';
-import { createCaller } from '../../host/caller.js';
-import type { ApplicationHost } from '../../host/host.js';
-import { RECORD_LIMITS } from '../../host/packages/records.js';
-import type { PageConfiguration, PageImageTask, PageMethods } from '../../sdk/app-client.js';
-import { assertShape } from '../../sdk/catalog.js';
-import { SDK_VERSION } from '../../sdk/contract.js';
-import { AppContractError } from '../../sdk/errors.js';
-import { IMAGE_PERMISSION, type SitooImageTask } from '../../sdk/images.js';
-import { isRecord, type JsonObject, type JsonValue } from '../../sdk/json.js';
-import { unknownCapability } from '../../sdk/nearest.js';
-import { throwIfError } from '../../sdk/reply.js';
+import { createCaller } from '../../host/index.js';
+import {
+  AppContractError,
+  assertShape,
+  IMAGE_PERMISSION,
+  isRecord,
+  type JsonObject,
+  type JsonValue,
+  type PageConfiguration,
+  type PageImageTask,
+  type PageMethods,
+  SDK_VERSION,
+  type SitooImageTask,
+  throwIfError,
+  toReply,
+  unknownCapability,
+} from '../../sdk/index.js';
+import type { RuntimeHost } from '../../services/account-host/index.js';
+import { RECORD_LIMITS } from '../../services/app-storage/index.js';
 import { type Contents, RESOURCE_BYTES, readResource } from './contents.js';
 
 type Method<Name extends keyof PageMethods> = (params: unknown) => Promise<ReturnType<PageMethods[Name]>>;
@@ -48,7 +56,7 @@ const configurationOf = ({ version, revision: at, values }: PageConfiguration): 
 
 /** All that an installed app's page may ask for. Each is bound to that app here; no parameter names one. */
 export function pageMethods(
-  host: ApplicationHost,
+  host: RuntimeHost,
   contents: Contents,
 ): (method: string, params: unknown) => Promise<unknown> {
   const { app, bindings, resourcePacks } = contents.declared;
@@ -56,7 +64,7 @@ export function pageMethods(
   const name = `page of ${appId}`;
   const caller = createCaller({ kind: 'page', identity: appId, name });
   const images = () => host.images(appId);
-  const forPage = (task: SitooImageTask) => withoutPaths(task, host.root);
+  const forPage = (task: SitooImageTask) => withoutPaths(task, host.home);
   const records = () => host.storage(appId).records();
 
   const methods: { [Name in keyof PageMethods]: Method<Name> } = {
@@ -70,12 +78,14 @@ export function pageMethods(
         if (!Object.hasOwn(bindings, capability))
           throw unknownCapability(appId, capability, Object.keys(bindings));
         const paints = bindings[capability] === 'images.generate';
-        const reply = await host.call(appId, capability, parameters, {
+        const reply = await host.agent.call(appId, capability, parameters, {
           caller,
           requestId,
           holdMs: paints ? 0 : undefined,
         });
-        return paints && reply.runId ? forPage(await images().getTask(reply.runId)) : throwIfError(reply);
+        return paints && reply.runId
+          ? forPage(await images().getTask(reply.runId))
+          : throwIfError(toReply(reply));
       },
     ),
     'platform.getCapabilities': taking(none, () => ({
@@ -99,11 +109,11 @@ export function pageMethods(
       z.strictObject({ packId: z.string(), resourceId: z.string() }),
       ({ packId, resourceId }) => readResource(contents, packId, resourceId),
     ),
-    'configuration.get': taking(none, async () => configurationOf(await host.configuration(appId))),
+    'configuration.get': taking(none, async () => configurationOf(await host.configuration.get(appId))),
     'configuration.save': taking(z.strictObject({ revision, values: object }), async (change) => {
       if (JSON.stringify(change.values).length > RECORD_LIMITS.storageWriteBytes)
         throw new AppContractError('LIMIT_EXCEEDED', 'A configuration is limited to 16 KiB. Use storage.');
-      return configurationOf(await host.saveConfiguration(appId, change.revision, change.values, {}, name));
+      return configurationOf(await host.configuration.save(appId, change.revision, change.values, {}, name));
     }),
     'storage.get': taking(z.strictObject({ key }), (record) => records().get(record.key)),
     'storage.list': taking(z.strictObject({ prefix: keyPart.optional(), cursor: key.optional() }), (page) =>

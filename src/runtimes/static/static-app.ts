@@ -1,16 +1,16 @@
-import type { HostedApp } from '../../host/app.js';
-import { validateBounded } from '../../host/bounded.js';
-import type { ApplicationHost } from '../../host/host.js';
-import type { Release } from '../../host/packages/installs.js';
+import type { HostedApp } from '../../host/index.js';
+import { validateWithTimeout } from '../../platform/index.js';
+import type { RuntimeHost } from '../../services/account-host/index.js';
+import type { Release } from '../../services/packages/index.js';
 import { capabilitiesOf } from './bindings.js';
 import type { Contents } from './contents.js';
-import { packLibrary } from './library.js';
+import { packResources } from './pack-resources.js';
 import { pageMethods } from './page-methods.js';
 
 export type Unpack = (archive: Buffer) => Promise<ReadonlyMap<string, Buffer>>;
 
 /** An installed package as an app. */
-export function staticApp(host: ApplicationHost, { declared, sha256 }: Release, unpack: Unpack): HostedApp {
+export function staticApp(host: RuntimeHost, { declared, sha256 }: Release, unpack: Unpack): HostedApp {
   const { manifest, invocation, configuration } = declared.app;
   const { id, name, version, permissions, ui } = manifest;
   let unpacked: ReadonlyMap<string, Buffer> | undefined;
@@ -30,11 +30,11 @@ export function staticApp(host: ApplicationHost, { declared, sha256 }: Release, 
     help: invocation.help,
     capabilities: async () => capabilities,
     async checkValues(values) {
-      if (configuration) validateBounded(configuration.schema, values);
+      if (configuration) validateWithTimeout(configuration.schema, values);
       return values;
     },
-    start: () => host.refreshApps(),
-    library: declared.resourcePacks.length > 0 ? packLibrary(contents) : undefined,
+    start: () => host.agent.apps.refresh(),
+    reads: declared.resourcePacks.length > 0 ? packResources(contents) : undefined,
     frame: ui && {
       entry: ui.entry,
       edition: sha256,

@@ -1,9 +1,8 @@
 import { Router } from 'express';
 import * as z from 'zod';
-import type { ApplicationHost } from '../../host/host.js';
-import { REMEMBER_CHOICES } from '../../host/rules/remember.js';
-import type { AppDirectory } from './apps.js';
-import { readJson } from './requests.js';
+import { REMEMBER_CHOICES } from '../../host/index.js';
+import type { ApproverAccess } from '../access.js';
+import { readJson } from '../requests.js';
 
 const decisionShape = z.strictObject({
   decision: z.enum(['approve', 'deny']),
@@ -17,31 +16,31 @@ const decisionShape = z.strictObject({
     .optional(),
 });
 
-export function approvalRoutes(host: ApplicationHost, directory: AppDirectory): Router {
+export function approvalRoutes({ approvals, rules, agent }: ApproverAccess): Router {
   return (
     Router()
       // With all its apps, this process may be able to run a request whose owner is gone.
       .use('/approvals', async (_request, _response, next) => {
-        if (await host.approvals.anyStranded()) await directory.load();
+        if (await approvals.anyWithoutRunner()) await agent.apps.refresh();
         next();
       })
       .get('/approvals/:id', async (request, response) => {
-        response.json(await host.approvals.get(request.params.id));
+        response.json(await approvals.get(request.params.id));
       })
       .get('/approvals', async (_request, response) => {
-        response.json({ approvals: await host.approvals.list() });
+        response.json({ approvals: await approvals.list() });
       })
       .get('/rules', async (_request, response) => {
-        response.json({ rules: await host.rules.list() });
+        response.json({ rules: await rules.list() });
       })
       .delete('/rules/:id', async (request, response) => {
-        await host.rules.revoke(request.params.id, response.locals.approver);
+        await rules.revoke(request.params.id, response.locals.approver);
         response.json({ revoked: request.params.id });
       })
       .post('/approvals/:id', async (request, response) => {
         const decision = await readJson(request, decisionShape);
         const approver: string = response.locals.approver;
-        const { id, taskId, runner } = await host.approvals.decide(request.params.id, {
+        const { id, taskId, runner } = await approvals.decide(request.params.id, {
           ...decision,
           approver,
         });

@@ -1,29 +1,19 @@
 import { Router } from 'express';
 import * as z from 'zod';
-import type { AppSummary, OfferedCapability } from '../../host/apps/summaries.js';
-import { createCaller } from '../../host/caller.js';
-import type { ApplicationHost } from '../../host/host.js';
-import { isLoopback } from '../../sdk/addresses.js';
-import type { AppConfiguration } from '../../sdk/contract.js';
-import { messageOf } from '../../sdk/errors.js';
-import { isContainer, type JsonObject } from '../../sdk/json.js';
+import { type AppSummary, createCaller, type OfferedCapability } from '../../host/index.js';
+import {
+  type AppConfiguration,
+  isContainer,
+  isLoopback,
+  type JsonObject,
+  messageOf,
+  toReply,
+} from '../../sdk/index.js';
+import type { ApproverAccess, Snippet } from '../access.js';
 import { bearerOf } from '../authentication.js';
-import { OPEN_PATH, pageHostname } from '../pages/address.js';
+import { OPEN_PATH, pageHostname } from '../page-address.js';
+import { readJson } from '../requests.js';
 import { Refusal } from '../responses.js';
-import { readJson } from './requests.js';
-
-/** Something to paste, to connect a client. It holds no token. */
-export interface Snippet {
-  client: string;
-  text: string;
-}
-
-export interface AppDirectory {
-  /** Mounts every app of the config; a `stdio` process may have only its own so far. */
-  load(): Promise<void>;
-  /** Without an app, for the hub. */
-  snippets(appId?: string): Snippet[];
-}
 
 export interface AppList {
   apps: AppSummary[];
@@ -46,53 +36,62 @@ const changeShape = z.strictObject({
   credentials: z.record(z.string(), z.string().max(65_536)).optional(),
 });
 
-async function detailOf(host: ApplicationHost, appId: string, snippets: Snippet[]): Promise<AppDetail> {
-  const offered = await host.capabilities(appId).then(
+async function detailOf(
+  { agent: { apps }, configuration, snippets }: ApproverAccess,
+  appId: string,
+): Promise<AppDetail> {
+  const offered = await apps.capabilities(appId).then(
     (capabilities) => ({ capabilities }),
     (error) => ({
       capabilities: [],
       state: 'unavailable' as const,
-      detail: host.app(appId).detail ?? messageOf(error),
+      detail: apps.get(appId).detail ?? messageOf(error),
     }),
   );
-  return { ...host.app(appId), ...offered, configuration: host.declaredConfiguration(appId), snippets };
+  return {
+    ...apps.get(appId),
+    ...offered,
+    configuration: configuration.declared(appId),
+    snippets: snippets(appId),
+  };
 }
 
-export function appRoutes(host: ApplicationHost, directory: AppDirectory): Router {
+export function appRoutes(access: ApproverAccess): Router {
+  const { agent, configuration, sessions } = access;
   return (
     Router()
-      .use('/apps', (_request, _response, next) => directory.load().then(() => next(), next))
+      .use('/apps', (_request, _response, next) => agent.apps.refresh().then(() => next(), next))
       .get('/apps', async (_request, response) => {
-        response.json({ apps: await host.describeApps(), snippets: directory.snippets() } satisfies AppList);
+        response.json({ apps: await agent.apps.describe(), snippets: access.snippets() } satisfies AppList);
       })
       .get('/apps/:app', async ({ params: { app } }, response) => {
-        response.json(await detailOf(host, host.app(app).id, directory.snippets(app)));
+        response.json(await detailOf(access, app));
       })
       // Trying a capability is a call like any other: a gated one goes to the inbox.
       .post('/apps/:app/calls', async (request, response) => {
         const { id, parameters } = await readJson(request, callShape);
         const name: string = response.locals.approver;
         const caller = createCaller({ kind: 'console', identity: name, name });
-        response.json(await host.call(request.params.app, id, parameters, { caller }));
+        response.json(toReply(await agent.call(request.params.app, id, parameters, { caller })));
       })
       .post('/apps/:app/page', async ({ params: { app }, headers }, response) => {
         const { hostname, port } = new URL(`http://${headers.host}`);
-        if (!host.page(app)) throw new Refusal(404, `${app} has no page.`);
+        if (!agent.apps.page(app)) throw new Refusal(404, `${app} has no page.`);
         if (!isLoopback(hostname))
           throw new Refusal(
             400,
             'A page opens only from a console at a loopback address. Run "gatehouse console", through ssh -L if need be.',
           );
-        const code = await host.desk.createLink(PAGE_LINK_MS, { appId: app, from: bearerOf(headers) });
-        response.json({ url: `http://${pageHostname(host, app)}:${port || 80}${OPEN_PATH}?code=${code}` });
+        const code = await sessions.createLink(PAGE_LINK_MS, { appId: app, from: bearerOf(headers) });
+        response.json({ url: `http://${pageHostname(access, app)}:${port || 80}${OPEN_PATH}?code=${code}` });
       })
       .get('/apps/:app/configuration', async (request, response) => {
-        response.json(await host.configuration(request.params.app));
+        response.json(await configuration.get(request.params.app));
       })
       .put('/apps/:app/configuration', async (request, response) => {
         const { revision, values, credentials } = await readJson(request, changeShape);
         response.json(
-          await host.saveConfiguration(
+          await configuration.save(
             request.params.app,
             revision,
             values,

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Router } from 'express';
-import type { ApprovalSummary } from '../../host/approvals/requests.js';
-import type { ApplicationHost } from '../../host/host.js';
-import { within } from '../../host/within.js';
-import { stringifyJson } from '../../sdk/json.js';
+import type { ApprovalSummary } from '../../host/index.js';
+import { withTimeout } from '../../platform/index.js';
+import { stringifyJson } from '../../sdk/index.js';
+import type { ApproverAccess } from '../access.js';
 import type { Authenticate } from '../authentication.js';
 
 const QUIET_MS = 100;
@@ -16,24 +16,27 @@ export interface ConsoleEvent {
 }
 
 /** A stream of JSON lines. While a browser reads it, the console counts as open. */
-export function eventRoutes(host: ApplicationHost, authenticate: Authenticate): Router {
+export function eventRoutes(
+  { approvals, presence, closing }: ApproverAccess,
+  authenticate: Authenticate,
+): Router {
   return Router().get('/events', async (request, response) => {
     const closed = once(response, 'close');
     let onChange = (): void => undefined;
-    const leave = await host.desk.attend();
-    const unwatch = host.tasks.watch(() => onChange());
+    const leave = await presence.enter();
+    const unwatch = approvals.watch(() => onChange());
     response.on('close', () => onChange()).type('application/x-ndjson');
     try {
       while (!response.closed) {
         const changed = new Promise<void>((resolve) => {
           onChange = resolve;
         });
-        if (host.isClosing) return void response.end(); // the console finds another process
+        if (closing.aborted) return void response.end(); // the console finds another process
         await authenticate(request.headers, 'api');
-        const event: ConsoleEvent = { waiting: await host.approvals.summaries() };
+        const event: ConsoleEvent = { waiting: await approvals.summaries() };
         if (!response.write(`${stringifyJson(event)}\n`))
           await Promise.race([once(response, 'drain'), closed]);
-        await Promise.all([within(HEARTBEAT_MS, changed), sleep(QUIET_MS)]);
+        await Promise.all([withTimeout(HEARTBEAT_MS, changed), sleep(QUIET_MS)]);
       }
     } finally {
       unwatch();

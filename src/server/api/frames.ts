@@ -1,13 +1,11 @@
 import { Router } from 'express';
 import * as z from 'zod';
-import type { AppFrame } from '../../host/app.js';
-import type { ApplicationHost } from '../../host/host.js';
-import type { AppSdkAction, PageOutcome } from '../../sdk/app-client.js';
-import { AppContractError } from '../../sdk/errors.js';
-import { errorReply } from '../../sdk/reply.js';
+import type { AppFrame } from '../../host/index.js';
+import { AppContractError, type AppSdkAction, errorReply, type PageOutcome } from '../../sdk/index.js';
+import type { ApproverAccess } from '../access.js';
 import { bearerOf } from '../authentication.js';
-import { FRAME_ROOT, framePurpose } from '../pages/address.js';
-import { readJson } from './requests.js';
+import { FRAME_ROOT, framePurpose } from '../page-address.js';
+import { readJson } from '../requests.js';
 
 export interface OpenedFrame {
   /** On the console's own origin. Its answers carry the sandbox, whoever loads them. */
@@ -31,31 +29,31 @@ const requestShape = z.strictObject({
   params: z.unknown().optional(),
 });
 
-async function frameOf(host: ApplicationHost, appId: string): Promise<AppFrame> {
-  await host.refreshApps();
-  const frame = host.frame(appId);
+async function frameOf({ agent: { apps } }: ApproverAccess, appId: string): Promise<AppFrame> {
+  await apps.refresh();
+  const frame = apps.frame(appId);
   if (!frame) throw new AppContractError('UNKNOWN_APP', `${appId} has no page to frame.`);
   return frame;
 }
 
 async function answer(
-  host: ApplicationHost,
+  access: ApproverAccess,
   appId: string,
   { edition, method, params }: z.infer<typeof requestShape>,
 ): Promise<PageOutcome> {
   try {
-    const frame = await frameOf(host, appId);
+    const frame = await frameOf(access, appId);
     if (frame.edition !== edition)
       throw new AppContractError('APP_CHANGED', 'The app was updated or rolled back. Reload its page.');
     return { value: await frame.answer(method, params) };
   } catch (thrown) {
-    const { text, error } = host.redact(errorReply(appId, thrown));
+    const { text, error } = access.redact(errorReply(appId, thrown));
     const action =
       ACTIONS[error.code] ?? (error.disposition === 'unknown_after_dispatch' ? 'query-task' : 'none');
     return {
       error: {
         code: error.code,
-        message: text.replaceAll(host.root, '<home>'),
+        message: text.replaceAll(access.home, '<home>'),
         retryable: error.retryable,
         action,
       },
@@ -64,13 +62,13 @@ async function answer(
 }
 
 /** The console calls these for the frames that it opened. The page itself has no token and no network. */
-export function frameRoutes(host: ApplicationHost): Router {
+export function frameRoutes(access: ApproverAccess): Router {
   return Router()
     .post('/apps/:app/frame', async ({ params: { app }, headers }, response) => {
-      const { entry, edition } = await frameOf(host, app);
+      const { entry, edition } = await frameOf(access, app);
       const appId = framePurpose(app);
-      const token = await host.desk.signIn(
-        await host.desk.createLink(60_000, { appId, from: bearerOf(headers) }),
+      const token = await access.sessions.signIn(
+        await access.sessions.createLink(60_000, { appId, from: bearerOf(headers) }),
         appId,
       );
       response.json({
@@ -79,6 +77,6 @@ export function frameRoutes(host: ApplicationHost): Router {
       } satisfies OpenedFrame);
     })
     .post('/apps/:app/frame/requests', async (request, response) => {
-      response.json(await answer(host, request.params.app, await readJson(request, requestShape)));
+      response.json(await answer(access, request.params.app, await readJson(request, requestShape)));
     });
 }

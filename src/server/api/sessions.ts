@@ -1,12 +1,12 @@
 import { Router } from 'express';
 import * as z from 'zod';
-import type { ApplicationHost } from '../../host/host.js';
-import type { Role } from '../../host/session.js';
-import { bearerOf, type Identity } from '../authentication.js';
-import type { OidcSettings } from '../oidc/settings.js';
+import type { Role } from '../../sdk/index.js';
+import type { Accounts, ApproverAccess } from '../access.js';
+import { bearerOf } from '../authentication.js';
+import type { Identity } from '../identity.js';
+import type { OidcSettings } from '../oidc-settings.js';
+import { readJson } from '../requests.js';
 import { Refusal } from '../responses.js';
-import type { Accounts } from '../workspace.js';
-import { readJson } from './requests.js';
 
 export interface SignInOptions {
   /** The host of the issuer, if the console can sign in through one. */
@@ -24,7 +24,8 @@ export function signInRoute(accounts: Accounts): Router {
   return Router().post('/session', async (request, response) => {
     const { code } = await readJson(request, z.strictObject({ code: z.string().max(200) }));
     const link = await accounts.team.signInOf(code);
-    const token = link && (await (await accounts.enter(link.account, {}, response)).host.desk.signIn(code));
+    const token =
+      link && (await (await accounts.asApprover(link.account, {}, response)).sessions.signIn(code));
     if (!token)
       throw new Refusal(
         401,
@@ -42,7 +43,7 @@ export interface SessionView {
   role?: Role;
 }
 
-export function sessionRoutes(host: ApplicationHost): Router {
+export function sessionRoutes({ sessions }: ApproverAccess): Router {
   return Router()
     .get('/session', (_request, response) => {
       const {
@@ -52,7 +53,7 @@ export function sessionRoutes(host: ApplicationHost): Router {
       response.json({ account: response.locals.account, ownAccount, person, role } satisfies SessionView);
     })
     .delete('/session', async (request, response) => {
-      await host.desk.signOut(bearerOf(request.headers));
+      await sessions.signOut(bearerOf(request.headers));
       response.json({ signedOut: true });
     });
 }

@@ -1,10 +1,9 @@
 import { Router } from 'express';
 import * as z from 'zod';
-import type { Team } from '../../host/accounts/team.js';
-import type { TokenOrder } from '../../host/accounts/tokens.js';
-import type { Identity } from '../authentication.js';
+import type { Team, TokenOrder } from '../../services/accounts/index.js';
+import type { Identity } from '../identity.js';
+import { readJson } from '../requests.js';
 import { Refusal } from '../responses.js';
-import { readJson } from './requests.js';
 
 export const ACCOUNT_HEADER = 'gatehouse-account';
 

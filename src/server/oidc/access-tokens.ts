@@ -1,12 +1,12 @@
 import { createRemoteJWKSet, errors, type JWTVerifyGetKey, type JWTVerifyResult, jwtVerify } from 'jose';
-import type { Tokens } from '../../host/accounts/tokens.js';
-import { messageOf } from '../../sdk/errors.js';
-import type { Identity } from '../authentication.js';
+import { messageOf } from '../../sdk/index.js';
+import type { Tokens } from '../../services/accounts/index.js';
+import type { Identity } from '../identity.js';
+import type { OidcSettings } from '../oidc-settings.js';
 import { Refusal } from '../responses.js';
 import { challenge, resourcePath } from './challenge.js';
 import { memberOf } from './claims.js';
 import { Discovery, TIMEOUT_SECONDS } from './discovery.js';
-import type { OidcSettings } from './settings.js';
 
 const ASYMMETRIC = ['RS', 'PS', 'ES']
   .flatMap((family) => [256, 384, 512].map((bits) => family + bits))
@@ -28,19 +28,19 @@ function scopesOf({ payload }: JWTVerifyResult): unknown[] {
 
 /** Checks the issuer's JWTs. Whatever one says, it is an agent's. */
 export class AccessTokens {
-  readonly #settings: OidcSettings;
-  readonly #tokens: Tokens;
   readonly #discovery: Discovery;
   #keys?: JWTVerifyGetKey;
 
-  constructor(settings: OidcSettings, tokens: Tokens, log: (message: string) => void) {
-    this.#settings = settings;
-    this.#tokens = tokens;
+  constructor(
+    private readonly settings: OidcSettings,
+    private readonly tokens: Tokens,
+    log: (message: string) => void,
+  ) {
     this.#discovery = new Discovery(settings.issuer, log);
   }
 
   async identify(token: string, appId: string | undefined): Promise<Identity> {
-    const settings = this.#settings;
+    const settings = this.settings;
     const { publicUrl, issuer, scope } = settings;
     const invalid = (reason: string): Refusal =>
       challenge(settings, appId, `The access token is refused. ${reason}`, 'invalid_token');
@@ -66,7 +66,7 @@ export class AccessTokens {
       throw invalid('It is an ID token, or of another kind. Send the access token.');
     if (cnf) throw invalid('It is bound to a key, which Gatehouse does not check. Get a bearer token.');
     const { account, person } = memberOf(verified.payload, settings, invalid);
-    if (await this.#tokens.isRevoked(person, (iat - CLOCK_LEAD_SECONDS) * 1000))
+    if (await this.tokens.isRevoked(person, (iat - CLOCK_LEAD_SECONDS) * 1000))
       throw invalid('It was revoked. Sign in again.');
     if (!scopesOf(verified).includes(scope))
       throw challenge(settings, appId, `The access token needs the scope "${scope}".`, 'insufficient_scope');

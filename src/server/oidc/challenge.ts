@@ -1,6 +1,6 @@
-import { APP_ID } from '../../sdk/catalog.js';
+import { APP_ID } from '../../sdk/index.js';
+import type { OidcSettings } from '../oidc-settings.js';
 import { Refusal } from '../responses.js';
-import type { OidcSettings } from './settings.js';
 
 export const METADATA_PATH = '/.well-known/oauth-protected-resource';
 

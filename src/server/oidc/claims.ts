@@ -1,5 +1,6 @@
-import { LOCAL, NAME } from '../../host/accounts/account.js';
-import type { OidcSettings, WantedClaims } from './settings.js';
+import { LOCAL } from '../../sdk/index.js';
+import { NAME } from '../../store/index.js';
+import type { OidcSettings, WantedClaims } from '../oidc-settings.js';
 
 export type Claims = Record<string, unknown>;
 

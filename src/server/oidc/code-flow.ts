@@ -1,10 +1,10 @@
 import * as client from 'openid-client';
-import { sha256 } from '../../host/digest.js';
-import { messageOf } from '../../sdk/errors.js';
+import { sha256 } from '../../platform/index.js';
+import { messageOf } from '../../sdk/index.js';
+import type { OidcSettings } from '../oidc-settings.js';
 import { Refusal } from '../responses.js';
 import type { Claims } from './claims.js';
 import { Discovery, TIMEOUT_SECONDS } from './discovery.js';
-import type { OidcSettings } from './settings.js';
 
 export const CALLBACK_PATH = '/oidc/callback';
 
@@ -25,16 +25,16 @@ function authenticationFor(metadata: client.ServerMetadata, secret: string | und
 
 /** The console as the issuer's client. */
 export class CodeFlow {
-  readonly #settings: OidcSettings;
-  readonly #clientId: string;
   readonly #discovery: Discovery;
   readonly #callback: string;
   readonly #neededClaims: string[];
 
-  constructor(settings: OidcSettings, clientId: string, log: (message: string) => void) {
+  constructor(
+    private readonly settings: OidcSettings,
+    private readonly clientId: string,
+    log: (message: string) => void,
+  ) {
     const { issuer, publicUrl, accountClaim, personClaim, approvers, admins } = settings;
-    this.#settings = settings;
-    this.#clientId = clientId;
     this.#discovery = new Discovery(issuer, log);
     this.#callback = publicUrl + CALLBACK_PATH;
     const named = [accountClaim, personClaim, ...Object.keys({ ...approvers, ...admins })];
@@ -96,8 +96,8 @@ export class CodeFlow {
 
   async #configuration(): Promise<client.Configuration> {
     const metadata = await this.#discovery.metadata();
-    const authentication = authenticationFor(metadata, this.#settings.clientSecret);
-    const configuration = new client.Configuration(metadata, this.#clientId, undefined, authentication);
+    const authentication = authenticationFor(metadata, this.settings.clientSecret);
+    const configuration = new client.Configuration(metadata, this.clientId, undefined, authentication);
     configuration.timeout = TIMEOUT_SECONDS;
     if (this.#discovery.isPlainHttp) client.allowInsecureRequests(configuration);
     return configuration;

@@ -1,6 +1,5 @@
 import { allowInsecureRequests, discovery, type ServerMetadata } from 'openid-client';
-import { isLoopback } from '../../sdk/addresses.js';
-import { messageOf } from '../../sdk/errors.js';
+import { isLoopback, messageOf } from '../../sdk/index.js';
 import { Refusal } from '../responses.js';
 
 export const TIMEOUT_SECONDS = 5;
@@ -8,19 +7,17 @@ const LOG_PAUSE_MS = 60_000; // anyone can cause a failure while the issuer is d
 
 /** What the issuer says of itself. It is asked at the first need, and at each later one until it answers. */
 export class Discovery {
-  readonly #issuer: string;
-  readonly #log: (message: string) => void;
   #metadata?: Promise<ServerMetadata>;
   #quietUntil = 0;
 
-  constructor(issuer: string, log: (message: string) => void) {
-    this.#issuer = issuer;
-    this.#log = log;
-  }
+  constructor(
+    private readonly issuer: string,
+    private readonly log: (message: string) => void,
+  ) {}
 
   /** The config allows it only on loopback. */
   get isPlainHttp(): boolean {
-    return new URL(this.#issuer).protocol === 'http:';
+    return new URL(this.issuer).protocol === 'http:';
   }
 
   metadata(): Promise<ServerMetadata> {
@@ -36,7 +33,7 @@ export class Discovery {
     if (Date.now() >= this.#quietUntil) {
       this.#quietUntil = Date.now() + LOG_PAUSE_MS;
       const cause = error instanceof Error && error.cause instanceof Error ? ` (${error.cause.message})` : '';
-      this.#log(`The issuer ${this.#issuer} cannot be used: ${messageOf(error)}${cause}`);
+      this.log(`The issuer ${this.issuer} cannot be used: ${messageOf(error)}${cause}`);
     }
     const message =
       "The issuer cannot be reached, and nothing was run. Try again; the gateway's log says more.";
@@ -44,12 +41,12 @@ export class Discovery {
   }
 
   async #ask(): Promise<ServerMetadata> {
-    const found = await discovery(new URL(this.#issuer), 'gatehouse', undefined, undefined, {
+    const found = await discovery(new URL(this.issuer), 'gatehouse', undefined, undefined, {
       timeout: TIMEOUT_SECONDS,
       execute: this.isPlainHttp ? [allowInsecureRequests] : [],
     });
     const metadata = found.serverMetadata();
-    if (metadata.issuer !== this.#issuer)
+    if (metadata.issuer !== this.issuer)
       throw new Error(
         `it calls itself ${JSON.stringify(metadata.issuer)}. Write exactly that in oidc.issuer.`,
       );

@@ -1,6 +1,6 @@
 import { Router } from 'express';
+import type { OidcSettings } from '../oidc-settings.js';
 import { METADATA_PATH, resourcePath } from './challenge.js';
-import type { OidcSettings } from './settings.js';
 
 /** RFC 9728. It is open, so it answers alike for an app that exists and one that does not. */
 export function metadataRoutes({ publicUrl, issuer, scope }: OidcSettings): Router {

@@ -1,12 +1,12 @@
 import { Router } from 'express';
 import * as z from 'zod';
-import { readJson } from '../api/requests.js';
+import type { WebOptions } from '../access.js';
+import type { OidcSettings } from '../oidc-settings.js';
+import { readJson } from '../requests.js';
 import { Refusal } from '../responses.js';
-import type { WebOptions } from '../web.js';
 import { hasAll, memberOf } from './claims.js';
 import { CALLBACK_PATH, CodeFlow } from './code-flow.js';
 import { metadataRoutes } from './metadata.js';
-import type { OidcSettings } from './settings.js';
 
 const LINK_MS = 60_000; // it is used at once, and never leaves this process
 
@@ -32,8 +32,10 @@ function signInRoutes(settings: OidcSettings, flow: CodeFlow, { accounts }: WebO
           `The issuer knows you as ${person}, but without the claims that oidc.approvers asks for. Ask whoever runs this gateway for access.`,
         );
       const role = hasAll(claims, settings.admins) ? 'admin' : 'approver';
-      const { desk } = (await accounts.enter(account, {}, response)).host;
-      response.json({ token: await desk.signIn(await desk.createMemberLink(LINK_MS, { person, role })) });
+      const { sessions } = await accounts.asApprover(account, {}, response);
+      response.json({
+        token: await sessions.signIn(await sessions.createMemberLink(LINK_MS, { person, role })),
+      });
     });
 }
 

@@ -1,13 +1,13 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
 import * as z from 'zod';
-import type { AppPage } from '../../host/app.js';
-import type { ApplicationHost } from '../../host/host.js';
-import { messageOf } from '../../sdk/errors.js';
-import { readJson } from '../api/requests.js';
+import type { AppPage } from '../../host/index.js';
+import { messageOf } from '../../sdk/index.js';
+import type { ConsoleSessions } from '../../services/accounts/index.js';
+import type { Accounts, Connection } from '../access.js';
+import { OPEN_PATH, pageHostname } from '../page-address.js';
+import { readJson } from '../requests.js';
 import { Refusal, sendJson } from '../responses.js';
-import type { Accounts, Visit } from '../workspace.js';
-import { OPEN_PATH, pageHostname } from './address.js';
 import { hostScript, SCRIPT_PATH, TOOL_REQUEST_PATH } from './host-script.js';
 import { COOKIE, proxyRequest, proxyUpgrade } from './proxy.js';
 
@@ -30,7 +30,7 @@ function sendText(
 }
 
 interface Found {
-  host: ApplicationHost;
+  sessions: ConsoleSessions;
   appId: string;
   page: AppPage;
 }
@@ -40,11 +40,7 @@ const cookieOf = ({ headers }: IncomingMessage): string =>
 
 /** Mini Apps' pages. Each has a host name of its own under `.localhost`, and so its own origin and cookies. */
 export class AppPages {
-  readonly #accounts: Accounts;
-
-  constructor(accounts: Accounts) {
-    this.#accounts = accounts;
-  }
+  constructor(private readonly accounts: Accounts) {}
 
   async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     try {
@@ -76,7 +72,7 @@ export class AppPages {
   }
 
   /** The `secret` only says in which account to look. */
-  async #find({ headers, url }: IncomingMessage, secret: string, visit: Visit): Promise<Found> {
+  async #find({ headers, url }: IncomingMessage, secret: string, connection: Connection): Promise<Found> {
     const { host: name = '', origin } = headers;
     // Under "Referrer-Policy: no-referrer", a page's own forms and beacons have the origin "null".
     const isOwn =
@@ -85,23 +81,24 @@ export class AppPages {
       (origin === 'null' && headers['sec-fetch-site'] === 'same-origin');
     if (!isOwn || !url?.startsWith('/'))
       throw new Refusal(403, 'Requests from a page of another origin are refused.');
-    const account = (await this.#accounts.team.signInOf(secret))?.account;
+    const account = (await this.accounts.team.signInOf(secret))?.account;
     if (!account) throw new Refusal(401, NOT_SIGNED_IN);
-    const { host, directory } = await this.#accounts.enter(account, {}, visit);
-    await directory.load();
-    const appId = host.apps().find(({ id }) => pageHostname(host, id) === name.replace(/:\d+$/, ''))?.id;
-    const page = appId && host.page(appId);
+    const access = await this.accounts.asApprover(account, {}, connection);
+    const { apps } = access.agent;
+    await apps.refresh();
+    const appId = apps.list().find(({ id }) => pageHostname(access, id) === name.replace(/:\d+$/, ''))?.id;
+    const page = appId && apps.page(appId);
     if (!page) throw new Refusal(401, NOT_SIGNED_IN);
-    return { host, appId, page };
+    return { sessions: access.sessions, appId, page };
   }
 
   /** A stream that is open when the person signs out is ended too. */
   async #admit(
-    { host, appId }: Found,
+    { sessions, appId }: Found,
     request: IncomingMessage,
     connection: ServerResponse | Duplex,
   ): Promise<void> {
-    const isSignedIn = (): Promise<boolean> => host.desk.isSignedIn(cookieOf(request), appId);
+    const isSignedIn = (): Promise<boolean> => sessions.isSignedIn(cookieOf(request), appId);
     if (!(await isSignedIn())) throw new Refusal(401, NOT_SIGNED_IN);
     const recheck = setInterval(
       async () => (await isSignedIn().catch(() => true)) || connection.destroy(),
@@ -112,8 +109,12 @@ export class AppPages {
   }
 
   /** A redirect would still count as coming from the console's site, and a strict cookie would not go with it. */
-  async #open({ host, appId, page: { path } }: Found, code: string, response: ServerResponse): Promise<void> {
-    const token = await host.desk.signIn(code, appId);
+  async #open(
+    { sessions, appId, page: { path } }: Found,
+    code: string,
+    response: ServerResponse,
+  ): Promise<void> {
+    const token = await sessions.signIn(code, appId);
     if (!token) throw new Refusal(401, NOT_SIGNED_IN);
     const cookie = `${COOKIE}=${token}; Path=/; HttpOnly; SameSite=Strict`;
     sendText(

@@ -2,10 +2,10 @@ import { readFile } from 'node:fs/promises';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { extname } from 'node:path';
 import { contentType } from 'mime-types';
-import { messageOf } from '../../sdk/errors.js';
+import { messageOf } from '../../sdk/index.js';
+import type { WebOptions } from '../access.js';
+import { FRAME_ROOT, framePurpose } from '../page-address.js';
 import { Refusal } from '../responses.js';
-import type { WebOptions } from '../web.js';
-import { FRAME_ROOT, framePurpose } from './address.js';
 import { answerProbe } from './frame-probe.js';
 import { sandboxHeaders } from './sandbox-headers.js';
 
@@ -23,13 +23,13 @@ export async function answerFrame(
     const [, appId = '', token = '', written = ''] =
       /^\/[^/]+\/([\w.-]+)\/([\w-]+)\/([^?]*)/.exec(String(request.url)) ?? [];
     const signIn = await accounts.team.signInOf(token);
-    const host = signIn && (await accounts.enter(signIn.account, {}, response)).host;
-    if (!host || !(await host.desk.isSignedIn(token, framePurpose(appId))))
+    const access = signIn && (await accounts.asApprover(signIn.account, {}, response));
+    if (!access || !(await access.sessions.isSignedIn(token, framePurpose(appId))))
       throw new Refusal(401, 'Open this app from the console.');
-    await host.refreshApps();
+    await access.agent.apps.refresh();
     const path = decodeURIComponent(written);
     const content =
-      (await host.frame(appId)?.file(path)) ??
+      (await access.agent.apps.frame(appId)?.file(path)) ??
       (path === CLIENT_FILE ? await readFile(clientFile) : undefined);
     if (!content) throw new Refusal(404, 'The package has no such file.');
     const type = contentType(extname(path)) || 'application/octet-stream';

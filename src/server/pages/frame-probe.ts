@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { FRAME_ROOT } from './address.js';
+import { FRAME_ROOT } from '../page-address.js';
 import { sandboxHeaders } from './sandbox-headers.js';
 
 // Relays only, and none is named: there is no candidate to gather, so nothing is contacted or announced.

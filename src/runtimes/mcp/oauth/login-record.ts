@@ -4,8 +4,8 @@ import type {
   StoredOAuthClientInformation,
   StoredOAuthTokens,
 } from '@modelcontextprotocol/client';
-import type { AppStorage } from '../../../host/app-storage.js';
-import type { Secrets } from '../../../host/secrets.js';
+import type { Secrets } from '../../../platform/index.js';
+import type { AppStorage } from '../../../services/app-storage/index.js';
 
 /** All that a login leaves behind. */
 export interface LoginRecord {

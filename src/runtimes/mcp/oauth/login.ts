@@ -8,12 +8,10 @@ import {
   isSpecType,
   type OAuthDiscoveryState,
 } from '@modelcontextprotocol/client';
-import type { AppStorage } from '../../../host/app-storage.js';
-import type { Secrets } from '../../../host/secrets.js';
-import { AppContractError } from '../../../sdk/errors.js';
-import type { OAuthSettings, RemoteServer } from '../../../sdk/server-entry.js';
+import { briskFetch, type Secrets } from '../../../platform/index.js';
+import { AppContractError, type OAuthSettings, type RemoteServer } from '../../../sdk/index.js';
+import type { AppStorage } from '../../../services/app-storage/index.js';
 import { reasonOf } from '../failures.js';
-import { briskFetch } from '../fetch.js';
 import { type LoginRecord, providerOver, saveLogin } from './login-record.js';
 
 interface LoginOptions {

@@ -1,9 +1,8 @@
 import { type AuthProvider, auth, OAuthError } from '@modelcontextprotocol/client';
-import type { AppStorage } from '../../../host/app-storage.js';
-import type { Secrets } from '../../../host/secrets.js';
-import { AppContractError } from '../../../sdk/errors.js';
+import { briskFetch, type Secrets } from '../../../platform/index.js';
+import { AppContractError } from '../../../sdk/index.js';
+import type { AppStorage } from '../../../services/app-storage/index.js';
 import { loginRequired, reasonOf } from '../failures.js';
-import { briskFetch } from '../fetch.js';
 import { providerOver, readLogin, saveLogin } from './login-record.js';
 
 /** Sends the stored access token, and refreshes it when the server refuses it. */

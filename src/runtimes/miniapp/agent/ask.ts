@@ -3,12 +3,14 @@ import { randomUUID } from 'node:crypto';
 /** A request of the agent's that waits for the app. It is answered once: by the app, or with `withdrawal`. */
 export class Ask<Request, Response> {
   readonly id: string = randomUUID();
-  readonly request: Request;
   readonly response: Promise<Response>;
   #resolve?: (response: Response) => void;
 
-  constructor(request: Request, withdrawal: Response, signals: AbortSignal[]) {
-    this.request = request;
+  constructor(
+    readonly request: Request,
+    withdrawal: Response,
+    signals: AbortSignal[],
+  ) {
     this.response = new Promise((resolve) => {
       this.#resolve = resolve;
     });

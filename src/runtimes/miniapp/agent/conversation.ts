@@ -1,12 +1,12 @@
 import type { CreateElicitationResponse } from '@agentclientprotocol/sdk';
-import { messageOf } from '../../../sdk/errors.js';
-import type {
-  MiniAppAgentInteraction,
-  MiniAppAgentObservedEvent,
-  MiniAppAgentProgress,
-  MiniAppAgentRunResult,
-  MiniAppAgentTurnEnding,
-} from '../../../sdk/miniapp-agent.js';
+import {
+  type MiniAppAgentInteraction,
+  type MiniAppAgentObservedEvent,
+  type MiniAppAgentProgress,
+  type MiniAppAgentRunResult,
+  type MiniAppAgentTurnEnding,
+  messageOf,
+} from '../../../sdk/index.js';
 import { requestCancelled } from '../errors.js';
 import { unlessCancelled } from '../unless-cancelled.js';
 import { mayHaveRun, requestNotFound, unavailable } from './errors.js';
@@ -37,17 +37,18 @@ const titleOf = (text: string): string =>
 /** One of an app's conversations. The scheduler lets in one `run` or `answer` at a time. */
 export class Conversation {
   readonly id: string;
-  readonly #surroundings: Surroundings;
   #record: SessionRecord;
   #seat?: Seat;
   #opening: Promise<unknown> = Promise.resolve();
   #turn?: Turn;
   #paused?: { question: Question; prompt: Prompt; seat: Seat };
 
-  constructor(record: SessionRecord, surroundings: Surroundings) {
+  constructor(
+    record: SessionRecord,
+    private readonly surroundings: Surroundings,
+  ) {
     this.id = record.sessionId;
     this.#record = record;
-    this.#surroundings = surroundings;
   }
 
   get record(): SessionRecord {
@@ -56,7 +57,7 @@ export class Conversation {
 
   async create(signal: AbortSignal): Promise<void> {
     this.#record = { ...this.#record, model: modelOf(await this.#open(undefined, signal)) };
-    await this.#surroundings.records.save(this.#record);
+    await this.surroundings.records.save(this.#record);
   }
 
   /** New text withdraws a question that still waits. */
@@ -121,7 +122,7 @@ export class Conversation {
   /** One at a time, since a cancelled caller leaves its opening behind. */
   #open(model: ModelInput | undefined, signal: AbortSignal): Promise<Seat> {
     const opened = this.#opening.then(async () => {
-      const link = await this.#surroundings.pool.link(this.#record.agent);
+      const link = await this.surroundings.pool.link(this.#record.agent);
       if (signal.aborted) throw requestCancelled();
       if (this.#seat?.link !== link) this.#seat = await takeSeat(link, this.#record, model);
       else if (model) await selectModel(link, this.#seat.session, model);
@@ -141,7 +142,7 @@ export class Conversation {
     const prompt = handOver();
     const tell = (event: MiniAppAgentProgress | MiniAppAgentInteraction): void => emit({ ...event, ...ids });
     const publish = (event: MiniAppAgentProgress): void =>
-      this.#surroundings.publish({ ...event, ...ids, title: this.#record.title });
+      this.surroundings.publish({ ...event, ...ids, title: this.#record.title });
     const progress = (event: MiniAppAgentProgress): void => {
       tell(event);
       publish(event);
@@ -170,7 +171,7 @@ export class Conversation {
     }
     const { ending, question } = outcome;
     if (question) this.#pause(question, prompt, seat);
-    this.#surroundings.pool.succeeded(this.#record.agent);
+    this.surroundings.pool.succeeded(this.#record.agent);
     await this.#rememberEnding(seat, ending);
     progress({ type: 'turn.finished', ...ending });
     return { ...ids, model, ...ending, pendingQuestion: question?.pending };
@@ -198,7 +199,7 @@ export class Conversation {
 
   /** The agent is at work by now, so a failing store must not cost the caller its result. */
   #remember(change: Partial<SessionRecord>): Promise<void> {
-    const { records, log } = this.#surroundings;
+    const { records, log } = this.surroundings;
     this.#record = { ...this.#record, ...change, updatedAtMs: Date.now() };
     return records
       .save(this.#record)

@@ -1,8 +1,4 @@
-import type { MiniAppAgentError } from '../../../sdk/miniapp-agent.js';
-import { MiniAppError, outcomeUnknown, RETRYABLE } from '../errors.js';
-
-export const busy = (reason: NonNullable<MiniAppAgentError['reason']>, message: string): MiniAppError =>
-  new MiniAppError('BUSY', message, { ...RETRYABLE, reason });
+import { MiniAppError, outcomeUnknown } from '../errors.js';
 
 export const unavailable = (message: string, retryable = true): MiniAppError =>
   new MiniAppError('AGENT_UNAVAILABLE', message, { retryable });

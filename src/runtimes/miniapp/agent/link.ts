@@ -12,13 +12,9 @@ import {
   type SessionConfigOption,
   type SessionNotification,
 } from '@agentclientprotocol/sdk';
-import type { Secrets } from '../../../host/secrets.js';
-import { within } from '../../../host/within.js';
-import type { AgentEntry } from '../../../sdk/agent-entry.js';
-import { isRecord } from '../../../sdk/json.js';
-import { VERSION } from '../../../sdk/version.js';
-import { Child } from '../../process/child.js';
-import type { Supervised } from '../../process/supervisor.js';
+import { type Secrets, withTimeout } from '../../../platform/index.js';
+import { type AgentEntry, isRecord, VERSION } from '../../../sdk/index.js';
+import { Child, type Supervised } from '../../process/index.js';
 import { sessionNotFound, unavailable } from './errors.js';
 import { Prompt, type PromptEnd } from './prompt.js';
 import { messageStream } from './stream.js';
@@ -38,9 +34,7 @@ export interface OpenSession {
 
 /** One process of an agent, and the ACP connection to it. */
 export class AgentLink implements Supervised {
-  readonly entry: AgentEntry;
   readonly gone: Promise<string>;
-  readonly #secrets: Secrets;
   readonly #child: Child;
   readonly #connection: ClientConnection;
   readonly #sessions = new Map<string, OpenSession>();
@@ -65,9 +59,10 @@ export class AgentLink implements Supervised {
     }
   }
 
-  private constructor(entry: AgentEntry, secrets: Secrets) {
-    this.entry = entry;
-    this.#secrets = secrets;
+  private constructor(
+    readonly entry: AgentEntry,
+    private readonly secrets: Secrets,
+  ) {
     this.#child = new Child(entry.program, secrets);
     this.gone = this.#child.ended.then((how) =>
       secrets.redact(`The agent ${how}.${this.#child.lastWords()}`),
@@ -218,7 +213,7 @@ export class AgentLink implements Supervised {
         throw unavailable(`The agent refused ${method}: ${this.#explain(error)}`);
       },
     );
-    const answered = await within(startMs, request);
+    const answered = await withTimeout(startMs, request);
     if (answered) return answered.response;
     throw unavailable(
       `The agent did not answer ${method} in ${startMs / 1000} s. Check that its command speaks ACP, or raise its "startupSeconds".${this.#child.lastWords()}`,
@@ -233,7 +228,7 @@ export class AgentLink implements Supervised {
     const details = isRecord(data) && typeof data.details === 'string' ? `: ${data.details}` : '';
     const advice =
       code === AUTH_REQUIRED ? '. Sign in with the agent\'s own command, or give it a key in its "env".' : '';
-    return this.#secrets.redact(`${message}${details}${advice}`);
+    return this.secrets.redact(`${message}${details}${advice}`);
   }
 
   async #ending(): Promise<string> {

@@ -1,5 +1,5 @@
 import type { SessionConfigOption } from '@agentclientprotocol/sdk';
-import type { MiniAppAgentModelSelection, MiniAppAgentModels } from '../../../sdk/miniapp-agent.js';
+import type { MiniAppAgentModelSelection, MiniAppAgentModels } from '../../../sdk/index.js';
 import { invalidArguments } from '../errors.js';
 import type { ModelInput } from './inputs.js';
 import type { AgentLink, OpenSession } from './link.js';

@@ -1,5 +1,5 @@
-import { within } from '../../../host/within.js';
-import type { MiniAppAgentObservedEvent } from '../../../sdk/miniapp-agent.js';
+import { withTimeout } from '../../../platform/index.js';
+import type { MiniAppAgentObservedEvent } from '../../../sdk/index.js';
 import type { Incoming } from '../broker.js';
 
 const RECHECK_MS = 1000;
@@ -45,7 +45,7 @@ export async function observe(
       const woken = new Promise<void>((resolve) => {
         wake = resolve;
       });
-      if (backlog.length === 0) await within(RECHECK_MS, woken);
+      if (backlog.length === 0) await withTimeout(RECHECK_MS, woken);
       const batch = backlog.splice(0);
       if (!(await isAllowed())) return;
       for (const event of batch) emit(event);

@@ -1,9 +1,7 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
-import type { ApplicationHost } from '../../../host/host.js';
-import type { Secrets } from '../../../host/secrets.js';
-import type { AgentRoster } from '../../../sdk/agent-entry.js';
-import { messageOf } from '../../../sdk/errors.js';
-import type { MiniAppAgentRunResult } from '../../../sdk/miniapp-agent.js';
+import type { Secrets } from '../../../platform/index.js';
+import { type AgentRoster, type MiniAppAgentRunResult, messageOf } from '../../../sdk/index.js';
+import type { RuntimeHost } from '../../../services/account-host/index.js';
 import type { Incoming, Method, Offer } from '../broker.js';
 import { MiniAppError } from '../errors.js';
 import type { IsGranted } from '../grants.js';
@@ -46,7 +44,7 @@ function callerOf({ params, signal, emit }: Incoming): Caller {
 
 /** `context.agent`, for one run of a Mini App. */
 export function agentOffer(
-  host: ApplicationHost,
+  host: Pick<RuntimeHost, 'storage' | 'agent'>,
   manifest: Manifest,
   isGranted: IsGranted,
   options: AgentOptions,

@@ -1,4 +1,4 @@
-import type { MiniAppAgentInteraction } from '../../../sdk/miniapp-agent.js';
+import type { MiniAppAgentInteraction } from '../../../sdk/index.js';
 import { invalidArguments } from '../errors.js';
 import type { ReplyInput } from './inputs.js';
 import type { OpenTool, PermissionAsk } from './prompt.js';

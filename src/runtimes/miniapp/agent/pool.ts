@@ -1,22 +1,19 @@
-import type { Secrets } from '../../../host/secrets.js';
-import type { AgentEntry, AgentRoster } from '../../../sdk/agent-entry.js';
-import { messageOf } from '../../../sdk/errors.js';
-import { Supervisor } from '../../process/supervisor.js';
+import type { Secrets } from '../../../platform/index.js';
+import { type AgentEntry, type AgentRoster, messageOf } from '../../../sdk/index.js';
+import { Supervisor } from '../../process/index.js';
 import { invalidArguments } from '../errors.js';
 import { unavailable } from './errors.js';
 import type { AgentLink } from './link.js';
 
 /** The agents of one run of a Mini App. No other app shares their processes, and each starts at its first use. */
 export class AgentPool {
-  readonly #roster: AgentRoster;
-  readonly #appFolder: string;
-  readonly #secrets: Secrets;
   readonly #supervisors: Map<string, Supervisor<AgentLink>>;
 
-  constructor(roster: AgentRoster, appFolder: string, secrets: Secrets) {
-    this.#roster = roster;
-    this.#appFolder = appFolder;
-    this.#secrets = secrets;
+  constructor(
+    private readonly roster: AgentRoster,
+    private readonly appFolder: string,
+    private readonly secrets: Secrets,
+  ) {
     const supervise = (name: string): Supervisor<AgentLink> =>
       new Supervisor(name, async (stopping) =>
         (await import('./link.js')).AgentLink.start(this.entry(name), secrets, stopping),
@@ -25,15 +22,15 @@ export class AgentPool {
   }
 
   /** Without a name, the primary agent's. */
-  entry(name = this.#roster.listed[0]?.name ?? ''): AgentEntry {
+  entry(name = this.roster.listed[0]?.name ?? ''): AgentEntry {
     if (!this.#supervisors.has(name))
       throw invalidArguments(
         `No agent has that name. Use one of: ${[...this.#supervisors.keys()].join(', ')}.`,
       );
     try {
-      return this.#roster.resolve(name, this.#appFolder);
+      return this.roster.resolve(name, this.appFolder);
     } catch (error) {
-      throw unavailable(this.#secrets.redact(messageOf(error)), false);
+      throw unavailable(this.secrets.redact(messageOf(error)), false);
     }
   }
 

@@ -6,7 +6,7 @@ import type {
   RequestPermissionResponse,
   SessionUpdate,
 } from '@agentclientprotocol/sdk';
-import { within } from '../../../host/within.js';
+import { withTimeout } from '../../../platform/index.js';
 import { Ask } from './ask.js';
 
 const CONFIRM_CANCEL_MS = 5000;
@@ -38,19 +38,18 @@ interface Controls {
 
 /** One ACP prompt in flight, read step by step. It spans several turns of the Mini App API when it asks questions. */
 export class Prompt {
-  readonly ended: Promise<PromptEnd>;
   /** The tool calls that have started and not finished, by id. */
   readonly openTools = new Map<string, OpenTool>();
-  readonly #controls: Controls;
   readonly #backlog: Step[] = [];
   readonly #over = new AbortController();
   #cancelled?: Promise<void>;
   #wasKilled = false;
   #wake?: () => void;
 
-  constructor(ended: Promise<PromptEnd>, controls: Controls) {
-    this.ended = ended;
-    this.#controls = controls;
+  constructor(
+    readonly ended: Promise<PromptEnd>,
+    private readonly controls: Controls,
+  ) {
     setMaxListeners(0, this.#over.signal); // one for each request that waits
     ended.then((end) => {
       this.#over.abort();
@@ -114,11 +113,11 @@ export class Prompt {
 
   async #cancel(): Promise<void> {
     if (this.isOver) return;
-    this.#controls.cancel();
+    this.controls.cancel();
     this.#over.abort();
-    if (await within(CONFIRM_CANCEL_MS, this.ended)) return;
+    if (await withTimeout(CONFIRM_CANCEL_MS, this.ended)) return;
     this.#wasKilled = true;
-    await this.#controls.kill();
+    await this.controls.kill();
     await this.ended;
   }
 

@@ -4,7 +4,7 @@ import type {
   MiniAppAgentPendingQuestion,
   MiniAppAgentQuestionAnswer,
   MiniAppAgentQuestionStep,
-} from '../../../sdk/miniapp-agent.js';
+} from '../../../sdk/index.js';
 import { invalidArguments } from '../errors.js';
 import type { QuestionAsk } from './prompt.js';
 
@@ -103,7 +103,6 @@ const isBlank = ({ skipped, selectedOptionIds, selectedOther }: MiniAppAgentQues
 
 /** An ACP form, put as a questionnaire with a step for each field. */
 export class Question {
-  readonly ask: QuestionAsk;
   readonly pending: MiniAppAgentPendingQuestion;
   readonly #fields: Map<string, Field>;
   readonly #required: string[];
@@ -116,9 +115,11 @@ export class Question {
     return form.success ? new Question(ask, form.data) : undefined;
   }
 
-  private constructor(ask: QuestionAsk, { message, requestedSchema }: Form) {
+  private constructor(
+    readonly ask: QuestionAsk,
+    { message, requestedSchema }: Form,
+  ) {
     const fields = Object.entries(requestedSchema.properties);
-    this.ask = ask;
     this.#isConfirmation = fields.length === 0;
     this.#fields = new Map(this.#isConfirmation ? [['confirm', { type: 'boolean' }]] : fields);
     this.#required = requestedSchema.required ?? [];

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import type { AppStorage } from '../../../host/app-storage.js';
-import type { MiniAppAgentSessionDetail } from '../../../sdk/miniapp-agent.js';
+import type { MiniAppAgentSessionDetail } from '../../../sdk/index.js';
+import type { AppStorage } from '../../../services/app-storage/index.js';
 
 export const LISTED = 50;
 export const HEARTBEAT_MS = 10_000;
@@ -27,15 +27,12 @@ export const cutOff = (record: SessionRecord): SessionRecord =>
 
 /** What is remembered of one app's conversations. Only the process that runs the app writes it. */
 export class Records {
-  readonly #storage: AppStorage;
   #writing: Promise<unknown> = Promise.resolve();
 
-  constructor(storage: AppStorage) {
-    this.#storage = storage;
-  }
+  constructor(private readonly storage: AppStorage) {}
 
   async read(sessionId: string): Promise<SessionRecord | undefined> {
-    const record = (await this.#storage.note(keyOf(sessionId))) as SessionRecord | undefined;
+    const record = (await this.storage.note(keyOf(sessionId))) as SessionRecord | undefined;
     return record && Date.now() - record.updatedAtMs > 3 * HEARTBEAT_MS ? cutOff(record) : record;
   }
 
@@ -52,15 +49,15 @@ export class Records {
 
   async #write(record: SessionRecord): Promise<void> {
     const { sessionId } = record;
-    await this.#storage.saveNote(keyOf(sessionId), record);
+    await this.storage.saveNote(keyOf(sessionId), record);
     const index = await this.#index();
     if (index[0] === sessionId) return;
     const newestFirst = [sessionId, ...index.filter((id) => id !== sessionId)];
-    for (const id of newestFirst.splice(KEPT)) await this.#storage.saveNote(keyOf(id), undefined);
-    await this.#storage.saveNote(INDEX, newestFirst);
+    for (const id of newestFirst.splice(KEPT)) await this.storage.saveNote(keyOf(id), undefined);
+    await this.storage.saveNote(INDEX, newestFirst);
   }
 
   async #index(): Promise<string[]> {
-    return ((await this.#storage.note(INDEX)) as string[] | undefined) ?? [];
+    return ((await this.storage.note(INDEX)) as string[] | undefined) ?? [];
   }
 }

@@ -1,7 +1,7 @@
-import type { MiniAppAgentRunResult } from '../../../sdk/miniapp-agent.js';
-import { requestCancelled } from '../errors.js';
+import type { MiniAppAgentRunResult } from '../../../sdk/index.js';
+import { busy, requestCancelled } from '../errors.js';
 import { Conversation, type Dispatch, type Surroundings } from './conversation.js';
-import { busy, requestNotFound, sessionNotFound } from './errors.js';
+import { requestNotFound, sessionNotFound } from './errors.js';
 import type { AnswerInput, ReplyInput, RunInput } from './inputs.js';
 import { decide } from './permissions.js';
 import type { PermissionAsk } from './prompt.js';
@@ -20,12 +20,10 @@ interface RunsOptions extends Surroundings {
 
 /** The app's own conversations, and the calls that give them work. */
 export class Runs {
-  readonly #options: RunsOptions;
   readonly #scheduler: Scheduler;
   readonly #conversations = new Map<string, Conversation>();
 
-  constructor(options: RunsOptions) {
-    this.#options = options;
+  constructor(private readonly options: RunsOptions) {
     this.#scheduler = new Scheduler(options.concurrency);
   }
 
@@ -36,20 +34,18 @@ export class Runs {
 
   /** Checks that the conversation is this app's, and has it at hand for `run` and `answer`. */
   async recall(sessionId: string): Promise<Conversation> {
-    const record =
-      this.#conversations.get(sessionId)?.record ?? (await this.#options.records.read(sessionId));
+    const record = this.#conversations.get(sessionId)?.record ?? (await this.options.records.read(sessionId));
     if (!record) throw sessionNotFound();
-    const conversation =
-      this.#conversations.get(sessionId) ?? new Conversation(cutOff(record), this.#options);
+    const conversation = this.#conversations.get(sessionId) ?? new Conversation(cutOff(record), this.options);
     this.#conversations.set(sessionId, conversation);
     return conversation;
   }
 
   begin(agent: string | undefined): Conversation {
-    const { name, program, isDefaultWorkspace } = this.#options.pool.entry(agent);
+    const { name, program, isDefaultWorkspace } = this.options.pool.entry(agent);
     const now = Date.now();
     const record: SessionRecord = {
-      sessionId: newSessionId(this.#options.appId),
+      sessionId: newSessionId(this.options.appId),
       agent: name,
       status: 'idle',
       workspaceDir: program.cwd,
@@ -57,7 +53,7 @@ export class Runs {
       createdAtMs: now,
       updatedAtMs: now,
     };
-    return new Conversation(record, this.#options);
+    return new Conversation(record, this.options);
   }
 
   async create(agent: string | undefined, signal: AbortSignal): Promise<{ sessionId: string }> {
@@ -118,10 +114,10 @@ export class Runs {
     const onQueued = (position: number): void =>
       emit({ type: 'run.queued', position, ...(this.#conversations.has(sessionId) && { sessionId }) });
     return this.#scheduler.run({ sessionId, isUrgent, signal, onQueued }, async () => {
-      await this.#options.checkGrant(); // it may have been switched off while this call waited
-      await this.#options.rate.take();
+      await this.options.checkGrant(); // it may have been switched off while this call waited
+      await this.options.rate.take();
       const dispatch = await prepare();
-      await this.#options.checkGrant(); // or while the agent started
+      await this.options.checkGrant(); // or while the agent started
       if (signal.aborted) throw requestCancelled();
       this.#conversations.set(sessionId, conversation);
       return dispatch();

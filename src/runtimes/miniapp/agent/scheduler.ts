@@ -1,5 +1,4 @@
-import { requestCancelled } from '../errors.js';
-import { busy } from './errors.js';
+import { busy, requestCancelled } from '../errors.js';
 
 const WAITERS_A_SLOT = 4;
 
@@ -17,13 +16,10 @@ interface Admission extends Omit<Waiter, 'start'> {
 
 /** Runs so many turns at once, and one in each conversation. The others wait in order. */
 export class Scheduler {
-  readonly #slots: number;
   readonly #running = new Set<string>();
   readonly #waiting: Waiter[] = [];
 
-  constructor(slots: number) {
-    this.#slots = slots;
-  }
+  constructor(private readonly slots: number) {}
 
   isBusy(sessionId: string): boolean {
     return this.#running.has(sessionId) || this.#waiting.some((waiter) => waiter.sessionId === sessionId);
@@ -42,12 +38,12 @@ export class Scheduler {
   }
 
   #hasRoomFor(sessionId: string): boolean {
-    return this.#running.size < this.#slots && !this.#running.has(sessionId);
+    return this.#running.size < this.slots && !this.#running.has(sessionId);
   }
 
   #wait({ sessionId, isUrgent, signal, onQueued }: Admission): Promise<void> {
     const waiting = this.#waiting;
-    if (waiting.length >= WAITERS_A_SLOT * this.#slots)
+    if (waiting.length >= WAITERS_A_SLOT * this.slots)
       throw busy(
         'queue_full',
         `${waiting.length} calls wait for a turn already. Try again when one has ended.`,

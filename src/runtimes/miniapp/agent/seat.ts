@@ -1,4 +1,4 @@
-import type { MiniAppAgentModelSelection } from '../../../sdk/miniapp-agent.js';
+import type { MiniAppAgentModelSelection } from '../../../sdk/index.js';
 import { MiniAppError } from '../errors.js';
 import type { ModelInput } from './inputs.js';
 import type { AgentLink, OpenSession } from './link.js';

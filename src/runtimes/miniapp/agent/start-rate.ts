@@ -1,18 +1,19 @@
-import type { AppStorage } from '../../../host/app-storage.js';
-import { busy } from './errors.js';
+import type { AppStorage } from '../../../services/app-storage/index.js';
+import { busy } from '../errors.js';
 
 const WINDOW_MS = 60_000;
 const NOTE = 'agent-starts';
 
 /** Limits the turns that an app starts in a minute. The count is stored, so a restart does not reset it. */
 export class StartRate {
-  readonly #storage: AppStorage;
   readonly #limit: number;
   #starts?: number[];
   #counting: Promise<unknown> = Promise.resolve();
 
-  constructor(storage: AppStorage, concurrency: number) {
-    this.#storage = storage;
+  constructor(
+    private readonly storage: AppStorage,
+    concurrency: number,
+  ) {
     this.#limit = Math.max(12, 5 * concurrency);
   }
 
@@ -24,7 +25,7 @@ export class StartRate {
   }
 
   async #take(): Promise<void> {
-    const known = this.#starts ?? ((await this.#storage.note(NOTE)) as number[] | undefined) ?? [];
+    const known = this.#starts ?? ((await this.storage.note(NOTE)) as number[] | undefined) ?? [];
     const now = Date.now();
     const recent = known.filter((at) => at <= now && now - at < WINDOW_MS);
     if (recent.length >= this.#limit) {
@@ -35,6 +36,6 @@ export class StartRate {
       );
     }
     this.#starts = [...recent, now];
-    await this.#storage.saveNote(NOTE, this.#starts);
+    await this.storage.saveNote(NOTE, this.#starts);
   }
 }

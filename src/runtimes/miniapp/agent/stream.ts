@@ -1,7 +1,7 @@
 import type { AnyMessage, Stream } from '@agentclientprotocol/sdk';
-import { LineSplitter } from '../../../host/lines.js';
-import { isRecord, MAX_MESSAGE_BYTES } from '../../../sdk/json.js';
-import type { Child } from '../../process/child.js';
+import { LineSplitter } from '../../../platform/index.js';
+import { isRecord, MAX_MESSAGE_BYTES } from '../../../sdk/index.js';
+import type { Child } from '../../process/index.js';
 
 function readMessage(line: string): AnyMessage | undefined {
   try {

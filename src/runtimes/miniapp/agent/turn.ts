@@ -5,7 +5,7 @@ import type {
   MiniAppAgentProgress,
   MiniAppAgentRunEvent,
   MiniAppAgentTurnEnding,
-} from '../../../sdk/miniapp-agent.js';
+} from '../../../sdk/index.js';
 import { decide, permissionEvent } from './permissions.js';
 import type { PermissionAsk, Prompt, PromptEnd } from './prompt.js';
 import { Question } from './question.js';
@@ -31,18 +31,16 @@ type TurnOutcome = { ending: MiniAppAgentTurnEnding; question?: Question } | { l
 /** Follows a prompt until it ends or asks a question, and tells what happens in the Mini App API's events. */
 export class Turn {
   readonly id: string = randomUUID();
-  readonly prompt: Prompt;
-  readonly #audience: Audience;
   readonly #permissions = new Map<string, PermissionAsk>();
   readonly #finishedTools = new Set<string>();
   #draft = '';
   #draftId?: string | null;
   #lastMessage?: string;
 
-  constructor(prompt: Prompt, audience: Audience) {
-    this.prompt = prompt;
-    this.#audience = audience;
-  }
+  constructor(
+    readonly prompt: Prompt,
+    private readonly audience: Audience,
+  ) {}
 
   async follow(): Promise<TurnOutcome> {
     for (;;) {
@@ -67,7 +65,7 @@ export class Turn {
     if (!ask.isOpen) return;
     this.#commit();
     this.#permissions.set(ask.id, ask);
-    const { interact } = this.#audience;
+    const { interact } = this.audience;
     if (interact) interact(permissionEvent(ask, this.prompt.openTools.get(ask.request.toolCall.toolCallId)));
     else decide(ask, 'deny');
   }
@@ -76,7 +74,7 @@ export class Turn {
     this.#commit();
     // The call that could have replied to these ends here.
     for (const ask of this.#permissions.values()) decide(ask, 'deny');
-    this.#audience.interact?.({ type: 'question.requested', ...question.pending });
+    this.audience.interact?.({ type: 'question.requested', ...question.pending });
     return { ending: { status: 'finished', text: this.#lastMessage }, question };
   }
 
@@ -104,14 +102,14 @@ export class Turn {
     if (messageId && messageId !== this.#draftId) this.#commit();
     this.#draftId = messageId ?? this.#draftId;
     this.#draft += content.text.slice(0, MAX_REPLY_UNITS - this.#draft.length);
-    this.#audience.progress({ type: 'text.delta', text: content.text });
+    this.audience.progress({ type: 'text.delta', text: content.text });
   }
 
   #commit(): void {
     if (!this.#draft) return;
     this.#lastMessage = this.#draft;
     this.#draft = '';
-    this.#audience.progress({ type: 'message.committed', text: this.#lastMessage });
+    this.audience.progress({ type: 'message.committed', text: this.#lastMessage });
   }
 
   #trackTool({ toolCallId, name: given, title, rawInput, status }: ToolCallUpdate): void {
@@ -122,11 +120,11 @@ export class Turn {
     openTools.set(toolCallId, { name, title: title ?? known?.title, rawInput: rawInput ?? known?.rawInput });
     if (!known) {
       this.#commit();
-      this.#audience.progress({ type: 'tool.started', name });
+      this.audience.progress({ type: 'tool.started', name });
     }
     if (status !== 'completed' && status !== 'failed') return;
     openTools.delete(toolCallId);
     this.#finishedTools.add(toolCallId);
-    this.#audience.progress({ type: 'tool.finished', name, ok: status === 'completed' });
+    this.audience.progress({ type: 'tool.finished', name, ok: status === 'completed' });
   }
 }

@@ -1,6 +1,4 @@
-import { messageOf } from '../../../sdk/errors.js';
-import type { MiniAppLogger } from '../../../sdk/miniapp.js';
-import type { MiniAppAgentClient } from '../../../sdk/miniapp-agent.js';
+import { type MiniAppAgentClient, type MiniAppLogger, messageOf } from '../../../sdk/index.js';
 import { invalidArguments } from '../errors.js';
 import { asError, type Channel } from './channel.js';
 

@@ -1,6 +1,6 @@
 import { Socket } from 'node:net';
-import { LineSplitter } from '../../../host/lines.js';
-import type { JsonValue } from '../../../sdk/json.js';
+import { LineSplitter } from '../../../platform/index.js';
+import type { JsonValue } from '../../../sdk/index.js';
 import { invalidArguments, outcomeUnknown, requestCancelled, stopping } from '../errors.js';
 import {
   CHANNEL_FD,

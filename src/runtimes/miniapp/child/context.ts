@@ -1,12 +1,13 @@
-import { isRecord, type JsonObject } from '../../../sdk/json.js';
-import type {
-  HostConnectorCallOptions,
-  HostConnectorClient,
-  MiniAppContext,
-  MiniAppLogger,
-  MiniAppLogLevel,
-  MiniAppToolClient,
-} from '../../../sdk/miniapp.js';
+import {
+  type HostConnectorCallOptions,
+  type HostConnectorClient,
+  isRecord,
+  type JsonObject,
+  type MiniAppContext,
+  type MiniAppLogger,
+  type MiniAppLogLevel,
+  type MiniAppToolClient,
+} from '../../../sdk/index.js';
 import { invalidArguments } from '../errors.js';
 import type { Setup } from '../protocol.js';
 import { agentClient } from './agent-client.js';

@@ -1,6 +1,6 @@
 import { closeSync, openSync } from 'node:fs';
 import { DatabaseSync } from '@photostructure/sqlite';
-import { messageOf } from '../../../sdk/errors.js';
+import { messageOf } from '../../../sdk/index.js';
 
 const held: unknown[] = []; // a collected database would let go of its lock
 

@@ -1,7 +1,5 @@
 import { pathToFileURL } from 'node:url';
-import { messageOf } from '../../../sdk/errors.js';
-import { isRecord } from '../../../sdk/json.js';
-import type { MiniAppLifecycle } from '../../../sdk/miniapp.js';
+import { isRecord, type MiniAppLifecycle, messageOf } from '../../../sdk/index.js';
 import { DISPOSE_MS, type Setup } from '../protocol.js';
 import { Channel } from './channel.js';
 import { createContext } from './context.js';

@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import type { ApplicationHost } from '../../../host/host.js';
-import { within } from '../../../host/within.js';
-import { isJsonObject, type JsonObject } from '../../../sdk/json.js';
-import type { AppErrorReply, AppReply } from '../../../sdk/reply.js';
+import { withTimeout } from '../../../platform/index.js';
+import { type AppErrorReply, type AppReply, isJsonObject, type JsonObject } from '../../../sdk/index.js';
+import type { RuntimeHost } from '../../../services/account-host/index.js';
 import {
   invalidArguments,
   MiniAppError,
@@ -93,7 +92,7 @@ function timedOut(door: Door, dispatched: boolean, invocationId: string): MiniAp
 }
 
 /** Calls a tool through the host's one path. The clock stands still while a person is asked, and starts anew at dispatch. */
-export async function callTool(host: ApplicationHost, call: ToolCall): Promise<Outcome> {
+export async function callTool(host: Pick<RuntimeHost, 'delegation'>, call: ToolCall): Promise<Outcome> {
   const { door, appId, tool, input, signal } = call;
   if (signal.aborted) throw requestCancelled();
   const giveUp = new AbortController();
@@ -121,7 +120,7 @@ export async function callTool(host: ApplicationHost, call: ToolCall): Promise<O
   });
   const reply =
     (await Promise.race([replied, givenUp]).finally(() => clearTimeout(clock))) ??
-    (await within(LAST_WORD_MS, replied));
+    (await withTimeout(LAST_WORD_MS, replied));
   const invocationId = reply?.runId ?? randomUUID();
   if (reply && (!giveUp.signal.aborted || reply.status === 'success'))
     return outcomeOf(call, reply, invocationId);

@@ -1,14 +1,12 @@
-import { isPaid } from '../../../host/app.js';
-import type { OfferedCapability } from '../../../host/apps/summaries.js';
-import { type Caller, createCaller } from '../../../host/caller.js';
-import type { ApplicationHost } from '../../../host/host.js';
-import { GENERATE_ID } from '../../../host/images/generation.js';
-import { within } from '../../../host/within.js';
+import { type Caller, createCaller, isPaid, type OfferedCapability } from '../../../host/index.js';
+import { withTimeout } from '../../../platform/index.js';
+import type { RuntimeHost } from '../../../services/account-host/index.js';
+import { GENERATE_ID } from '../../../services/images/index.js';
 
 const SLOW_SOURCE_MS = 10_000;
 
 export interface DirectoryOptions {
-  host: ApplicationHost;
+  host: Pick<RuntimeHost, 'agent' | 'delegation'>;
   /** The Mini App. */
   appId: string;
   /** The connector name of each app that has one. */
@@ -45,14 +43,14 @@ async function toolsOf({ host, appId, connectors }: DirectoryOptions, server: st
     if (server !== 'images' || !isPaid(risk) || permission === 'deny') {
       return { ...names, capability: offered, route: { appId: server, capabilityId: tool, internal: false } };
     }
-    const own = await host.delegation.service(appId, GENERATE_ID, caller);
+    const own = await host.delegation.permissionFor(appId, GENERATE_ID, caller);
     return {
       ...names,
-      capability: { ...offered, permission: own.permission },
+      capability: { ...offered, permission: own },
       route: { appId, capabilityId: GENERATE_ID, internal: true },
     };
   };
-  return Promise.all((await host.capabilities(server, caller)).map(listed));
+  return Promise.all((await host.agent.apps.capabilities(server, caller)).map(listed));
 }
 
 /** The tools of the gateway's other apps. One that is broken or slow to start makes the list partial. */
@@ -61,12 +59,12 @@ export async function listTools(
   wanted: (server: string) => boolean,
 ): Promise<{ tools: Listed[]; partial: boolean }> {
   await options.loadApps();
-  const servers = options.host
-    .apps(miniAppCaller(options.appId))
+  const servers = options.host.agent.apps
+    .list(miniAppCaller(options.appId))
     .map(({ id }) => id)
     .filter((id) => id !== options.appId && wanted(id));
   const lists = await Promise.all(
-    servers.map((server) => within(SLOW_SOURCE_MS, toolsOf(options, server)).catch(() => undefined)),
+    servers.map((server) => withTimeout(SLOW_SOURCE_MS, toolsOf(options, server)).catch(() => undefined)),
   );
   const all = lists.flatMap((tools) => tools ?? []);
   // A name that could mean two tools means neither.

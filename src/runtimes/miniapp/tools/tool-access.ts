@@ -1,16 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
-import { ASK_AHEAD_ID } from '../../../host/rules/asking-ahead.js';
-import { AppContractError } from '../../../sdk/errors.js';
-import { assertJsonObject, isRecord, type JsonObject } from '../../../sdk/json.js';
-import type {
-  HostConnectorCallResult,
-  HostConnectorListResult,
-  HostConnectorToolRef,
-  MiniAppToolCallResult,
-  MiniAppToolListResult,
-  MiniAppToolPermission,
-} from '../../../sdk/miniapp.js';
+import { ASK_AHEAD_ID } from '../../../host/index.js';
+import {
+  AppContractError,
+  assertJsonObject,
+  type HostConnectorCallResult,
+  type HostConnectorListResult,
+  type HostConnectorToolRef,
+  isRecord,
+  type JsonObject,
+  type MiniAppToolCallResult,
+  type MiniAppToolListResult,
+  type MiniAppToolPermission,
+} from '../../../sdk/index.js';
 import { invalidArguments, MiniAppError, requestCancelled } from '../errors.js';
 import { connectorGrant, type IsGranted, TOOL_GRANT } from '../grants.js';
 import { unlessCancelled } from '../unless-cancelled.js';
@@ -49,16 +51,13 @@ function rawResult({ invocationId, isError: _isError, ...value }: Outcome): Host
 
 /** `context.tool` and `context.hostConnector` for one run of an app. They share one list of connector tools. */
 export class ToolAccess {
-  readonly #options: AccessOptions;
   #named = new Map<string, Listed>();
   #referenced = new Map<string, Listed>();
 
-  constructor(options: AccessOptions) {
-    this.#options = options;
-  }
+  constructor(private readonly options: AccessOptions) {}
 
   async list(signal: AbortSignal): Promise<MiniAppToolListResult> {
-    const granted = await this.#options.isGranted(TOOL_GRANT);
+    const granted = await this.options.isGranted(TOOL_GRANT);
     const { tools, partial } = await this.#listAll(signal);
     this.#referenced = new Map();
     return {
@@ -73,7 +72,7 @@ export class ToolAccess {
   }
 
   async call(name: unknown, input: unknown, signal: AbortSignal): Promise<MiniAppToolCallResult> {
-    const { host, appId, isGranted } = this.#options;
+    const { host, appId, isGranted } = this.options;
     if (!(await isGranted(TOOL_GRANT)))
       throw new MiniAppError('TOOL_NOT_PERMITTED', `The grant "${TOOL_GRANT}" is switched off.`);
     const [tool] = (await this.#find([name], signal)) as [Listed];
@@ -83,7 +82,7 @@ export class ToolAccess {
 
   /** Asks a person, tool by tool, to always allow those that ask. */
   async request(given: unknown, signal: AbortSignal): Promise<Record<string, MiniAppToolPermission>> {
-    const { host, appId, isGranted } = this.#options;
+    const { host, appId, isGranted } = this.options;
     const names = namesShape.safeParse(given).data;
     if (!names) throw invalidArguments('Give 1 to 10 different names from list().');
     const permissionsOf = (tools: Listed[]) =>
@@ -116,11 +115,11 @@ export class ToolAccess {
   }
 
   async listConnectors(signal: AbortSignal): Promise<HostConnectorListResult> {
-    const { providers, connectors, isGranted } = this.#options;
+    const { providers, connectors, isGranted } = this.options;
     const switches = await Promise.all(providers.map((provider) => isGranted(connectorGrant(provider))));
     const granted = providers.filter((_provider, at) => switches[at]);
     const wanted = (server: string): boolean => granted.includes(connectors.get(server) ?? '');
-    const { tools, partial } = await unlessCancelled(signal, listTools(this.#options, wanted));
+    const { tools, partial } = await unlessCancelled(signal, listTools(this.options, wanted));
     const referenced = tools
       .filter(({ capability }) => capability.permission !== 'deny')
       .map((tool): [string, Listed] => [randomUUID(), tool]);
@@ -154,7 +153,7 @@ export class ToolAccess {
     input: unknown,
     signal: AbortSignal,
   ): Promise<HostConnectorCallResult> {
-    const { host, appId, isGranted } = this.#options;
+    const { host, appId, isGranted } = this.options;
     if (typeof toolRef !== 'string') throw invalidArguments('Give a toolRef from list().');
     const tool = this.#referenced.get(toolRef);
     if (!tool)
@@ -168,7 +167,7 @@ export class ToolAccess {
   async #listAll(signal: AbortSignal): Promise<{ tools: Listed[]; partial: boolean }> {
     const listed = await unlessCancelled(
       signal,
-      listTools(this.#options, () => true),
+      listTools(this.options, () => true),
     );
     this.#named = new Map(listed.tools.map((tool) => [tool.name, tool]));
     return listed;

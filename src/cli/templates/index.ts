@@ -1,0 +1,2 @@
+export { linkInstallation } from './link-installation.js';
+export { writeTemplate } from './write-template.js';

@@ -1,0 +1,92 @@
+import { idleRuleWarnings, type OpenAccount, tokensFromEnvironment } from '../../gateway/index.js';
+import { messageOf } from '../../sdk/index.js';
+import { type Finding, failed, ok, warning } from './finding.js';
+import { checkImports } from './import-checks.js';
+import { needsLogin, remedyFor, type Trial, tryApps } from './trial.js';
+
+function judgeApp({ settings }: OpenAccount, trial: Trial): Finding {
+  const subject = `app ${trial.appId}`;
+  if (trial.answered) return ok(subject, `answers (capabilities: ${trial.capabilities.length})`);
+  return failed(subject, trial.problem, remedyFor(settings, trial));
+}
+
+async function checkCredentialKey({ host }: OpenAccount, trials: Trial[]): Promise<Finding> {
+  try {
+    await host.runtime.storage('gatehouse').checkSecrets();
+    const source = tokensFromEnvironment.secretKey ? 'GATEHOUSE_SECRET_KEY' : 'the OS keyring';
+    return ok('keys', `credentials are encrypted with a key from ${source}`);
+  } catch (error) {
+    const needy = trials.filter(needsLogin);
+    return needy.length > 0
+      ? failed(
+          'keys',
+          messageOf(error),
+          `Do so before you log in to ${needy.map(({ appId }) => appId).join(', ')}.`,
+        )
+      : warning('keys', messageOf(error), 'Nothing needs it until you log in to a remote server.');
+  }
+}
+
+function checkImageKey({ settings: { config, variables } }: OpenAccount): Finding[] {
+  try {
+    variables.fill(config.images, ['images']);
+    return [];
+  } catch (error) {
+    return [failed('keys', messageOf(error), 'Set it, or take "images" out of the config.')];
+  }
+}
+
+/** An idle `allow` opens nothing, while an idle `ask` or `deny` may be a gate that was meant to be shut. */
+async function checkRules({ host, settings }: OpenAccount, carriedRules: string[]): Promise<Finding[]> {
+  const rules = Object.entries(settings.config.rules);
+  const findings: Finding[] = [];
+  for (const [pattern, permission] of rules) {
+    if (carriedRules.includes(pattern)) continue;
+    const [idle] = await idleRuleWarnings(host.agent().apps, { [pattern]: permission });
+    const judge = permission === 'allow' ? warning : failed;
+    if (idle) findings.push(judge('rules', idle, `Correct it in ${settings.document.file}, or take it out.`));
+  }
+  return findings.length > 0
+    ? findings
+    : [
+        ok(
+          'rules',
+          rules.length > 0 ? `each matches a capability (${rules.length} in all)` : 'none in the config',
+        ),
+      ];
+}
+
+function describeStore({ settings: { config, home } }: OpenAccount): string {
+  if (!config.store && !config.files) return home;
+  return `${config.store ? 'PostgreSQL' : home}, with files in ${config.files ? 'a bucket' : home}`;
+}
+
+export async function checkGateway(account: OpenAccount): Promise<Finding[]> {
+  const { host, settings } = account;
+  try {
+    await host.open();
+  } catch (error) {
+    const mend =
+      settings.config.store || settings.config.files
+        ? 'Keys and apps are checked once it opens.'
+        : `Make ${settings.home} a folder that you can write to, or set GATEHOUSE_HOME to one. If the store in it is damaged, move it away. Keys and apps are checked once it opens.`;
+    return [failed('store', settings.secrets.redact(messageOf(error)), mend)];
+  }
+  await account.load();
+  const trials = await tryApps(
+    account,
+    host
+      .agent()
+      .apps.list()
+      .map(({ id }) => id),
+  );
+  const { findings, carriedRules } = await checkImports(settings);
+  return [
+    ok('store', describeStore(account)),
+    await checkCredentialKey(account, trials),
+    ...checkImageKey(account),
+    ...(await checkRules(account, carriedRules)),
+    ...trials.map((trial) => judgeApp(account, trial)),
+    ...findings,
+  ];
+}

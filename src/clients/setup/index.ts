@@ -1,0 +1,10 @@
+export { bringIn } from './bring-in.js';
+export { checkClients } from './client-checks.js';
+export { offerMends } from './earlier-imports.js';
+export { type Finding, failed, ok } from './finding.js';
+export { checkGateway } from './gateway-checks.js';
+export { Journal } from './journal.js';
+export { type Offer, withOffers } from './offers.js';
+export { readClients, readSource } from './sources.js';
+export { switchOver } from './switch-over.js';
+export { undo } from './undo.js';

@@ -1,0 +1,67 @@
+import { basename } from 'node:path';
+import { isJsonObject, type JsonValue, toAppId } from '../../sdk/index.js';
+import { type ClientEntry, objectOf } from '../entries.js';
+
+export const PROJECT_OR_HOME = '${project:-~}';
+
+const KEYS_WITH_PROJECT = ['cwd', 'args', 'env'];
+const PLACEHOLDER = /\$\{([^}]*)\}/g;
+const OF_AN_EDITOR = /^(?:workspace(?:Folder|Root)\b|workspaceFolderBasename$|(?:config|command):)/;
+
+interface Rewritten {
+  value: JsonValue;
+  notes: Set<string>;
+  /** Placeholders that only the client can fill. */
+  unfilled: Set<string>;
+}
+
+/** Rewrites each `${…}` that would mean something else, or nothing, in our config. */
+export function rewritePlaceholders(value: JsonValue, { name, project, written }: ClientEntry): Rewritten {
+  const notes = new Set<string>();
+  const unfilled = new Set<string>();
+  const known = new Map<string, string>();
+  if (project)
+    known
+      .set('workspaceFolder', project)
+      .set('workspaceRoot', project)
+      .set('CLAUDE_PROJECT_DIR', project)
+      .set('workspaceFolderBasename', basename(project));
+
+  function rewrite(placeholder: string, inner: string, key: string): string {
+    const inArgs = key === 'args';
+    if (KEYS_WITH_PROJECT.includes(key) && !known.has(inner)) {
+      if (/^workspace(?:Folder|Root)$/.test(inner)) return '${project}';
+      if (/^CLAUDE_PROJECT_DIR(?::-|$)/.test(inner)) return PROJECT_OR_HOME;
+    }
+    if (inner.startsWith('input:')) {
+      const variable = `MCP_${toAppId(name)}_${toAppId(inner.slice('input:'.length))}`
+        .replace(/\W/g, '_')
+        .toUpperCase();
+      notes.add(
+        `${placeholder} cannot be kept, as only VS Code can ask for it. Set the variable ${variable} instead.`,
+      );
+      return `\${${variable}}`;
+    }
+    const own = objectOf(written.env)[inner];
+    // mcp-remote and shells fill these in themselves. In `args`, our config passes them on as they are.
+    if (typeof own === 'string' && !own.includes(placeholder))
+      return inArgs ? placeholder : `$${placeholder}`;
+    // The client filled this one in from the shell, and so must we, although the entry's `env` has the name.
+    if (inArgs && (own !== undefined || inner === 'PATH')) return `\${env:${inner}}`;
+    if (!known.has(inner) && OF_AN_EDITOR.test(inner)) unfilled.add(placeholder);
+    return known.get(inner) ?? placeholder;
+  }
+
+  /** `key` is the entry's key under which the part stands. */
+  function walk(part: JsonValue, key = ''): JsonValue {
+    if (typeof part === 'string')
+      return part.replace(PLACEHOLDER, (placeholder, inner) => rewrite(placeholder, inner, key));
+    if (Array.isArray(part)) return part.map((item) => walk(item, key));
+    if (!isJsonObject(part)) return part;
+    return Object.fromEntries(
+      Object.entries(part).map(([inner, child]) => [inner, walk(child, key || inner)]),
+    );
+  }
+
+  return { value: walk(value), notes, unfilled };
+}

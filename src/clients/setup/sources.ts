@@ -1,0 +1,66 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { log, resolvePath } from '../../platform/index.js';
+import { AppContractError, messageOf } from '../../sdk/index.js';
+import { CLIENT_IDS, CLIENTS, type Client, installedClients } from '../clients.js';
+import { ConfigFile } from '../config-file.js';
+import { type ClientEntry, entriesIn, projectOf } from '../entries.js';
+import { canBeProject } from '../project-folders.js';
+import { readClient, withSettings } from '../read-client.js';
+
+export interface Found {
+  entries: ClientEntry[];
+  /** Entries of the other clients, which are not to be imported, but whose limits count. */
+  others?: ClientEntry[];
+  /** Those whose files could be read. */
+  clients: Client[];
+  complete: boolean;
+}
+
+/** One broken file does not hold up the other clients. */
+export async function readClients(wanted: Client[]): Promise<Found> {
+  const found: Found = { entries: [], clients: [], complete: true };
+  for (const client of wanted) {
+    try {
+      found.entries.push(...(await readClient(client)));
+      found.clients.push(client);
+    } catch (error) {
+      log(`${messageOf(error)} ${client.name} is left as it is.`);
+      found.complete = false;
+    }
+  }
+  return found;
+}
+
+/** The entries of every client whose files can be read. `setup` and `doctor` report the others. */
+export async function entriesOfInstalled(): Promise<ClientEntry[]> {
+  return (await Promise.all(installedClients().map((client) => readClient(client).catch(() => [])))).flat();
+}
+
+/** To name a file is to confirm its servers. A project's file is read as the client that it is for reads it. */
+async function readNamedFile(file: string): Promise<ClientEntry[]> {
+  const project = projectOf(file);
+  const client = CLIENTS.find(
+    ({ projectFile }) => projectFile && canBeProject(project) && join(project, projectFile) === file,
+  );
+  const entries = entriesIn(await ConfigFile.read(file), client);
+  if (!client) return entries;
+  return (await withSettings(client, entries, project)).map((entry) => ({ ...entry, unconfirmed: false }));
+}
+
+/** Reads a client by its id, or any file by its path. */
+export async function readSource(source: string): Promise<Found> {
+  const given = resolvePath('.', source);
+  const client = CLIENTS.find(({ id, locate }) => id === source || locate().file === given);
+  const file = client?.locate().file ?? given;
+  if (!existsSync(file)) {
+    const message = `There is no file ${file}. Name a file that lists MCP servers, or an installed one of ${CLIENT_IDS}.`;
+    throw new AppContractError('INVALID_PARAMETERS', message);
+  }
+  return {
+    entries: await (client ? readClient(client) : readNamedFile(file)),
+    others: await entriesOfInstalled(),
+    clients: client ? [client] : [],
+    complete: true,
+  };
+}

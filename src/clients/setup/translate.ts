@@ -1,0 +1,102 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { serverSchema } from '../../gateway/index.js';
+import { digestOf, resolvePath } from '../../platform/index.js';
+import type { JsonObject } from '../../sdk/index.js';
+import { type ClientEntry, objectOf } from '../entries.js';
+import { canBeProject } from '../project-folders.js';
+import { asLiteral, fromCodexKeys } from './codex-keys.js';
+import { rewritePlaceholders } from './placeholders.js';
+
+type Translation = { server: JsonObject; notes: string[] } | { refusal: string };
+
+// The schema knows `sandboxEnabled` only to refuse it. An earlier import of such an entry must still be recognized.
+const OUR_KEYS = Object.keys(serverSchema.shape).filter((key) => key !== 'sandboxEnabled');
+
+const ELSEWHERE = 'Codex runs it in another environment, and Gatehouse would run it on this machine.';
+const HELPER = 'Gatehouse cannot run the program that makes its headers';
+
+/** Keys without which a server would run with more rights, or as somebody else. */
+const KEYS_THAT_HOLD_BACK: Record<string, string> = {
+  sandboxEnabled: 'It runs in a sandbox there, and Gatehouse has none to put it in.',
+  experimental_environment: ELSEWHERE,
+  environment_id: ELSEWHERE,
+  headersHelper: `${HELPER} (headersHelper).`,
+  http_headers_helper: `${HELPER} (http_headers_helper).`,
+};
+
+/** Why a server cannot run behind the gate as it does in its client, and under the same limits. */
+export function obstacleOf({ written, obstacle, client, project }: ClientEntry): string | undefined {
+  const held = Object.entries(KEYS_THAT_HOLD_BACK).find(([key]) => written[key] && written[key] !== 'local');
+  if (held) return held[1];
+  if (client && project && !canBeProject(project))
+    return `It is for ${project} alone, which Gatehouse does not take for a project. List it in the client for all projects, or for one.`;
+  return obstacle;
+}
+
+/** A client's entry as our config would say it, before anything of this shell is recorded in it. */
+export function translate(entry: ClientEntry): Translation {
+  const { project } = entry;
+  if (project && !existsSync(project)) return { refusal: 'Its project folder is gone.' };
+  const isLiteral = entry.client?.id === 'codex';
+  const { includeTools, excludeTools, ...written } = isLiteral ? asLiteral(entry.written) : entry.written;
+  const spelled = { enabledTools: includeTools, disabledTools: excludeTools };
+  const given = [...Object.entries(spelled), ...Object.entries(fromCodexKeys(written))].filter(
+    ([, value]) => value != null,
+  );
+  const kept = Object.fromEntries(given.filter(([key]) => OUR_KEYS.includes(key))) as JsonObject;
+  const { value, notes, unfilled } = isLiteral
+    ? { value: kept, notes: new Set<string>(), unfilled: new Set<string>() }
+    : rewritePlaceholders(kept, entry);
+  if (unfilled.size > 0)
+    return {
+      refusal: `Only the editor can fill in ${[...unfilled].join(', ')}. Write the value in its place.`,
+    };
+
+  const server = objectOf(value);
+  const [issue] = serverSchema.safeParse(server).error?.issues ?? [];
+  if (issue) return { refusal: `Correct its "${issue.path.join('.')}": ${issue.message}.` };
+  if (!server.command === !(server.url ?? server.serverUrl ?? server.httpUrl))
+    return { refusal: 'It needs either a "command" or a "url".' };
+
+  if (server.command && project) server.cwd ||= project;
+  // In our config they would start from its own folder.
+  for (const key of ['cwd', 'envFile']) {
+    const path = server[key];
+    if (typeof path === 'string' && !path.startsWith('$'))
+      server[key] = resolvePath(project ?? homedir(), path);
+  }
+  if (entry.off) server.disabled = true;
+  const carried = [...OUR_KEYS, 'enabled', ...(isLiteral ? ['tools'] : [])];
+  const dropped = given.map(([key]) => key).filter((key) => !carried.includes(key));
+  if (dropped.length > 0) notes.add(`Not carried over: ${dropped.join(', ')}.`);
+  return { server, notes: [...notes] };
+}
+
+/** Equal for entries that reach the same server in the same way, however a client spells them. */
+export function identityOf(server: JsonObject): string {
+  const { command, args, env, envFile, cwd, headers, oauth, enabledTools, disabledTools } = server;
+  const url = server.url ?? server.serverUrl ?? server.httpUrl;
+  const parts = [
+    command,
+    args ?? [],
+    env ?? {},
+    envFile,
+    cwd,
+    url,
+    headers ?? {},
+    oauth,
+    enabledTools,
+    disabledTools ?? [],
+  ];
+  return digestOf(JSON.parse(JSON.stringify(parts).replaceAll('${env:', '${'))).slice(0, 16);
+}
+
+/** The names under which our config has this server. `importId` finds it even after it was edited there. */
+export function namesAmong(servers: Record<string, unknown>, server: JsonObject): string[] {
+  const identity = identityOf(server);
+  return Object.keys(servers).filter((name) => {
+    const ours = objectOf(servers[name] as JsonObject);
+    return ours.importId === identity || identityOf(ours) === identity;
+  });
+}

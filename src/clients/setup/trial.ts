@@ -1,0 +1,60 @@
+import { commandLine, commandLineCaller, type OpenAccount, type Settings } from '../../gateway/index.js';
+import type { OfferedCapability } from '../../host/index.js';
+import { codeOf, type JsonObject, messageOf, toAppId } from '../../sdk/index.js';
+import { objectOf, textsOf } from '../entries.js';
+import { trialFolder } from './surroundings.js';
+
+const AT_ONCE = 4; // more would slow each other's start past its time limit
+
+export interface Failure {
+  appId: string;
+  answered: false;
+  problem: string;
+  code?: string;
+}
+
+export type Trial = Failure | { appId: string; answered: true; capabilities: OfferedCapability[] };
+
+export const needsLogin = (trial: Trial): boolean =>
+  !trial.answered && (trial.code === 'LOGIN_REQUIRED' || trial.code === 'CREDENTIAL_STORAGE');
+
+export const remedyFor = (settings: Settings, failure: Failure): string =>
+  needsLogin(failure)
+    ? `Run: ${commandLine(settings, 'login', failure.appId)}`
+    : `Correct its entry in ${settings.document.file}, or take it out.`;
+
+async function tryApp({ host, settings }: OpenAccount, appId: string): Promise<Trial> {
+  const { state, detail } = host.agent().apps.get(appId);
+  if (state === 'unavailable' && detail) return { appId, answered: false, problem: detail };
+  const entry = Object.entries(settings.config.mcpServers).find(([name]) => toAppId(name) === appId)?.[1];
+  const caller = commandLineCaller(trialFolder(objectOf(entry as JsonObject)));
+  try {
+    await host.agent().apps.start(appId, caller);
+    return { appId, answered: true, capabilities: await host.agent().apps.capabilities(appId, caller) };
+  } catch (error) {
+    const projects = textsOf(objectOf(entry as JsonObject).projects);
+    if (projects.length > 0 && codeOf(error) === 'UNKNOWN_APP')
+      return {
+        appId,
+        answered: false,
+        problem: `${appId} is offered only in ${projects.join(', ')}, which is gone. If it was moved, change "projects".`,
+      };
+    return {
+      appId,
+      answered: false,
+      problem: settings.secrets.redact(messageOf(error)),
+      code: codeOf(error),
+    };
+  }
+}
+
+/** Starts each app for real, and asks what it offers. */
+export async function tryApps(account: OpenAccount, appIds: string[]): Promise<Trial[]> {
+  const trials: Trial[] = [];
+  const queue = appIds.entries();
+  const work = async (): Promise<void> => {
+    for (const [index, appId] of queue) trials[index] = await tryApp(account, appId);
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, work));
+  return trials;
+}

@@ -1,0 +1,2 @@
+export { AppRoute } from './app-route.js';
+export { AppsPage } from './apps-page.js';

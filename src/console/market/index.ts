@@ -1,0 +1,1 @@
+export { MarketPage } from './market-page.js';

@@ -1,0 +1,13 @@
+export { addressOfAccount, namedAccount } from './account.js';
+export { type Action, useAction } from './action.js';
+export { get, path, type Query, request, send, withQuery } from './api.js';
+export { Cell, useCell } from './cell.js';
+export { now, pause } from './clock.js';
+export { useInView } from './in-view.js';
+export { followEvents, type Live, live } from './live.js';
+export { followMember, member } from './member.js';
+export { READ_ONCE, type Resource, useResource } from './resource.js';
+export { followAddress, go, type Route, route } from './route.js';
+export { followOtherTabs, token } from './session.js';
+export { SHORTCUTS, useShortcuts } from './shortcuts.js';
+export { goToIssuer, signIn, signInWith, signOut, takeIssuerAnswer, takeSignInLink } from './sign-in.js';

@@ -1,0 +1,13 @@
+export { agentRoster } from './agents.js';
+export { serverSchema } from './entry-schemas.js';
+export { defaultHome, findHome } from './home.js';
+export { JsoncDocument } from './jsonc.js';
+export { findConfig, loadSettings, type Settings } from './load.js';
+export { oidcOf } from './oidc.js';
+export { placementOf } from './placement.js';
+export { publicUrlOf } from './public-url.js';
+export { configJsonSchema, configSchema } from './schema.js';
+export { resolveServer, serverNames } from './servers.js';
+export { storeUrlOf } from './store.js';
+export { agentToken, tokensFromEnvironment } from './tokens.js';
+export { webhookOf } from './webhook.js';

@@ -1,0 +1,169 @@
+import { guardStderr, hasDesktop } from '../platform/index.js';
+import { SharedServers } from '../runtimes/mcp/index.js';
+import { AppContractError, LOCAL, messageOf } from '../sdk/index.js';
+import { ConsolePort, type WebOptions } from '../server/index.js';
+import { connectStore } from '../services/account-host/index.js';
+import { Team } from '../services/accounts/index.js';
+import type { DatabaseConnection, Placement } from '../store/index.js';
+import {
+  loadSettings,
+  oidcOf,
+  placementOf,
+  publicUrlOf,
+  type Settings,
+  storeUrlOf,
+  tokensFromEnvironment,
+} from './config/index.js';
+import { packageFile } from './installation.js';
+import { OpenAccount } from './open-account.js';
+import { OpenAccounts } from './open-accounts.js';
+import { NO_TELEMETRY, startTelemetry, type Telemetry } from './telemetry.js';
+
+export interface GatewayOptions {
+  config?: string;
+  account?: string;
+  /** It runs for long, and serves clients. Only then is telemetry on, and can the console open by itself. */
+  serves?: boolean;
+}
+
+/** One process's running gateway. This is the one place that builds it from the config. */
+export class Gateway {
+  readonly publicUrl?: string;
+  /** What an admin may do, across accounts. */
+  readonly team: Team;
+  /** A request that waits makes the console open in the person's browser. */
+  readonly opensConsole: boolean;
+  readonly accounts: OpenAccounts;
+  readonly #sharedServers = new SharedServers((appId) => this.accounts.local.host.runtime.storage(appId));
+  #consolePort?: ConsolePort;
+
+  private constructor(
+    readonly settings: Settings,
+    readonly placement: Placement,
+    readonly connection: DatabaseConnection,
+    readonly telemetry: Telemetry,
+    serves: boolean,
+  ) {
+    this.publicUrl = publicUrlOf(settings);
+    this.team = new Team(connection);
+    this.opensConsole = serves && settings.config.console.open && hasDesktop();
+    this.accounts = new OpenAccounts((name) => this.#openAccount(name), this.#sharedServers);
+  }
+
+  static async open({ config, serves = false }: GatewayOptions): Promise<Gateway> {
+    const settings = await loadSettings(config);
+    for (const token of Object.values(tokensFromEnvironment)) settings.secrets.addCredential(token);
+    const placement = await placementOf(settings);
+    const connection = connectStore(settings.home, storeUrlOf(settings), placement);
+    const telemetry = serves
+      ? await startTelemetry(settings, new Team(connection), () => gateway.accounts.all.length)
+      : NO_TELEMETRY;
+    const gateway: Gateway = new Gateway(settings, placement, connection, telemetry, serves);
+    return gateway;
+  }
+
+  /** The console's loopback port. Whichever process first needs an address on it serves it. */
+  get consolePort(): ConsolePort {
+    const { agent: agentToken, approver: approverToken } = tokensFromEnvironment;
+    this.#consolePort ??= new ConsolePort(this.accounts.local.host.runtime.storage(''), {
+      ...this.#loopbackOptions(),
+      port: this.settings.config.console.port,
+      agentToken,
+      approverToken,
+    });
+    return this.#consolePort;
+  }
+
+  /** For `serve`, which may stand behind a proxy and an issuer. */
+  webOptions(): WebOptions {
+    const { publicUrl } = this;
+    return { ...this.#loopbackOptions(), publicUrl, oidc: oidcOf(this.settings, publicUrl) };
+  }
+
+  async consoleUrl(): Promise<string> {
+    return this.publicUrl ?? this.consolePort.url();
+  }
+
+  async reviewUrl(account: string, taskId: string): Promise<string> {
+    // An admin's console needs to be told in which account to look.
+    const query = account === LOCAL && !this.publicUrl ? '' : `?account=${encodeURIComponent(account)}`;
+    return `${await this.consoleUrl()}/#${reviewPage(taskId)}${query}`;
+  }
+
+  /** The code is in the fragment, which a browser sends to no server. Give this only to a browser or a terminal. */
+  async signInLink({ approver }: OpenAccount, lifeMs: number, page = '/'): Promise<string> {
+    return `${await this.consoleUrl()}/#${page}?signin=${await approver.sessions.createLink(lifeMs)}`;
+  }
+
+  async close(): Promise<void> {
+    this.#consolePort?.close();
+    await this.accounts.close();
+    await Promise.all([this.connection.close(), this.telemetry.close()]);
+  }
+
+  #openAccount(name: string): OpenAccount {
+    const { settings, connection, placement, team, publicUrl } = this;
+    const isLocal = name === LOCAL;
+    const hasLocalApprover = tokensFromEnvironment.approver !== undefined || this.opensConsole;
+    return new OpenAccount(name, {
+      settings,
+      connection,
+      placement,
+      team,
+      publicUrl,
+      sharedServers: this.#sharedServers,
+      sharedStorage: () => this.accounts.local.host.runtime.storage(''),
+      observer: this.telemetry.observerOf(name),
+      reviewUrl: (taskId) => this.reviewUrl(name, taskId),
+      announcesRequests: (isLocal && hasLocalApprover) || settings.config.webhook !== undefined,
+    });
+  }
+
+  #loopbackOptions(): WebOptions {
+    const { accounts, team } = this;
+    const { settings, log } = accounts.local;
+    return {
+      pages: packageFile('dist/console'),
+      clientFile: packageFile('dist/ui.js'),
+      accounts: {
+        team,
+        asAgent: async (name, actor, connection) =>
+          (await accounts.enter(name, connection)).agentAccess(actor),
+        asApprover: async (name, actor, connection) =>
+          (await accounts.enter(name, connection)).approverAccess(actor),
+      },
+      redact: (value) => settings.secrets.redactAll(value),
+      log,
+    };
+  }
+}
+
+export const reviewPage = (taskId: string): string => `/review/${taskId}`;
+
+/** Runs `work` in an account, whose apps are not loaded yet, and closes the gateway afterwards. */
+export async function withGateway<T>(
+  options: GatewayOptions,
+  work: (account: OpenAccount, gateway: Gateway) => Promise<T>,
+): Promise<T> {
+  const { account = LOCAL } = options;
+  const gateway = await Gateway.open(options);
+  const { accounts } = gateway;
+  const { local } = accounts;
+  guardStderr({
+    own: (text) => local.settings.secrets.credentials.redact(text),
+    all: (text) => accounts.redact(text),
+  });
+  // A module's stray error must not take the other apps down; all that matters is in the store.
+  process.on('uncaughtException', (error) =>
+    local.log(accounts.redact(`An error was not handled: ${error?.stack ?? messageOf(error)}`)),
+  );
+  try {
+    if (!(await gateway.team.knows(account))) {
+      const message = `There is no account "${account}". It comes to be with its first token or sign-in; "gatehouse accounts" lists them.`;
+      throw new AppContractError('INVALID_PARAMETERS', message);
+    }
+    return await accounts.use(account, (open) => work(open, gateway));
+  } finally {
+    await gateway.close();
+  }
+}

@@ -1,0 +1,37 @@
+import { DAY_MS } from '../../sdk/index.js';
+import { webhookOf } from '../config/index.js';
+import type { Gateway } from '../gateway.js';
+import type { OpenAccount } from '../open-account.js';
+import { announcer } from './announcer.js';
+import { CHECK_MS, repeat, SWEEP_MS, TIDY_MS } from './repeat.js';
+
+/** Tells the webhook, if there is one, of the waiting requests of every account. */
+function startWebhook(gateway: Gateway, stop: AbortSignal): void {
+  const { accounts, connection } = gateway;
+  const { settings, log } = accounts.local;
+  const webhook = webhookOf(settings);
+  if (!webhook) return;
+  const requestOf = (name: string, taskId: string) =>
+    accounts.use(name, async ({ approver }) => ({
+      reviewUrl: await gateway.reviewUrl(name, taskId),
+      request: await approver.approvals.get(taskId),
+    }));
+  const notifier = import('../../services/webhook/index.js').then(
+    ({ WebhookNotifier, WebhookOutbox }) =>
+      new WebhookNotifier({ webhook, outbox: new WebhookOutbox(connection), requestOf, stop, log }),
+  );
+  repeat(log, SWEEP_MS, stop, async () => (await notifier).round());
+}
+
+/** Starts what a long-lived process does for an account, beside serving its clients. */
+export function startJobs(gateway: Gateway, account: OpenAccount, stop: AbortSignal): void {
+  const { accounts, consolePort } = gateway;
+  const { host, loader, settings, log } = account;
+  startWebhook(gateway, stop);
+  setTimeout(() => host.adoptOrphans(), CHECK_MS).unref(); // it opens the store, and the client's first requests come first
+  repeat(log, CHECK_MS, stop, announcer(gateway, account));
+  repeat(log, CHECK_MS, stop, () => consolePort.takeOver());
+  repeat(log, CHECK_MS, stop, () => loader.syncInstalled());
+  repeat(log, SWEEP_MS, stop, () => accounts.closeIdle()); // the webhook opens accounts, even under `stdio`
+  repeat(log, TIDY_MS, stop, () => host.removeOlderThan(settings.config.retentionDays * DAY_MS));
+}

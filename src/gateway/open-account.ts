@@ -1,0 +1,186 @@
+import { setMaxListeners } from 'node:events';
+import { join } from 'node:path';
+import type { McpAccess } from '../bridge/index.js';
+import type { Actor, Observer } from '../host/index.js';
+import { log, resolvePath, Secrets } from '../platform/index.js';
+import type { SharedServers } from '../runtimes/mcp/index.js';
+import { LOCAL } from '../sdk/index.js';
+import type { AgentAccess, ApproverAccess } from '../server/index.js';
+import { type AccountHost, type Approver, createAccountHost } from '../services/account-host/index.js';
+import type { Quota, Team } from '../services/accounts/index.js';
+import type { AppStorage } from '../services/app-storage/index.js';
+import { PackageInstaller } from '../services/packages/index.js';
+import type { Cancellations } from '../services/replicas/index.js';
+import { accountNamed, type DatabaseConnection, type Placement, Store } from '../store/index.js';
+import { AppLoader, BUNDLED_IDS } from './app-loader.js';
+import { type Settings, tokensFromEnvironment } from './config/index.js';
+import { imageProviderOf, originOf } from './image-provider.js';
+import { snippetsOf } from './snippets.js';
+
+interface Dependencies {
+  settings: Settings;
+  connection: DatabaseConnection;
+  placement: Placement;
+  team: Team;
+  publicUrl?: string;
+  sharedServers: SharedServers;
+  /** For what all accounts keep together. */
+  sharedStorage(): AppStorage;
+  observer?: Observer;
+  reviewUrl(taskId: string): Promise<string>;
+  announcesRequests: boolean;
+}
+
+/** Gives the same value for the same actor. */
+function perActor<T>(create: (actor: Actor) => T): (actor: Actor) => T {
+  const made = new Map<string, T>();
+  return (actor) => {
+    const key = `${actor.role ?? ''} ${actor.person ?? ''} ${actor.apps ?? ''}`;
+    const value = made.get(key) ?? create(actor);
+    made.set(key, value);
+    return value;
+  };
+}
+
+/** An account that this process serves now. It has a host of its own, so it shares no app, process or login with another. */
+export class OpenAccount {
+  /** With the account's own secrets. */
+  readonly settings: Settings;
+  readonly host: AccountHost;
+  /** The account as the machine's owner sees it. */
+  readonly approver: Approver;
+  readonly loader: AppLoader;
+  readonly #released = new AbortController();
+  readonly #quota?: Quota;
+  readonly #cancellations: Cancellations;
+
+  constructor(
+    readonly name: string,
+    private readonly deps: Dependencies,
+  ) {
+    const { connection, placement, team, sharedServers, observer, reviewUrl, announcesRequests } = deps;
+    const secrets = new Secrets(deps.settings.secrets);
+    const settings = { ...deps.settings, secrets, ...(name !== LOCAL && { account: name }) };
+    const { home, config } = settings;
+    const account = accountNamed(name);
+    this.settings = settings;
+    this.host = createAccountHost({
+      home,
+      store: new Store(connection, account),
+      currentScope: () => account.scope,
+      placement,
+      rules: config.rules,
+      mode: config.approvals.mode,
+      timing: {
+        approvalMs: Math.round(config.approvals.waitMinutes * 60_000),
+        deadlineMs: config.deadlineMinutes * 60_000,
+      },
+      dailyImageBudget: config.images?.dailyBudget,
+      imageProvider: () => imageProvider,
+      refreshApps: () => this.load(),
+      secrets,
+      secretKey: tokensFromEnvironment.secretKey,
+      observer,
+      reviewUrl,
+      announcesRequests,
+      log,
+    });
+    const imageProvider = imageProviderOf(settings, this.host.runtime.storage('images'));
+    this.approver = this.host.approver();
+    this.loader = new AppLoader({
+      host: this.host.runtime,
+      settings,
+      sharedServers,
+      imageOrigin: imageProvider && originOf(imageProvider),
+      withdrawRequests: (appId) => this.approver.approvals.withdraw(appId),
+    });
+    const { perMinute, accounts: limits } = config.rateLimit;
+    const limit = Object.hasOwn(limits, name) ? limits[name] : name === LOCAL ? undefined : perMinute;
+    this.#quota = limit === undefined ? undefined : team.quota(name, limit);
+    this.#cancellations = this.host.cancellations();
+    setMaxListeners(0, this.#released.signal);
+  }
+
+  /** Writes to stderr, without secrets. */
+  readonly log = (message: string): void => log(this.settings.secrets.redact(message));
+
+  /** Mounts one app of the config, or all. */
+  readonly load = (wanted?: string): Promise<void> => this.loader.load(wanted);
+
+  /** For a stdio client. A client's word never counts as the approval of a team's member. */
+  mcpAccess(actor: Actor): McpAccess {
+    const inClient = this.settings.config.approvals.inClient && actor.role === undefined;
+    return {
+      agent: this.host.agent(actor),
+      inClientApprovals: inClient ? this.host.approver(actor).approvals : undefined,
+    };
+  }
+
+  readonly agentAccess = perActor((actor): AgentAccess => {
+    const quota = this.#quota;
+    return {
+      ...this.mcpAccess(actor),
+      openMailbox: () => this.host.mailbox(actor),
+      cancellations: this.#cancellations,
+      takeTurn: quota && (() => quota.take()),
+      released: this.#released.signal,
+    };
+  });
+
+  readonly approverAccess = perActor(
+    (actor): ApproverAccess => ({
+      ...this.host.approver(actor),
+      installer: () => this.installer(),
+      snippets: (appId) => snippetsOf(this.settings, this.deps.publicUrl, appId),
+      appFolder: (appId) => this.host.runtime.storage(appId).folder(),
+      home: this.settings.home,
+      redact: (value) => this.settings.secrets.redactAll(value),
+      closing: this.host.closing,
+    }),
+  );
+
+  installer(): PackageInstaller {
+    const { installs, agent, configuration, storage } = this.host.runtime;
+    const { config, variables, baseDir, home } = this.settings;
+    const written = config.market;
+    const market = written && {
+      writtenUrl: written.url,
+      resolve() {
+        const { url, trustedRoot } = variables.fill(written, ['market']);
+        return { url, trustedRoot: resolvePath(baseDir, trustedRoot) };
+      },
+      cache: join(home, 'cache', 'market'),
+      storage: this.deps.sharedStorage(),
+      isCacheShared: config.store !== undefined,
+    };
+    return new PackageInstaller({
+      installs,
+      apps: agent.apps,
+      configuration,
+      storage,
+      reservedIds: BUNDLED_IDS,
+      market,
+      log: this.log,
+    });
+  }
+
+  /** The first request for an account, other than the local one, records it and loads its apps. */
+  async prepare(): Promise<void> {
+    await this.deps.team.enroll(this.name);
+    await this.load();
+  }
+
+  /** A Mini App may be at work by itself, or for another replica. */
+  get isIdle(): boolean {
+    return (
+      this.host.isIdle() &&
+      !this.approver.agent.apps.list().some(({ hasPage, state }) => hasPage && state === 'ready')
+    );
+  }
+
+  /** Closes it for lack of use. */
+  release(): Promise<void> {
+    this.#released.abort();
+    return this.host.close();
+  }
+}

@@ -1,0 +1,3 @@
+export { Approvals } from './approvals.js';
+export type { ApprovalDecision, ApprovalRequest, ApprovalSummary } from './requests.js';
+export { TwoStepApproval } from './two-step.js';

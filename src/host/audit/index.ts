@@ -1,0 +1,2 @@
+export { asTraceparent, type Observer, outcomeOf } from './observer.js';
+export { AuditBatch, type AuditEntry, writeAudit } from './writing.js';

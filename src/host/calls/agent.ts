@@ -1,0 +1,136 @@
+import {
+  type AppTask,
+  appHelp,
+  type CallOutcome,
+  errorReply,
+  isPending,
+  type PendingCall,
+  readAppCommand,
+} from '../../sdk/index.js';
+import type { ReadMethod, Registry } from '../apps/index.js';
+import type { Actor, Session } from '../callers/index.js';
+import type { ReplyDelivery } from '../tasks/index.js';
+import type { AppDirectory } from './app-directory.js';
+import { BUILTIN_DECLARATIONS } from './builtins.js';
+import type { CallRecorder } from './call-recorder.js';
+import type { CallerTasks } from './caller-tasks.js';
+import type { Pipeline } from './pipeline.js';
+import { type CallOptions, requestFor } from './request.js';
+
+interface Dependencies {
+  directory: AppDirectory;
+  apps: Registry;
+  pipeline: Pipeline;
+  callerTasks: CallerTasks;
+  replies: ReplyDelivery;
+  recorder: CallRecorder;
+  actor: Actor;
+  holdMs: number;
+  session(): Session;
+  withReviewUrl(outcome: CallOutcome): Promise<CallOutcome>;
+  isApproverPresent(): Promise<boolean>;
+}
+
+/** What an agent may do: find capabilities, call them, and wait. Nothing here approves a call. */
+export class Agent {
+  readonly apps: AppDirectory;
+  /** Whether somebody has the console open, so that a decision may come at any moment. */
+  readonly isApproverPresent: () => Promise<boolean>;
+
+  constructor(private readonly deps: Dependencies) {
+    this.apps = deps.directory;
+    this.isApproverPresent = deps.isApproverPresent;
+  }
+
+  /** Calls a capability with structured parameters. It never throws: a refusal is an outcome too. */
+  async call(
+    appId: string,
+    capabilityId: string,
+    parameters: unknown = {},
+    options: CallOptions = {},
+  ): Promise<CallOutcome> {
+    try {
+      return await this.deps.pipeline.call(
+        this.deps.session(),
+        requestFor(appId, capabilityId, parameters, options),
+      );
+    } catch (error) {
+      return errorReply(appId, error);
+    }
+  }
+
+  /** Reads an app's resources or prompts, by the same path as a call. */
+  read(appId: string, method: ReadMethod, parameters: unknown, options: CallOptions): Promise<CallOutcome> {
+    return this.deps.pipeline.call(this.deps.session(), {
+      ...requestFor(appId, method, parameters, options),
+      internal: true,
+    });
+  }
+
+  /** Calls a capability by a text command, or answers a request for help. It throws if it cannot read the command, and gives nothing for natural language. */
+  async invoke(appId: string, input: string, options: CallOptions = {}): Promise<CallOutcome | undefined> {
+    const { apps, pipeline, recorder, actor } = this.deps;
+    const session = this.deps.session();
+    const request = requestFor(appId, '', undefined, options);
+    const record = recorder.begin(session, request, false);
+    try {
+      const app = apps.getFor(actor, appId, request.caller);
+      const capabilities = [...(await app.capabilities(request.caller)).values()].map(
+        ({ declaration }) => declaration,
+      );
+      const own = { appId, name: app.name, description: app.description, help: app.help ?? '', capabilities };
+      const all = { ...own, capabilities: [...capabilities, ...BUILTIN_DECLARATIONS] };
+      const command = readAppCommand(all, input);
+      if (command.kind === 'natural') return undefined;
+      if (command.kind === 'help') return command.ability ? appHelp(all, command.ability.id) : appHelp(own);
+      return pipeline.call(session, {
+        ...request,
+        capabilityId: command.ability.id,
+        parameters: command.values,
+        typed: true,
+      });
+    } catch (error) {
+      record.end(errorReply(appId, error));
+      throw error;
+    }
+  }
+
+  /** Resolves once a request no longer waits for a decision, or a caller has been held for long enough. */
+  async decided(taskId: string, signal: AbortSignal): Promise<void> {
+    const { replies, session, holdMs } = this.deps;
+    await replies.wait(
+      { scope: session().scope, id: taskId },
+      { ms: holdMs, signal },
+      ({ status }) => status !== 'needs-approval',
+    );
+  }
+
+  /** Holds a caller until its task has a result: for `ms`, or for what is left of the usual time after `spentMs`. */
+  async wait(
+    { appId, runId }: PendingCall,
+    { ms, spentMs = 0, ...options }: CallOptions & { ms?: number; spentMs?: number },
+  ): Promise<CallOutcome> {
+    const { replies, recorder, withReviewUrl, holdMs } = this.deps;
+    const session = this.deps.session();
+    // A result that is collected this way is recorded as the `gatehouse.task` call that it saves the caller.
+    const record = recorder.begin(session, requestFor(appId, 'gatehouse.task', undefined, options), false);
+    const task = await replies.wait(
+      { scope: session.scope, id: runId },
+      { ...options, ms: ms ?? holdMs - spentMs },
+    );
+    const outcome = await replies.collect(task, options);
+    if (!isPending(outcome)) record.end(outcome);
+    return withReviewUrl(outcome);
+  }
+
+  /** The newest tasks of an app, or of all apps. */
+  async listTasks(appId?: string, { limit }: { limit?: number } = {}): Promise<AppTask[]> {
+    if (appId !== undefined) this.apps.get(appId);
+    return this.deps.callerTasks.list(this.deps.session(), { appId, limit });
+  }
+
+  async getTask(appId: string, id: string): Promise<AppTask> {
+    this.apps.get(appId);
+    return this.deps.callerTasks.get(this.deps.session(), appId, id);
+  }
+}

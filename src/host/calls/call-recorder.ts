@@ -1,0 +1,71 @@
+import type { Secrets } from '../../platform/index.js';
+import type { CallOutcome } from '../../sdk/index.js';
+import type { Registry } from '../apps/index.js';
+import { type AuditBatch, asTraceparent, type Observer, outcomeOf } from '../audit/index.js';
+import type { Session } from '../callers/index.js';
+import type { CallRequest } from './request.js';
+
+const LONGEST_NAME = 200;
+
+/** What the pipeline learns of a call on its way. */
+export interface CallRecord {
+  /** The label of the rule that decided. */
+  rule?: string;
+  traceparent?: string;
+  /** Writes the audit row, and ends the observation. */
+  end(outcome: CallOutcome): void;
+}
+
+interface Dependencies {
+  apps: Registry;
+  audit: AuditBatch;
+  secrets: Secrets;
+  observer?: Observer;
+  now(): number;
+}
+
+type Called = Pick<CallRequest, 'appId' | 'capabilityId' | 'caller' | 'traceparent'>;
+
+/** Gives every call its audit row, and shows it to the observer. */
+export class CallRecorder {
+  constructor(private readonly deps: Dependencies) {}
+
+  /** With `observed` false, the call gets only its audit row. */
+  begin({ scope, person }: Session, { caller, ...call }: Called, observed = true): CallRecord {
+    const { apps, audit, observer, now } = this.deps;
+    const startedAt = now();
+    const knownAppId = apps.find(call.appId)?.id;
+    const capabilityId = this.#asName(call.capabilityId);
+    const parent = asTraceparent(call.traceparent);
+    const seen = observed
+      ? observer?.({ kind: 'call', appId: knownAppId ?? '', capabilityId, person, parent })
+      : undefined;
+    const record: CallRecord = {
+      traceparent: seen?.traceparent ?? parent,
+      end: (outcome) => {
+        audit.add({
+          at: startedAt,
+          scope,
+          event: 'call',
+          appId: knownAppId ?? this.#asName(call.appId),
+          capabilityId,
+          outcome: outcomeOf(outcome),
+          callerKind: caller.kind,
+          client: caller.name === undefined ? null : this.#asName(caller.name),
+          project: caller.project ?? null,
+          requester: person ?? null,
+          taskId: outcome.runId ?? null,
+          rule: record.rule ?? null,
+          durationMs: Math.round(now() - startedAt),
+        });
+        seen?.end({ outcome: outcomeOf(outcome), failed: outcome.status === 'error', taskId: outcome.runId });
+      },
+    };
+    return record;
+  }
+
+  /** A name that a caller chose, made fit to keep. */
+  #asName(text: string): string {
+    return this.deps.secrets.redact(text).slice(0, LONGEST_NAME).toWellFormed();
+  }
+}

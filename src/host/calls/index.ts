@@ -1,0 +1,10 @@
+export { Agent } from './agent.js';
+export { AppDirectory, type AppSummary, type OfferedCapability } from './app-directory.js';
+export { askAheadCapability } from './ask-ahead.js';
+export { BUILTIN_DECLARATIONS, BUILTINS } from './builtins.js';
+export { CallRecorder } from './call-recorder.js';
+export { CallerTasks } from './caller-tasks.js';
+export { Delegation } from './delegation.js';
+export { Pipeline } from './pipeline.js';
+export { Repeats } from './repeats.js';
+export type { CallOptions } from './request.js';

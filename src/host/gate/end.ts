@@ -1,0 +1,57 @@
+import { type AppContractError, errorReply, stringifyJson } from '../../sdk/index.js';
+import type { Database, Transaction } from '../../store/index.js';
+import type { RunResult } from '../apps/index.js';
+import { outcomeUnknown } from '../task-errors.js';
+import { passTurn, takesTurns } from './order.js';
+import { type Ended, move, type Task } from './states.js';
+import { sendBackLater } from './wait-again.js';
+
+const SUMMARY_LENGTH = 500;
+
+/** Stores a task's result. A provider's late result may replace an `OUTCOME_UNKNOWN`, so the task may have ended before. */
+export async function end(tx: Transaction, task: Task, result: RunResult, endedBy?: string): Promise<Ended> {
+  const outcome = result.status === 'error' ? result.error.code : 'success';
+  const status = outcome === 'success' ? 'completed' : outcome === 'CANCELLED' ? 'cancelled' : 'failed';
+  const summary = { text: result.text.slice(0, SUMMARY_LENGTH), artifacts: result.artifacts ?? [] };
+  await tx.db.deleteFrom('attachments').where('taskId', '=', task.id).execute();
+  await tx.db
+    .updateTable('taskBodies')
+    .set({ reply: stringifyJson(result), summary: JSON.stringify(summary) })
+    .where('taskId', '=', task.id)
+    .execute();
+  const ended = await move<Ended>(
+    tx,
+    task,
+    { status, outcome, collected: 0, endedAt: tx.now, approver: task.approver ?? endedBy ?? null },
+    {
+      event: endedBy && outcome === 'DENIED' ? 'deny' : 'end',
+      ...(endedBy && { approver: endedBy }),
+      outcome,
+      durationMs: task.dispatchedAt === null ? null : tx.now - task.dispatchedAt,
+    },
+  );
+  if (task.status === 'needs-approval' || !takesTurns(task)) return ended;
+  if (outcome !== 'success') await sendBackLater(tx, task, 'earlier-failed');
+  await passTurn(tx, task);
+  return ended;
+}
+
+/** Ends a task without its provider's result. If the task was running, that result may still come. */
+export const endWithError = (
+  tx: Transaction,
+  task: Task,
+  error: AppContractError,
+  endedBy?: string,
+): Promise<Ended> => end(tx, task, errorReply(task.appId, error), endedBy);
+
+/** What was unfinished in a backup may have run since, so none of it may run now. Browsers may have been signed out since, too. */
+export async function distrustRestored(db: Database, now: number): Promise<void> {
+  const error = outcomeUnknown(
+    'The store was restored from a backup, and this call may have run after that was taken.',
+  );
+  const open = db.selectFrom('tasks').selectAll().where('endedAt', 'is', null).$castTo<Task>();
+  // The last first, since ending a task changes those that were asked after it.
+  for (const task of await open.orderBy('position', 'desc').execute())
+    await endWithError({ db, now }, task, error);
+  await db.deleteFrom('signIns').execute();
+}

@@ -1,0 +1,159 @@
+import { randomUUID } from 'node:crypto';
+import { AppContractError } from '../../sdk/index.js';
+import type { RuleRow, TaskRow, Transaction } from '../../store/index.js';
+import { writeAudit } from '../audit/index.js';
+import type { AskReason } from './decision.js';
+import { isException, mayAllow } from './patterns.js';
+import { changesBetween, type Definition, type DefinitionChange, readSnapshot } from './snapshots.js';
+
+export const REMEMBER_CHOICES = ['capability-15m', 'app-15m', 'always'] as const;
+export type Remember = (typeof REMEMBER_CHOICES)[number];
+
+const BRIEF_MS = 15 * 60_000;
+
+/** What an approver should know of a request's capability. */
+export interface RuleFacts {
+  description: string;
+  /** The ways of remembering an approval that would take effect. */
+  remember: Remember[];
+  /** Set when the capability was allowed by a remembered decision, and has been changed since. */
+  changes?: DefinitionChange[];
+}
+
+/** Whose remembered decisions apply: those for this very app, given to every caller or to this one. */
+export type RuleScope = Pick<RuleRow, 'scope' | 'appId' | 'fingerprint' | 'callerId'>;
+
+/** The request that a decision is remembered from. */
+type Asked = RuleScope & Pick<TaskRow, 'id' | 'capabilityId' | 'snapshot' | 'askedBy' | 'client' | 'project'>;
+
+export function patternOf({ appId, capabilityId }: Pick<RuleRow, 'appId' | 'capabilityId'>): string {
+  return `${appId}/${capabilityId ?? '*'}`;
+}
+
+export function rulesInForce(
+  { db, now }: Transaction,
+  { scope, appId, fingerprint, callerId }: RuleScope,
+): Promise<RuleRow[]> {
+  return db
+    .selectFrom('rules')
+    .selectAll()
+    .where('scope', '=', scope)
+    .where('appId', '=', appId)
+    .where('fingerprint', '=', fingerprint)
+    .where((rule) => rule('callerId', 'is', null).or('callerId', '=', callerId ?? ''))
+    .where((rule) => rule('expiresAt', 'is', null).or('expiresAt', '>', now))
+    .orderBy('createdAt', 'desc')
+    .execute();
+}
+
+function reachOf({ appId, capabilityId }: Asked, choice: Remember): Pick<RuleRow, 'appId' | 'capabilityId'> {
+  return { appId, capabilityId: choice === 'app-15m' ? null : capabilityId };
+}
+
+async function definitionAt(
+  { db }: Transaction,
+  task: Asked,
+  snapshot: string | null,
+): Promise<Definition | undefined> {
+  return snapshot === null
+    ? undefined
+    : (await readSnapshot(db, task.scope, snapshot)).get(task.capabilityId);
+}
+
+export const askReasonOf = ({ askedBy }: Pick<TaskRow, 'askedBy'>): AskReason | undefined =>
+  askedBy === null ? undefined : JSON.parse(askedBy);
+
+/** The choices that would take effect. A remembered decision competes like any other `allow`, so an `ask` may outrank it. */
+function choicesFor(task: Asked, definition: Definition | undefined): Remember[] {
+  const reason = askReasonOf(task);
+  if (!definition || (reason?.by !== 'mode' && reason?.by !== 'rules')) return [];
+  const asks = reason.by === 'rules' ? reason.patterns : [];
+  return REMEMBER_CHOICES.filter((choice) => {
+    if (choice !== 'always' && task.callerId === null) return false; // there is no caller to keep it to
+    const pattern = patternOf(reachOf(task, choice));
+    return mayAllow(pattern, definition.risk) && asks.every((ask) => isException(pattern, ask));
+  });
+}
+
+export async function ruleFactsOf(tx: Transaction, task: Asked): Promise<RuleFacts> {
+  const now = await definitionAt(tx, task, task.snapshot);
+  const rule = (await rulesInForce(tx, task)).find(
+    ({ capabilityId }) => (capabilityId ?? task.capabilityId) === task.capabilityId,
+  );
+  const before = rule && (await definitionAt(tx, task, rule.snapshot));
+  const changed = before && now && before.hash !== now.hash;
+  return {
+    description: now?.description ?? '',
+    remember: choicesFor(task, now),
+    ...(changed && { changes: changesBetween(before.original, now.original) }),
+  };
+}
+
+export async function storeRule(
+  tx: Transaction,
+  task: Asked,
+  choice: Remember,
+  approver: string,
+): Promise<void> {
+  const { db, now } = tx;
+  const { scope, fingerprint, snapshot, id: taskId } = task;
+  const choices = choicesFor(task, await definitionAt(tx, task, snapshot));
+  if (snapshot === null || !choices.includes(choice)) {
+    const message = `"${choice}" would have no effect on this capability, so nothing was approved. Approve it ${['once', ...choices].join(' or ')}.`;
+    throw new AppContractError('INVALID_PARAMETERS', message);
+  }
+  const reach = reachOf(task, choice);
+  const { callerId, client, project } = task;
+  const limits = choice === 'always' ? undefined : { expiresAt: now + BRIEF_MS, callerId, client, project };
+  const replaced = (await rulesInForce(tx, task)).filter(
+    (rule) => rule.capabilityId === reach.capabilityId && (!limits || rule.callerId !== null),
+  );
+  for (const { id } of replaced) await db.deleteFrom('rules').where('id', '=', id).execute();
+  const id = `rule_${randomUUID().slice(-12)}`;
+  await db
+    .insertInto('rules')
+    .values({ id, scope, ...reach, fingerprint, snapshot, approver, createdAt: now, ...limits })
+    .execute();
+  const { appId, capabilityId } = task;
+  await writeAudit(db, {
+    at: now,
+    scope,
+    event: 'remember',
+    appId,
+    capabilityId,
+    outcome: choice,
+    rule: patternOf(reach),
+    approver,
+    taskId,
+  });
+}
+
+/** Ends remembered decisions, and gives those that there were. */
+export async function forgetRules(
+  { db, now }: Transaction,
+  which: Pick<RuleRow, 'scope'> & Partial<Pick<RuleRow, 'id' | 'appId'>>,
+  approver: string,
+): Promise<RuleRow[]> {
+  const rules = await db
+    .deleteFrom('rules')
+    .where((rule) => rule.and(which))
+    .returningAll()
+    .execute();
+  for (const rule of rules) {
+    const { scope, appId } = rule;
+    const capabilityId = rule.capabilityId ?? '*';
+    await writeAudit(db, {
+      at: now,
+      scope,
+      event: 'forget',
+      appId,
+      capabilityId,
+      rule: patternOf(rule),
+      approver,
+    });
+  }
+  return rules;
+}
+
+/** The id under which an app asks a person to allow some capability for good, without calling it. */
+export const ASK_AHEAD_ID = 'rules.allow';

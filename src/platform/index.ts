@@ -1,0 +1,17 @@
+export { readOrCreate, writeAtomically } from './atomic-files.js';
+export { Coalescer } from './coalesce.js';
+export { confinePath, type PathBounds } from './confine-path.js';
+export { hasDesktop, isRemoteShell, openInBrowser } from './desktop.js';
+export { digestOf, sha256 } from './digest.js';
+export { briskFetch, OversizedAnswer, patientFetch } from './fetch.js';
+export { LineSplitter } from './lines.js';
+export { guardStderr, log, logAsJson, logEvent } from './log.js';
+export { contains, expandHome, realPathOf, resolvePath } from './paths.js';
+export { Prompt } from './prompt.js';
+export { randomSecret } from './random-secret.js';
+export { resolveSchemaPaths } from './schema-paths.js';
+export { Secrets } from './secrets.js';
+export { flushOutput, isTerminal, print, printJson, printTable, reserveStdout, writeOut } from './stdout.js';
+export { SuspensionDetector } from './suspension.js';
+export { withTimeout } from './timeout.js';
+export { checkWithTimeout, validateWithTimeout } from './validation.js';

@@ -1,0 +1,81 @@
+import { existsSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
+import { mapScalars, parseJson, stringifyJson } from '../sdk/index.js';
+
+const SHORTEST_SECRET = 8; // anything shorter is a flag or a port, and would blot out ordinary words
+const SECRET_NAME = /key|token|secret|pass|auth|credential|cookie/i;
+
+/** A plain word, or a place on this machine: messages need to be able to name those. */
+function isOrdinary(name: string, value: string): boolean {
+  if (SECRET_NAME.test(name)) return false;
+  return /^[a-z]{1,12}$/i.test(value) || /^path$/i.test(name) || (isAbsolute(value) && existsSync(value));
+}
+
+/** Blots a set of values out of text. */
+class Redactor {
+  #longestFirst: string[] = [];
+
+  constructor(private readonly inherited?: Redactor) {}
+
+  add(value: string | undefined): void {
+    if (!value || value.length < SHORTEST_SECRET || this.#longestFirst.includes(value)) return;
+    const spellings = new Set([
+      value,
+      JSON.stringify(value).slice(1, -1),
+      encodeURIComponent(value.toWellFormed()),
+    ]);
+    this.#longestFirst = [...this.#longestFirst, ...spellings].sort((a, b) => b.length - a.length);
+  }
+
+  redact(text: string): string {
+    const own = this.#longestFirst.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text);
+    return this.inherited?.redact(own) ?? own;
+  }
+
+  /** Redacts every string in a value that JSON can hold. Where there is nothing to redact, it gives the same value back. */
+  redactAll<T extends object>(value: T): T {
+    const known = this.inherited
+      ? this.#longestFirst.concat(this.inherited.#longestFirst)
+      : this.#longestFirst;
+    const json = known.length > 0 ? stringifyJson(value) : '';
+    if (!known.some((secret) => json.includes(secret))) return value;
+    return mapScalars(parseJson<T>(json), (part, path) =>
+      typeof part === 'string' && path.at(-1) !== 'appId' ? this.redact(part) : part,
+    );
+  }
+}
+
+/** The values that may be secrets, and must not appear in errors, logs or the audit trail. */
+export class Secrets extends Redactor {
+  /** Those that are known to be secrets. They are kept out of successful results too. */
+  readonly credentials: Redactor;
+
+  /** An account knows the config's secrets and its own. Blotting out another account's would betray them. */
+  constructor(ofConfig?: Secrets) {
+    super(ofConfig);
+    this.credentials = new Redactor(ofConfig?.credentials);
+  }
+
+  addCredential(value: string | undefined): void {
+    this.add(value);
+    this.credentials.add(value);
+  }
+
+  addVariable(name: string, value: string | undefined): void {
+    if (!value || isOrdinary(name, value)) return;
+    this.add(value);
+    this.#addParts(value);
+  }
+
+  /** Of a command line, only what follows a flag such as `--api-key` is taken for a secret. */
+  addArgument(argument: string, before = ''): void {
+    const [, flag = before, value = argument] = /^([\w-]+)[=:] ?(.*)$/.exec(argument) ?? [];
+    if (/^[\w-]+$/.test(flag) && SECRET_NAME.test(flag)) this.addVariable(flag, value);
+    this.#addParts(argument);
+  }
+
+  #addParts(value: string): void {
+    this.add(/\b(?:Bearer|Basic|Token) (\S+)$/i.exec(value)?.[1]);
+    this.add(/:\/\/[^:/@]*:([^@]+)@/.exec(value)?.[1]);
+  }
+}

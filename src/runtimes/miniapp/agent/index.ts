@@ -1,0 +1,2 @@
+export type { Observers } from './observe.js';
+export { type AgentOptions, agentOffer } from './offer.js';

@@ -1,0 +1,2 @@
+export { InstalledApps } from './installed-apps.js';
+export type { Unpack } from './static-app.js';

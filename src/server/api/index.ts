@@ -1,0 +1,8 @@
+export { approvalRoutes } from './approvals.js';
+export { type AppDetail, type AppList, appRoutes } from './apps.js';
+export { type ConsoleEvent, eventRoutes } from './events.js';
+export { frameRoutes, type OpenedFrame } from './frames.js';
+export { historyRoutes, type TaskView } from './history.js';
+export { type MarketChange, marketRoutes } from './market.js';
+export * from './sessions.js';
+export { ACCOUNT_HEADER, accountOf, teamRoutes } from './team.js';

@@ -1,0 +1,8 @@
+export type { AgentAccess, ApproverAccess, Connection, Snippet, WebOptions } from './access.js';
+export * from './api/index.js';
+export { ConsolePort } from './console-port.js';
+export type { MetricsRoute } from './health.js';
+export { startHttp } from './http.js';
+export type { BegunSignIn } from './oidc/index.js';
+export { startStdio } from './stdio.js';
+export type { ApiError } from './web.js';

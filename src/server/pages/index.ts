@@ -1,0 +1,2 @@
+export { AppPages } from './app-pages.js';
+export { answerFrame } from './frame-files.js';

@@ -1,0 +1,235 @@
+import { setMaxListeners } from 'node:events';
+import {
+  type Actor,
+  type Agent,
+  type ApprovalMode,
+  beginSession,
+  type Caller,
+  createHost,
+  DEFAULT_TIMING,
+  distrustRestored,
+  embedderCaller,
+  type Host,
+  type HostedApp,
+  type Observer,
+  type RuleValue,
+  type ScopeSource,
+  type Session,
+  type Timing,
+  type TwoStepApproval,
+} from '../../host/index.js';
+import { Secrets } from '../../platform/index.js';
+import type { AppImages } from '../../sdk/index.js';
+import { Claims, DatabaseConnection, Files, type Placement, type Store } from '../../store/index.js';
+import { ApproverPresence, ConsoleSessions, removeOld } from '../accounts/index.js';
+import { appStorage } from '../app-storage/index.js';
+import { ConfigurationEditor, Configurations, Keys, Vault } from '../configuration/index.js';
+import { AuditTrail, TaskQueries } from '../history/index.js';
+import {
+  type AppImageProvider,
+  appImages,
+  Generation,
+  ImageQueries,
+  ImageStore,
+  localizePaths,
+} from '../images/index.js';
+import { Installs } from '../packages/index.js';
+import { Cancellations, ReplicaMailbox } from '../replicas/index.js';
+import { createContext } from './context.js';
+import type { Approver, RuntimeHost } from './roles.js';
+
+export interface HostOptions {
+  /** Patterns such as `"mail/send"` or `"files/read_*"`. */
+  rules?: Record<string, RuleValue>;
+  mode?: ApprovalMode;
+  /** How many images each app may make unasked in 24 hours, where the mode or a rule allows that. Default: 10. */
+  dailyImageBudget?: number;
+  timing?: Partial<Timing>;
+  /** Encrypts credentials. Default: `GATEHOUSE_SECRET_KEY`, or else a key in the OS keyring. */
+  secretKey?: string;
+  now?: () => number;
+  log?: (message: string) => void;
+}
+
+interface AccountHostOptions extends HostOptions {
+  home: string;
+  store: Store;
+  currentScope: ScopeSource;
+  imageProvider(): AppImageProvider | undefined;
+  /** Where images and packages are kept. Default: in the home. */
+  placement?: Placement;
+  secrets?: Secrets;
+  observer?: Observer;
+  isDeclared?(appId: string): boolean;
+  refreshApps?(): Promise<void>;
+  reviewUrl?(taskId: string): Promise<string>;
+  /** A person learns of a request even with no console open: one opens, or a webhook or a program is told. */
+  announcesRequests?: boolean;
+}
+
+/** A host with its services, for one account. Whoever makes it hands each user of it one role. */
+export interface AccountHost {
+  agent(actor?: Actor): Agent;
+  approver(actor?: Actor): Approver;
+  runtime: RuntimeHost;
+  twoStep: TwoStepApproval;
+  /** For trusted code only. */
+  credential(appId: string, slot: string): Promise<string | undefined>;
+  /** A way to the account's other processes, for this actor. */
+  mailbox(actor: Actor): ReplicaMailbox;
+  cancellations(): Cancellations;
+  /** From now on, takes over that waiting task, or any, when its process is gone and this one has the same app. */
+  adoptOrphans(taskId?: string): void;
+  /** Removes the audit rows and ended tasks of that age. Waiting requests and images stay. */
+  removeOlderThan(ms: number): Promise<void>;
+  /** True when no call is running, and this process owns no task. */
+  isIdle(): boolean;
+  /** Aborted when the host begins to close. */
+  closing: AbortSignal;
+  /** Tries the bucket and opens the store now, to learn at once if they cannot be used. Otherwise each opens when first needed. */
+  open(): Promise<void>;
+  /** The first half of `close`. */
+  drain(): Promise<void>;
+  /** Refuses new calls, lets running ones finish for up to 30 s, and hands its waiting tasks over. */
+  close(): Promise<void>;
+}
+
+/** This process's connection to a store. Several hosts may share it, so its maker closes it. */
+export const connectStore = (
+  home: string,
+  url: string | undefined,
+  placement: Placement = {},
+): DatabaseConnection => new DatabaseConnection({ home, url, placement, afterRestore: distrustRestored });
+
+export function createAccountHost(options: AccountHostOptions): AccountHost {
+  const {
+    home,
+    store,
+    currentScope,
+    placement = {},
+    secrets = new Secrets(),
+    now = () => store.now(),
+  } = options;
+  const log = (message: string): void => (options.log ?? console.error)(secrets.redact(message));
+  const session = (actor?: Actor): Session => beginSession(currentScope, actor);
+  const scope = (): string => session().scope;
+  const timing = { ...DEFAULT_TIMING, ...options.timing };
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal); // every waiting caller listens
+
+  const claims = new Claims(store, now);
+  const files = new Files(home, placement, store, closing.signal, log);
+  const imageStore = new ImageStore(files, store, now);
+  const generation = new Generation(options.imageProvider, imageStore, timing.deadlineMs);
+  const presence = new ApproverPresence(claims, scope, log);
+  const sessions = new ConsoleSessions(store, scope, now);
+  const vault = new Vault(
+    store,
+    new Keys(options.secretKey ?? process.env.GATEHOUSE_SECRET_KEY, claims),
+    secrets,
+  );
+
+  const host: Host = createHost({
+    store,
+    currentScope,
+    isDeclared: options.isDeclared ?? (() => false),
+    refreshApps: options.refreshApps ?? (async () => undefined),
+    extension: {
+      identity: (app) => generation.identity(app),
+      reads: (app) => generation.reads(app),
+      internalCapability: (app, id) => generation.internalCapability(app, id),
+    },
+    contextFor: (...call) => createContext(contextParts, ...call),
+    localize: placement.bucket && ((...result) => localizePaths(imageStore, ...result)),
+    approvers: {
+      reviewUrl: options.reviewUrl,
+      isPresent: () => presence.isPresent(),
+      canBeReached: async () => options.announcesRequests || presence.isPresent(),
+    },
+    rules: options.rules ?? {},
+    mode: options.mode ?? 'manual',
+    dailyImageBudget: options.dailyImageBudget ?? 10,
+    timing,
+    secrets,
+    observer: options.observer,
+    closing,
+    now,
+    log,
+  });
+  const { apps, tasks, replies, pipeline, worker } = host;
+  const configurations = new Configurations({ store, apps, vault, secrets, placement, now });
+  const imagesFor = (app: HostedApp, callSession: Session, caller: Caller): AppImages =>
+    appImages({ tasks, replies, pipeline, imageStore, generation }, app, callSession, caller);
+  const contextParts = { home, configurations, placement, secrets, imagesFor };
+  const editorFor = (actor: Actor): ConfigurationEditor =>
+    new ConfigurationEditor(
+      configurations,
+      (appId) => apps.getFor(actor, appId),
+      () => session(actor),
+    );
+
+  let drained: Promise<void> | undefined;
+  let closed: Promise<void> | undefined;
+  function drain(): Promise<void> {
+    drained ??= host.drain();
+    return drained;
+  }
+
+  return {
+    agent: (actor = {}) => host.agent(actor),
+    approver: (actor = {}) => ({
+      ...host.approver(actor),
+      agent: host.agent(actor),
+      configuration: editorFor(actor),
+      tasks: new TaskQueries(tasks, replies, () => session(actor)),
+      audit: new AuditTrail(store, host.audit, () => session(actor), now),
+      images: new ImageQueries(imageStore, tasks, () => session(actor)),
+      sessions,
+      presence,
+    }),
+    runtime: {
+      home,
+      mount: (app, how = {}) => apps.add(app, how),
+      unmount: async (appId) => apps.remove(appId)?.stop?.(),
+      checkConfiguration: (appId) => configurations.checkFixed(appId),
+      storage: (appId) => appStorage({ home, store, vault, claims }, () => ({ scope: scope(), appId })),
+      bindImages: generation.bind,
+      images: (appId) => imagesFor(apps.get(appId), session(), embedderCaller()),
+      agent: host.agent({}),
+      delegation: host.delegation,
+      configuration: editorFor({}),
+      installs: new Installs(files, store, tasks, scope),
+    },
+    twoStep: host.twoStep,
+    credential: async (appId, slot) => configurations.credential(session(), apps.get(appId), slot),
+    mailbox: (actor) =>
+      new ReplicaMailbox({
+        store,
+        session: session(actor),
+        leaseMs: timing.leaseMs,
+        closing: closing.signal,
+        now,
+        log,
+      }),
+    cancellations: () => new Cancellations(store, claims, scope()),
+    adoptOrphans(taskId) {
+      worker.adoptOrphans(taskId);
+      if (taskId === undefined) files.keepSending();
+    },
+    removeOlderThan: async (ms) => removeOld({ store, now, closing: closing.signal }, scope(), ms),
+    isIdle: () => worker.isIdle && !pipeline.isBusy,
+    closing: closing.signal,
+    async open() {
+      await files.open(); // first, so that a new store is not bound to a mistyped bucket
+      await store.read(async () => undefined);
+    },
+    drain,
+    close() {
+      // The store closes last, since every step before it still has something to record.
+      closed ??= drain()
+        .then(() => host.stop())
+        .then(() => store.close());
+      return closed;
+    },
+  };
+}

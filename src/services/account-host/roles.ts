@@ -1,0 +1,39 @@
+import type { Agent, Delegation, HostApprover, HostedApp, MountOptions } from '../../host/index.js';
+import type { AppImages } from '../../sdk/index.js';
+import type { ApproverPresence, ConsoleSessions } from '../accounts/index.js';
+import type { AppStorage } from '../app-storage/index.js';
+import type { ConfigurationEditor } from '../configuration/index.js';
+import type { AuditTrail, TaskQueries } from '../history/index.js';
+import type { Generation, ImageQueries } from '../images/index.js';
+import type { Installs } from '../packages/index.js';
+
+// What each kind of user of a host is given. Only `Approver` can approve, so the compiler shows who is able to.
+
+export interface Approver extends HostApprover {
+  /** An approver's own calls pass the gate like any other. */
+  agent: Agent;
+  configuration: ConfigurationEditor;
+  tasks: TaskQueries;
+  audit: AuditTrail;
+  images: ImageQueries;
+  sessions: ConsoleSessions;
+  presence: ApproverPresence;
+}
+
+/** What a runtime may use, to add its apps to the host and to serve them. */
+export interface RuntimeHost {
+  home: string;
+  mount(app: HostedApp, options?: MountOptions): void;
+  /** The app is gone at once. The promise resolves when it has stopped. */
+  unmount(appId: string): Promise<void>;
+  /** Throws unless the app's defaults and fixed values suit its schema. */
+  checkConfiguration(appId: string): Promise<void>;
+  storage(appId: string): AppStorage;
+  /** The host's image generation, as a capability under the app's own declaration. */
+  bindImages: Generation['bind'];
+  images(appId: string): AppImages;
+  agent: Agent;
+  delegation: Delegation;
+  configuration: ConfigurationEditor;
+  installs: Installs;
+}

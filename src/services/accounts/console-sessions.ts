@@ -1,0 +1,106 @@
+import type { Insertable } from 'kysely';
+import type { Actor } from '../../host/index.js';
+import { randomSecret, sha256 } from '../../platform/index.js';
+import { DAY_MS } from '../../sdk/index.js';
+import type { Database, Store, Tables } from '../../store/index.js';
+
+const SESSION_MS = 30 * DAY_MS;
+const MEMBER_SESSION_MS = 12 * 3_600_000; // then the issuer is asked again, and may have let the person go
+
+/** Who is signed in to the console, and to apps' pages, in one account. */
+export class ConsoleSessions {
+  constructor(
+    private readonly store: Store,
+    private readonly scope: () => string,
+    private readonly now: () => number,
+  ) {}
+
+  /**
+   * A code that signs one browser in, once: to the console, or to one app's page for as long as the token
+   * that it came `from` is signed in. Only its hash is stored.
+   */
+  createLink(lifeMs: number, page?: { appId: string; from: string }): Promise<string> {
+    return this.store.write((db) =>
+      this.#issue(
+        db,
+        { kind: 'link', appId: page?.appId ?? '', parent: page ? sha256(page.from) : null },
+        lifeMs,
+      ),
+    );
+  }
+
+  /** A code that signs a browser in to the console as this member of the account. */
+  createMemberLink(lifeMs: number, { person, role }: Actor): Promise<string> {
+    return this.store.write((db) =>
+      this.#issue(db, { kind: 'link', appId: '', parent: null, person, role }, lifeMs),
+    );
+  }
+
+  /** Gives the browser's token, or nothing if the code is used or too old. */
+  signIn(code: string, appId = ''): Promise<string | undefined> {
+    return this.store.write(async (db) => {
+      const wanted = { hash: sha256(code), kind: 'link', scope: this.scope(), appId } as const;
+      const link = await db
+        .deleteFrom('signIns')
+        .where((row) => row.and(wanted))
+        .returningAll()
+        .executeTakeFirst();
+      if (!link || link.expiresAt <= this.now()) return undefined;
+      const { parent, person, role } = link;
+      const lifeMs = Math.min(role ? MEMBER_SESSION_MS : SESSION_MS, await this.#lifeLeft(db, parent));
+      return this.#issue(db, { kind: 'session', appId, parent, person, role }, lifeMs);
+    });
+  }
+
+  async isSignedIn(token: string, appId = ''): Promise<boolean> {
+    const wanted = { hash: sha256(token), kind: 'session', scope: this.scope(), appId } as const;
+    const session = await this.store.read((db) =>
+      db
+        .selectFrom('signIns')
+        .select('expiresAt')
+        .where((row) => row.and(wanted))
+        .executeTakeFirst(),
+    );
+    return session !== undefined && session.expiresAt > this.now();
+  }
+
+  /** Without a token, signs every browser out. */
+  async signOut(token?: string): Promise<void> {
+    await this.store.write((db) => {
+      // An admin may have opened pages in other accounts.
+      const which =
+        token === undefined ? { scope: this.scope() } : { hash: sha256(token), parent: sha256(token) };
+      return db
+        .deleteFrom('signIns')
+        .where((row) => row.or(which))
+        .execute();
+    });
+  }
+
+  /** A page stays open no longer than the token that it was opened with. */
+  async #lifeLeft(db: Database, parent: string | null): Promise<number> {
+    if (parent === null) return Infinity;
+    const from = (table: 'tokens' | 'signIns') =>
+      db.selectFrom(table).select('expiresAt').where('hash', '=', parent).executeTakeFirst();
+    const expiresAt = ((await from('signIns')) ?? (await from('tokens')))?.expiresAt;
+    return (expiresAt ?? Infinity) - this.now();
+  }
+
+  async #issue(
+    db: Database,
+    purpose: Omit<Insertable<Tables['signIns']>, 'hash' | 'scope' | 'expiresAt'>,
+    lifeMs: number,
+  ): Promise<string> {
+    const secret = randomSecret();
+    await db
+      .insertInto('signIns')
+      .values({
+        hash: sha256(secret),
+        scope: this.scope(),
+        ...purpose,
+        expiresAt: this.now() + lifeMs,
+      })
+      .execute();
+    return secret;
+  }
+}

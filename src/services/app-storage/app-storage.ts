@@ -1,0 +1,40 @@
+import { join } from 'node:path';
+import { type JsonValue, parseJson, stringifyJson } from '../../sdk/index.js';
+import { type Claims, type Owner, readEntry, type Store, writeEntry } from '../../store/index.js';
+import type { Vault } from '../configuration/index.js';
+import { Records } from './records.js';
+
+/** What a runtime keeps for one app, shared by all processes. */
+export interface AppStorage {
+  /** The app's own folder in the home. It may not exist yet. */
+  folder(): string;
+  records(): Records;
+  note(key: string): Promise<JsonValue | undefined>;
+  saveNote(key: string, value: JsonValue | undefined): Promise<void>;
+  secret(slot: string): Promise<string | undefined>;
+  saveSecret(slot: string, secret: string | undefined): Promise<void>;
+  /** Throws `CREDENTIAL_STORAGE` unless a secret could be saved now. */
+  checkSecrets(): Promise<void>;
+  /** Runs `work` in one process at a time. */
+  exclusively<T>(name: string, work: () => Promise<T>): Promise<T>;
+}
+
+export function appStorage(
+  { home, store, vault, claims }: { home: string; store: Store; vault: Vault; claims: Claims },
+  owner: () => Owner,
+): AppStorage {
+  return {
+    folder: () => join(home, owner().scope, owner().appId),
+    records: () => new Records(store, owner()),
+    async note(key) {
+      const text = await store.read((db) => readEntry(db, 'notes', owner(), key));
+      return text === undefined ? undefined : parseJson(text);
+    },
+    saveNote: (key, value) =>
+      store.write((db) => writeEntry(db, 'notes', owner(), key, stringifyJson(value))),
+    secret: (slot) => vault.read(owner(), slot),
+    saveSecret: (slot, secret) => vault.save(owner(), slot, secret),
+    checkSecrets: () => vault.check(),
+    exclusively: (name, work) => claims.exclusively(`${owner().scope}/${owner().appId}/${name}`, work),
+  };
+}

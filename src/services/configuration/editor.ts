@@ -1,0 +1,41 @@
+import type { HostedApp, Session } from '../../host/index.js';
+import type { AppConfiguration, JsonObject } from '../../sdk/index.js';
+import type { AppConfigState, Configurations } from './configurations.js';
+
+/** The configuration of the apps within one actor's reach. */
+export class ConfigurationEditor {
+  constructor(
+    private readonly configurations: Configurations,
+    private readonly app: (appId: string) => HostedApp,
+    private readonly session: () => Session,
+  ) {}
+
+  declared(appId: string): AppConfiguration | undefined {
+    return this.app(appId).configuration;
+  }
+
+  async get(appId: string): Promise<AppConfigState> {
+    return this.configurations.state(this.session(), this.app(appId));
+  }
+
+  /** Saves on top of `revision`, and of no other. A slot that is left out is kept, and an empty one is deleted. */
+  async save(
+    appId: string,
+    revision: number,
+    values: JsonObject,
+    credentials: Record<string, string> = {},
+    approver = 'host',
+  ): Promise<AppConfigState> {
+    return this.configurations.save(this.session(), this.app(appId), {
+      revision,
+      values,
+      credentials,
+      approver,
+    });
+  }
+
+  /** Goes back to the defaults, and gives the text that was saved. */
+  async reset(appId: string, approver = 'host'): Promise<string | undefined> {
+    return this.configurations.reset(this.session(), this.app(appId), approver);
+  }
+}

@@ -1,0 +1,153 @@
+import type { SelectQueryBuilder } from 'kysely';
+import * as z from 'zod';
+import type { AuditBatch, Session } from '../../host/index.js';
+import { assertShape, DAY_MS } from '../../sdk/index.js';
+import type { AuditRow, Database, Store, Tables } from '../../store/index.js';
+
+const CHART_BUCKETS = 48;
+const NO_FAILURE = ['success', 'processing', 'needs-input', 'needs-approval'];
+
+const time = z.iso.datetime({ offset: true }).or(z.iso.date()).transform(Date.parse);
+
+const filterShape = z.strictObject({
+  app: z.string().optional(),
+  capability: z.string().optional(),
+  event: z
+    .enum([
+      'call',
+      'approve',
+      'deny',
+      'revoke',
+      'remember',
+      'forget',
+      'configure',
+      'install',
+      'token',
+      'adopt',
+      'dispatch',
+      'end',
+    ])
+    .optional(),
+  outcome: z.string().optional(),
+  task: z.string().optional(),
+  since: time.optional(),
+  until: time.optional(),
+  limit: z.coerce.number().int().min(1).max(1000).default(100),
+  cursor: z
+    .string()
+    .regex(/^\d{1,16}-\d{1,16}$/, 'not a cursor of ours')
+    .optional(),
+});
+
+export type AuditFilter = z.input<typeof filterShape>;
+export type AuditRecord = Omit<AuditRow, 'at' | 'scope'> & { at: string; account: string };
+
+export interface AuditPage {
+  rows: AuditRecord[];
+  nextCursor?: string;
+}
+
+export interface AuditChart {
+  bucketMs: number;
+  /** Calls in each span of time, the oldest first. `failed` of them ended in an error. */
+  buckets: { at: string; calls: number; failed: number }[];
+}
+
+function readFilter(filter: AuditFilter): z.infer<typeof filterShape> {
+  assertShape(filterShape, filter, 'INVALID_PARAMETERS', 'The audit filter is invalid');
+  return filterShape.parse(filter);
+}
+
+function matching(
+  db: Database,
+  { scope, apps }: Session,
+  filter: z.infer<typeof filterShape>,
+): SelectQueryBuilder<Tables, 'audit', object> {
+  const {
+    app: appId,
+    capability: capabilityId,
+    event,
+    outcome,
+    task: taskId,
+    since = 0,
+    until = Number.MAX_SAFE_INTEGER,
+  } = filter;
+  const rows = db.selectFrom('audit');
+  return (apps ? rows.where('appId', 'in', apps) : rows)
+    .where((row) => row.and({ scope, appId, capabilityId, event, outcome, taskId }))
+    .where('at', '>=', since)
+    .where('at', '<', until);
+}
+
+/** Reads the audit rows that one approver may see. */
+export class AuditTrail {
+  constructor(
+    private readonly store: Store,
+    private readonly batch: AuditBatch,
+    private readonly session: () => Session,
+    private readonly now: () => number,
+  ) {}
+
+  /** The newest first. */
+  async page(given: AuditFilter = {}): Promise<AuditPage> {
+    const filter = readFilter(given);
+    const [at = Number.MAX_SAFE_INTEGER, id = 0] = filter.cursor?.split('-').map(Number) ?? [];
+    const found = await this.#read((db, session) =>
+      matching(db, session, filter)
+        .selectAll()
+        .where('at', '<=', at)
+        .where((row) => row('at', '<', at).or('id', '<', id))
+        .orderBy('at', 'desc')
+        .orderBy('id', 'desc')
+        .limit(filter.limit + 1)
+        .execute(),
+    );
+    const rows = found.slice(0, filter.limit);
+    const last = found.length > rows.length && rows.at(-1);
+    return {
+      rows: rows.map(({ scope, ...row }) => ({
+        ...row,
+        at: new Date(row.at).toISOString(),
+        account: this.store.account?.name ?? scope,
+      })),
+      ...(last && { nextCursor: `${last.at}-${last.id}` }),
+    };
+  }
+
+  /** By default, the last day. */
+  async chart(given: AuditFilter = {}): Promise<AuditChart> {
+    const { until = this.now() + 1, since = until - DAY_MS, ...filter } = readFilter(given);
+    const bucketMs = Math.max(1, Math.ceil((until - since) / CHART_BUCKETS));
+    // A query for each bucket walks the index once; grouping by a computed value would sort every row.
+    const bucket = async (
+      db: Database,
+      session: Session,
+      from: number,
+    ): Promise<AuditChart['buckets'][number]> => {
+      const { calls, failed } = await matching(db, session, {
+        ...filter,
+        event: 'call',
+        since: from,
+        until: Math.min(from + bucketMs, until),
+      })
+        .select(({ fn }) => fn.countAll().as('calls'))
+        .select(({ fn }) => fn.countAll().filterWhere('outcome', 'not in', NO_FAILURE).as('failed'))
+        .executeTakeFirstOrThrow();
+      return { at: new Date(from).toISOString(), calls: Number(calls), failed: Number(failed) };
+    };
+    const buckets = await this.#read(async (db, session) => {
+      const found: AuditChart['buckets'] = [];
+      // One at a time, so that writers still get a connection.
+      for (let index = 0; index < CHART_BUCKETS; index++)
+        found.push(await bucket(db, session, since + index * bucketMs));
+      return found;
+    });
+    return { bucketMs, buckets };
+  }
+
+  async #read<T>(query: (db: Database, session: Session) => Promise<T>): Promise<T> {
+    const session = this.session();
+    await this.batch.flush();
+    return this.store.read((db) => query(db, session));
+  }
+}

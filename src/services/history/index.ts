@@ -1,0 +1,2 @@
+export * from './audit-trail.js';
+export { type TaskDetail, type TaskList, type TaskOverview, TaskQueries } from './task-queries.js';

@@ -1,0 +1,3 @@
+export { gemini } from './gemini.js';
+export { minimax } from './minimax.js';
+export { openai } from './openai.js';

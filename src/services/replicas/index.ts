@@ -1,0 +1,2 @@
+export { Cancellations } from './cancellations.js';
+export { ReplicaMailbox } from './mailbox.js';

@@ -1,0 +1,3 @@
+export type { Webhook } from './announcement.js';
+export { WebhookNotifier } from './notifier.js';
+export { WebhookOutbox } from './outbox.js';

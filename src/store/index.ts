@@ -1,0 +1,13 @@
+export { accountNamed, enroll, NAME } from './accounts.js';
+export { Claims } from './claims.js';
+export { DatabaseConnection } from './connection.js';
+export { copyToPostgres } from './copy-to-postgres.js';
+export { type Owner, readEntry, writeEntry } from './entries.js';
+export * from './files/index.js';
+export { type Placement, wouldSplit } from './placement/index.js';
+export { storeProblem } from './problem.js';
+export { relocate } from './relocate.js';
+export { savedRevision, savedRow } from './saved-configuration.js';
+export { Store } from './store.js';
+export * from './tables.js';
+export { readUntil } from './until.js';

@@ -1,0 +1,2 @@
+export { type Bucket, probe } from './bucket.js';
+export * from './placement.js';

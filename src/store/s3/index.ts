@@ -1,0 +1,1 @@
+export { s3Bucket } from './s3.js';

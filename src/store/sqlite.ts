@@ -1,0 +1,173 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from '@photostructure/sqlite';
+import {
+  CompiledQuery,
+  type DatabaseConnection,
+  type Driver,
+  Kysely,
+  type SqliteDatabase,
+  SqliteDialect,
+  SqliteDriver,
+} from 'kysely';
+import { messageOf } from '../sdk/index.js';
+import type { Backend, Work } from './backend.js';
+import { assertKnownFormat, migrate } from './migrate.js';
+import { RETIRED, retiredFor } from './retirement.js';
+import { createIfNew, pinFiles } from './sqlite-files.js';
+import type { Database, Tables } from './tables.js';
+import { decodeRow, encodeValue } from './text.js';
+
+const LOCK_PATIENCE_MS = 5000;
+const SAME_LOCK_MS = 1000; // a lock that nobody has met for longer may be another one
+const POLL_MS = 25; // an approval given in another process should start the call within 100 ms
+const CACHED_STATEMENTS = 200;
+
+/** Takes the write lock first, so that what a transaction reads is still true when it writes. */
+class ImmediateDriver extends SqliteDriver {
+  override async beginTransaction(connection: DatabaseConnection): Promise<void> {
+    await connection.executeQuery(CompiledQuery.raw('begin immediate'));
+  }
+}
+
+function adapt(sqlite: DatabaseSyncInstance): SqliteDatabase {
+  const statements = new Map<string, StatementSyncInstance>();
+  return {
+    get inTransaction() {
+      return sqlite.isTransaction;
+    },
+    close: () => sqlite.close(),
+    prepare(sql) {
+      if (statements.size > CACHED_STATEMENTS) statements.clear();
+      const statement = statements.get(sql) ?? sqlite.prepare(sql);
+      statements.set(sql, statement);
+      return {
+        reader: statement.columns().length > 0,
+        all: (parameters) => statement.all(...parameters.map(encodeValue)).map(decodeRow),
+        run: (parameters) => statement.run(...parameters.map(encodeValue)),
+        iterate: (parameters) =>
+          statement
+            .all(...parameters.map(encodeValue))
+            .map(decodeRow)
+            .values(),
+      };
+    },
+  };
+}
+
+/**
+ * Waits for another process's lock here, since SQLite's own waiting would stop the event loop. Patience runs from
+ * when the lock was first met, so those who queue behind one lock do not each wait in turn.
+ */
+function lockWaiter(): <T>(attempt: () => T | Promise<T>) => Promise<T> {
+  let locked: { since: number; lastMet: number } | undefined;
+  return async (attempt) => {
+    if (locked && performance.now() - locked.lastMet > SAME_LOCK_MS) locked = undefined;
+    for (;;) {
+      try {
+        const result = await attempt();
+        locked = undefined;
+        return result;
+      } catch (error) {
+        if (!/database is locked/.test(messageOf(error))) {
+          locked = undefined;
+          throw error;
+        }
+        const now = performance.now();
+        locked = { since: locked?.since ?? now, lastMet: now };
+        if (now - locked.since > LOCK_PATIENCE_MS) throw error;
+        await sleep(1 + Math.random() * 10);
+      }
+    }
+  };
+}
+
+/** Takes the write lock only if the work writes, so that a store which is up to date opens while it is locked. */
+async function deferred(sqlite: DatabaseSyncInstance, work: () => Promise<void>): Promise<void> {
+  sqlite.exec('begin');
+  try {
+    await work();
+    sqlite.exec('commit');
+  } finally {
+    if (sqlite.isTransaction) sqlite.exec('rollback');
+  }
+}
+
+function pollForChanges(version: () => number, onChange: () => void): () => void {
+  let seen: unknown;
+  const timer = setInterval(() => {
+    const before = seen;
+    try {
+      seen = version();
+    } catch {
+      seen = undefined; // the watcher's own query will report what is wrong
+    }
+    if (seen !== before) onChange();
+  }, POLL_MS);
+  timer.unref();
+  return () => clearInterval(timer);
+}
+
+interface Opening {
+  evenIfRetired?: boolean;
+  /** Throws to refuse the store. */
+  admit?: Work<void>;
+}
+
+export async function openSqlite(file: string, { evenIfRetired, admit }: Opening = {}): Promise<Backend> {
+  createIfNew(file);
+  const sqlite = new DatabaseSync(file, { timeout: 0 });
+  const config = { database: adapt(sqlite) };
+  const db: Database = new Kysely<Tables>({
+    dialect: new (class extends SqliteDialect {
+      override createDriver(): Driver {
+        return new ImmediateDriver(config);
+      }
+    })(config),
+  });
+  const [whenReadable, whenWritable] = [lockWaiter(), lockWaiter()];
+  try {
+    // A spent ticket must be on disk before its call is dispatched.
+    await whenWritable(() =>
+      sqlite.exec('pragma journal_mode=wal; pragma synchronous=full; pragma fullfsync=on'),
+    );
+    await whenWritable(() =>
+      deferred(sqlite, async () => {
+        if (!evenIfRetired && (await retiredFor(db))) throw new Error(RETIRED);
+        await migrate(db, { serial: 'integer', sortedText: 'text' });
+        await admit?.(db);
+      }),
+    );
+  } catch (error) {
+    sqlite.close();
+    throw error;
+  }
+  const assertInPlace = pinFiles(file);
+  const format = sqlite.prepare('select count(*) as applied from migrations');
+  const assertOurs = (): void => {
+    assertInPlace();
+    assertKnownFormat(format.get().applied);
+  };
+  const dataVersion = sqlite.prepare('pragma data_version');
+  const version = (): number => dataVersion.get().data_version;
+  const whileOurs = <T>(work: Work<T>, on: Database): Promise<T> => {
+    assertOurs();
+    return work(on);
+  };
+  return {
+    now: () => Date.now(),
+    read: (query) => whenReadable(() => whileOurs(query, db)),
+    write: (work) => whenWritable(() => db.transaction().execute((tx) => whileOurs(work, tx))),
+    watch: (onChange) => pollForChanges(version, onChange),
+    version,
+    async close() {
+      try {
+        assertOurs();
+        // Closing alone leaves the rows in the log, and a copy of just the main file would lack them.
+        sqlite.exec('pragma wal_checkpoint(truncate)');
+      } catch {
+        // The log keeps them.
+      }
+      await db.destroy();
+    },
+  };
+}

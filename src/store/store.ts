@@ -1,0 +1,64 @@
+import type { Account } from './accounts.js';
+import type { Work } from './backend.js';
+import type { DatabaseConnection } from './connection.js';
+
+/** The database that all processes share, as one host uses it: for one account, or for whichever is signed in. */
+export class Store {
+  /** Set where it serves one account only. */
+  readonly account?: Account;
+  #lastWrite: Promise<unknown> = Promise.resolve();
+  #closed = false;
+
+  constructor(
+    private readonly connection: DatabaseConnection,
+    account?: Account,
+  ) {
+    this.account = account;
+  }
+
+  now(): number {
+    return this.connection.now();
+  }
+
+  read<T>(query: Work<T>): Promise<T> {
+    return this.#whileOpen(() => this.connection.use((backend) => backend.read(query)));
+  }
+
+  /** Writes happen in the order in which they were asked for. A `quiet` one wakes no watcher. */
+  async write<T>(work: Work<T>, { quiet = false } = {}): Promise<T> {
+    const account = this.account;
+    const earlier = this.#lastWrite;
+    const written = earlier.then(() =>
+      this.#whileOpen(() => this.connection.write(work, { account, quiet })),
+    );
+    this.#lastWrite = written.catch(() => undefined);
+    const result = await written;
+    if (!quiet) this.connection.announce(account?.scope);
+    return result;
+  }
+
+  /** True until any process has made the store. Reading would make it. */
+  isNew(): boolean {
+    return this.connection.isNew();
+  }
+
+  /** While this stays the same, nothing was written, and what was read still holds. Undefined if that cannot be told cheaply. */
+  version(): number | undefined {
+    return this.#closed ? undefined : this.connection.version();
+  }
+
+  /** Calls back whenever any process has changed something of the account's. Returns a function that unsubscribes. */
+  watch(onChange: () => void): () => void {
+    return this.connection.watch({ scope: this.account?.scope, onChange });
+  }
+
+  /** Leaves the connection open, since other accounts may share it. */
+  async close(): Promise<void> {
+    await this.#lastWrite;
+    this.#closed = true;
+  }
+
+  #whileOpen<T>(work: () => Promise<T>): Promise<T> {
+    return this.#closed ? Promise.reject(this.connection.problem('the host is closed')) : work();
+  }
+}
