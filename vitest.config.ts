@@ -48,12 +48,15 @@ export const shared = {
 
 const sqlite = {
   name: 'sqlite',
-  include: ['test/*.test.ts'],
+  include: ['test/{integration,browser,model}/*.test.ts'],
   globalSetup: 'scripts/chromium.mjs',
 };
 const postgres = {
   name: 'postgres',
-  include: ['test/postgres/*.test.ts', ...onPostgres.map((name) => `test/${name}.test.ts`)],
+  include: [
+    'test/integration/postgres/*.test.ts',
+    ...onPostgres.map((name) => `test/{integration,browser,model}/${name}.test.ts`),
+  ],
   globalSetup: ['scripts/postgres.mjs', 'scripts/chromium.mjs'],
 };
 

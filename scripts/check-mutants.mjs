@@ -61,7 +61,7 @@ for (const path of [
   'apps',
   'scripts',
   'test/support',
-  'test/model.test.ts',
+  'test/model',
   'package.json',
   'tsconfig.json',
   'tsconfig.types.json',

@@ -1,0 +1,63 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { sandbox } from '../support/sandbox.js';
+
+const NOTE = { id: 'plan', title: 'Plan', text: 'Plant beans.' };
+
+async function notes() {
+  const box = sandbox({ apps: ['notes'], rules: { 'notes/*': 'allow' } });
+  return { box, agent: await box.stdio('notes') };
+}
+
+test('a note outlives its process, until it is deleted', async () => {
+  const { box, agent } = await notes();
+  const { id } = (await agent.invoke('write', { title: 'Plan', text: 'Plant\nbeans.' })).data;
+  await agent.client.close();
+
+  const next = await box.stdio('notes');
+  expect((await next.invoke('list')).data.notes).toMatchObject([{ id, excerpt: 'Plant beans.' }]);
+  expect((await next.invoke('read', { id })).data).toMatchObject({ text: 'Plant\nbeans.', revision: 1 });
+  await next.invoke('delete', { id });
+  expect((await next.invoke('list')).data).toEqual({ notes: [], damaged: [] });
+});
+
+test('of two writes on one revision, one is refused', async () => {
+  const { agent } = await notes();
+  await agent.invoke('write', NOTE);
+  const texts = ['Peas.', 'Leeks.'];
+  const replies = await Promise.all(
+    texts.map((text) => agent.invoke('write', { ...NOTE, text, revision: 1 })),
+  );
+  expect(replies.map(({ status }) => status).sort()).toEqual(['error', 'success']);
+  expect((await agent.invoke('write', NOTE)).status).toBe('error');
+  const text = texts[replies.findIndex(({ status }) => status === 'success')];
+  expect((await agent.invoke('read', { id: NOTE.id })).data).toMatchObject({ text, revision: 2 });
+});
+
+test('a damaged file is reported, and is neither overwritten nor deleted', async () => {
+  const { box, agent } = await notes();
+  await agent.invoke('write', NOTE);
+  await agent.invoke('write', { ...NOTE, id: 'sound' });
+  const file = join(
+    box.home,
+    readdirSync(box.home, { recursive: true }).find((name) => name.endsWith('note-plan.json')),
+  );
+  writeFileSync(file, '{"title": "Pl');
+
+  expect((await agent.invoke('list')).data).toMatchObject({ notes: [{ id: 'sound' }], damaged: [file] });
+  expect(JSON.stringify(await agent.invoke('write', NOTE))).toContain('is damaged');
+  expect(JSON.stringify(await agent.invoke('delete', { id: NOTE.id }))).toContain('is damaged');
+  expect(readFileSync(file, 'utf8')).toBe('{"title": "Pl');
+});
+
+test('only the tools that read claim so', async () => {
+  const agent = await sandbox({ apps: ['notes'], approvals: { mode: 'auto' } }).stdio('notes');
+  const { capabilities } = await agent.discover();
+  expect(Object.fromEntries(capabilities.map(({ id, permission }) => [id, permission]))).toMatchObject({
+    list: 'allow',
+    read: 'allow',
+    write: 'ask',
+    delete: 'ask',
+  });
+});
