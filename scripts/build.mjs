@@ -5,8 +5,6 @@ import { dirname, join } from 'node:path';
 
 import { build as buildPages } from 'vite';
 import { bundle, chunkOf } from './bundling.mjs';
-import { deferredBundle, deferring } from './deferred.mjs';
-import { oneAjv } from './one-ajv.mjs';
 
 const require = createRequire(import.meta.url);
 
@@ -33,6 +31,7 @@ const external = [
   'tuf-js',
   '@tufjs/models',
   'prom-client',
+  'zod-to-json-schema', // only an app that uses zod 3 needs it
   /^@opentelemetry\/(?!api$)/, // the MCP SDK needs the API at every start
 ];
 
@@ -47,7 +46,6 @@ const main = await bundle({
     mcp: 'src/public/mcp.ts',
   },
   external,
-  plugins: [oneAjv, deferring],
   preserveEntrySignatures: 'allow-extension',
   output: {
     dir: 'dist',
@@ -62,7 +60,6 @@ const main = await bundle({
     },
   },
 });
-const deferred = await bundle(deferredBundle('dist/chunks'));
 // These run in processes or threads of their own, which need nothing else of ours.
 const apart = await Promise.all(
   Object.entries({
@@ -84,9 +81,7 @@ await chmod('dist/cli.js', 0o755);
 
 const pages = await buildPages({ configFile: 'vite.console.config.ts' });
 await writeLicences(
-  [main, deferred, ...apart, pages]
-    .flatMap(({ output }) => output)
-    .flatMap(({ moduleIds = [] }) => moduleIds),
+  [main, ...apart, pages].flatMap(({ output }) => output).flatMap(({ moduleIds = [] }) => moduleIds),
 );
 
 const tsc = join(dirname(require.resolve('typescript/package.json')), 'bin', 'tsc');

@@ -1,7 +1,6 @@
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 
 import { bundle } from './bundling.mjs';
-import { oneAjv } from './one-ajv.mjs';
 
 // Inside the package, so that they find it by its name.
 const FOLDER = 'test/fixtures/built';
@@ -21,7 +20,7 @@ export default async function buildFixtures() {
   for (const name of OFTEN_STARTED) {
     const path = `${FOLDER}/${name.replace(/\.\w+$/, '.mjs')}`;
     const output = { file: `${path}.${process.pid}`, codeSplitting: false };
-    await bundle({ input: `test/fixtures/${name}`, external: ['gatehouse-mcp'], plugins: [oneAjv], output });
+    await bundle({ input: `test/fixtures/${name}`, external: ['gatehouse-mcp'], output });
     renameSync(output.file, path); // another run may be reading it
   }
 }

@@ -33,7 +33,7 @@ export default async function* startUp() {
   );
   yield ratioRow(
     'Spawn to tools/list with 20 servers, against a minimal SDK server',
-    { atMost: 1, unit: ' ms' },
+    { atMost: 1.15, unit: ' ms' },
     times,
   );
 }

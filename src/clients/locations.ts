@@ -13,7 +13,7 @@ const inOwnFolder = (file: string): Location => ({ file: resolve(file), folder: 
 /** Where Electron apps keep their settings. */
 function applicationData(): string {
   const { APPDATA, XDG_CONFIG_HOME } = process.env;
-  if (process.platform === 'darwin') return join(homedir(), 'ResourcesAndPrompts', 'Application Support');
+  if (process.platform === 'darwin') return join(homedir(), 'Library', 'Application Support');
   if (process.platform === 'win32') return APPDATA || join(homedir(), 'AppData', 'Roaming');
   return XDG_CONFIG_HOME || join(homedir(), '.config');
 }
@@ -44,7 +44,7 @@ export function claudeCodeLocation(): Location {
 
 /** Where an administrator puts settings that hold for every user. */
 export function claudeCodeManagedFolder(): string {
-  if (process.platform === 'darwin') return '/ResourcesAndPrompts/Application Support/ClaudeCode';
+  if (process.platform === 'darwin') return '/Library/Application Support/ClaudeCode';
   return process.platform === 'win32' ? 'C:\\Program Files\\ClaudeCode' : '/etc/claude-code';
 }
 

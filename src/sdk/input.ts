@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { zodToJsonSchema } from 'zod-to-json-schema';
 import type { AppSchema } from './contract.js';
 import { isRecord, pointer } from './json.js';
 import type { JsonObject } from './json-value.js';
@@ -99,12 +98,9 @@ export function readInput(input: InputSchema): Input {
 }
 
 function toJsonSchema(input: object): AppSchema {
-  // zod-to-json-schema gives an empty schema for zod 4, without an error.
-  return (
-    '_zod' in input
-      ? z.toJSONSchema(input as z.ZodType, { io: 'input' })
-      : zodToJsonSchema(input as Parameters<typeof zodToJsonSchema>[0], { pipeStrategy: 'input' })
-  ) as AppSchema;
+  if ('_zod' in input) return z.toJSONSchema(input as z.ZodType, { io: 'input' }) as AppSchema;
+  // This library is for zod 3 only: for zod 4 it gives an empty schema, without an error. Few starts need it.
+  return require('zod-to-json-schema').zodToJsonSchema(input, { pipeStrategy: 'input' });
 }
 
 const BOUND_SUFFIXES: Record<string, string> = { string: 'Length', array: 'Items' };

@@ -1,7 +1,4 @@
-import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv';
-import { Ajv2019 } from 'ajv/dist/2019.js';
-import { Ajv2020 } from 'ajv/dist/2020.js';
-import addFormats from 'ajv-formats';
+import type { Ajv, ErrorObject, Options, ValidateFunction } from 'ajv';
 import type { AppSchema } from './contract.js';
 import { AppContractError, type DiagnosticIssue, messageOf } from './errors.js';
 import { asText, isRecord, pointer } from './json.js';
@@ -12,7 +9,12 @@ export interface ExplainedIssue extends DiagnosticIssue {
   message: string;
 }
 
-const ENGINES = { '07': Ajv, 2019: Ajv2019, 2020: Ajv2020 };
+// Most starts check no JSON Schema, so Ajv is loaded at its first use. The callers cannot wait for an `import()`.
+const ENGINES = {
+  '07': (): typeof Ajv => require('ajv'),
+  2019: (): typeof Ajv => require('ajv/dist/2019.js'),
+  2020: (): typeof Ajv => require('ajv/dist/2020.js'),
+};
 const engines = new Map<string, Ajv>();
 const validators = new WeakMap<AppSchema, ValidateFunction>();
 
@@ -30,8 +32,8 @@ function engineFor(schema: AppSchema, validateFormats: boolean): Ajv {
       inlineRefs: false, // a small schema with many references to one large part would compile to gigabytes
       multipleOfPrecision: 6,
     };
-    engine = new ENGINES[draft]({ ...options, validateFormats, validateSchema: false });
-    addFormats.default(engine);
+    engine = new (ENGINES[draft]())({ ...options, validateFormats, validateSchema: false });
+    require('ajv-formats')(engine);
     engines.set(key, engine);
   }
   return engine;

@@ -6,8 +6,7 @@ export const CONFIG_NAME = 'mcp.config.json';
 
 export function defaultHome(): string {
   const { LOCALAPPDATA, XDG_DATA_HOME } = process.env;
-  if (process.platform === 'darwin')
-    return join(homedir(), 'ResourcesAndPrompts', 'Application Support', 'gatehouse');
+  if (process.platform === 'darwin') return join(homedir(), 'Library', 'Application Support', 'gatehouse');
   if (process.platform === 'win32')
     return join(LOCALAPPDATA || join(homedir(), 'AppData', 'Local'), 'gatehouse');
   return join(XDG_DATA_HOME || join(homedir(), '.local', 'share'), 'gatehouse');
