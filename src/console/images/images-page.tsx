@@ -40,7 +40,7 @@ export function ImagesPage({ query: { app } }: Route): VNode {
               Ask an agent for one, and it is kept here.
             </Empty>
           ) : (
-            <ul class="imageStore">
+            <ul class="gallery">
               {images.map((image) => (
                 <Tile key={image.id} image={image} onOpen={() => setOpen(image)} />
               ))}
