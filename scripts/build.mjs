@@ -41,6 +41,7 @@ await rm('dist', { recursive: true, force: true });
 const main = await bundle({
   input: {
     cli: 'src/cli/main.ts',
+    program: 'src/cli/program.ts',
     index: 'src/public/sdk.ts',
     host: 'src/public/host.ts',
     mcp: 'src/public/mcp.ts',

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { parse } from 'node:path';
-import { log, resolvePath } from '../platform/index.js';
+import { log, resolvePath, type TimeLimits } from '../platform/index.js';
 import { mountServer, type SharedServers } from '../runtimes/mcp/index.js';
 import type { Manifest, Observers } from '../runtimes/miniapp/index.js';
 import { mountModule, type Reloader } from '../runtimes/module/index.js';
@@ -48,6 +48,7 @@ function moduleFile(use: string, baseDir: string): string {
 interface Dependencies {
   host: RuntimeHost;
   settings: Settings;
+  timeLimits: TimeLimits;
   sharedServers: SharedServers;
   /** The image provider's origin, which is the only one that a saved key goes to. */
   imageOrigin?: string;
@@ -177,6 +178,7 @@ export class AppLoader {
     mountMiniApp(this.deps.host, manifest, {
       values,
       secrets,
+      timeLimits: this.deps.timeLimits,
       connectors: this.#connectors,
       agents: agentRoster(this.deps.settings),
       observers: this.#observers,

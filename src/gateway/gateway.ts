@@ -1,4 +1,4 @@
-import { guardStderr, hasDesktop } from '../platform/index.js';
+import { guardStderr, hasDesktop, TIME_LIMITS, type TimeLimits } from '../platform/index.js';
 import { SharedServers } from '../runtimes/mcp/index.js';
 import { AppContractError, LOCAL, messageOf } from '../sdk/index.js';
 import { ConsolePort, type WebOptions } from '../server/index.js';
@@ -24,6 +24,7 @@ export interface GatewayOptions {
   account?: string;
   /** It runs for long, and serves clients. Only then is telemetry on, and can the console open by itself. */
   serves?: boolean;
+  timeLimits?: TimeLimits;
 }
 
 /** One process's running gateway. This is the one place that builds it from the config. */
@@ -42,6 +43,7 @@ export class Gateway {
     readonly placement: Placement,
     readonly connection: DatabaseConnection,
     readonly telemetry: Telemetry,
+    private readonly timeLimits: TimeLimits,
     serves: boolean,
   ) {
     this.publicUrl = publicUrlOf(settings);
@@ -50,7 +52,7 @@ export class Gateway {
     this.accounts = new OpenAccounts((name) => this.#openAccount(name), this.#sharedServers);
   }
 
-  static async open({ config, serves = false }: GatewayOptions): Promise<Gateway> {
+  static async open({ config, serves = false, timeLimits = TIME_LIMITS }: GatewayOptions): Promise<Gateway> {
     const settings = await loadSettings(config);
     for (const token of Object.values(tokensFromEnvironment)) settings.secrets.addCredential(token);
     const placement = await placementOf(settings);
@@ -58,7 +60,7 @@ export class Gateway {
     const telemetry = serves
       ? await startTelemetry(settings, new Team(connection), () => gateway.accounts.all.length)
       : NO_TELEMETRY;
-    const gateway: Gateway = new Gateway(settings, placement, connection, telemetry, serves);
+    const gateway: Gateway = new Gateway(settings, placement, connection, telemetry, timeLimits, serves);
     return gateway;
   }
 
@@ -111,6 +113,7 @@ export class Gateway {
       placement,
       team,
       publicUrl,
+      timeLimits: this.timeLimits,
       sharedServers: this.#sharedServers,
       sharedStorage: () => this.accounts.local.host.runtime.storage(''),
       observer: this.telemetry.observerOf(name),
@@ -132,6 +135,7 @@ export class Gateway {
         asApprover: async (name, actor, connection) =>
           (await accounts.enter(name, connection)).approverAccess(actor),
       },
+      timeLimits: this.timeLimits,
       redact: (value) => settings.secrets.redactAll(value),
       log,
     };

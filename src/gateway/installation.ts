@@ -1,5 +1,6 @@
 import { realpathSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { delimiter, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { defaultHome, type Settings } from './config/index.js';
 
 interface Launch {
@@ -10,7 +11,8 @@ interface Launch {
 
 export const entryFile = (): string => realpathSync(String(process.argv[1]));
 
-export const packageFile = (path: string): string => join(dirname(entryFile()), '..', path);
+export const packageFile = (path: string): string =>
+  fileURLToPath(new URL(path, import.meta.resolve('gatehouse-mcp/package.json')));
 
 /** How a client starts this installation. Paths are absolute, as a desktop client has little on its PATH. */
 export function launchOf({ home, named, document }: Settings, args: string[]): Launch {

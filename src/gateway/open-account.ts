@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { join } from 'node:path';
 import type { McpAccess } from '../bridge/index.js';
 import type { Actor, Observer } from '../host/index.js';
-import { log, resolvePath, Secrets } from '../platform/index.js';
+import { log, resolvePath, Secrets, type TimeLimits } from '../platform/index.js';
 import type { SharedServers } from '../runtimes/mcp/index.js';
 import { LOCAL } from '../sdk/index.js';
 import type { AgentAccess, ApproverAccess } from '../server/index.js';
@@ -23,6 +23,7 @@ interface Dependencies {
   placement: Placement;
   team: Team;
   publicUrl?: string;
+  timeLimits: TimeLimits;
   sharedServers: SharedServers;
   /** For what all accounts keep together. */
   sharedStorage(): AppStorage;
@@ -91,6 +92,7 @@ export class OpenAccount {
       host: this.host.runtime,
       settings,
       sharedServers,
+      timeLimits: deps.timeLimits,
       imageOrigin: imageProvider && originOf(imageProvider),
       withdrawRequests: (appId) => this.approver.approvals.withdraw(appId),
     });

@@ -13,5 +13,6 @@ export { resolveSchemaPaths } from './schema-paths.js';
 export { Secrets } from './secrets.js';
 export { flushOutput, isTerminal, print, printJson, printTable, reserveStdout, writeOut } from './stdout.js';
 export { SuspensionDetector } from './suspension.js';
+export { TIME_LIMITS, type TimeLimits } from './time-limits.js';
 export { withTimeout } from './timeout.js';
 export { checkWithTimeout, validateWithTimeout } from './validation.js';

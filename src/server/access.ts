@@ -1,5 +1,6 @@
 import type { McpAccess } from '../bridge/index.js';
 import type { Actor } from '../host/index.js';
+import type { TimeLimits } from '../platform/index.js';
 import type { Approver } from '../services/account-host/index.js';
 import type { Team } from '../services/accounts/index.js';
 import type { PackageInstaller } from '../services/packages/index.js';
@@ -57,6 +58,7 @@ export interface WebOptions {
   /** The origin at which people reach this server, where a proxy is in between. */
   publicUrl?: string;
   oidc?: OidcSettings;
+  timeLimits: TimeLimits;
   /** Takes the config's secrets out. */
   redact<T extends object>(value: T): T;
   log(message: string): void;

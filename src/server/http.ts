@@ -90,7 +90,7 @@ export async function startHttp(options: HttpOptions): Promise<HttpServer> {
   }
 
   const server = web.route(createServer({ keepAliveTimeout: KEEP_ALIVE_MS }), (request, response) => {
-    dropWhenStalled(response);
+    dropWhenStalled(response, options.timeLimits.stalledClientMs);
     route(request, response).catch((error) => refuse(response, error));
   });
   return {

@@ -2,8 +2,7 @@ import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:
 import { MAX_MESSAGE_BYTES, stringifyJson } from '../sdk/index.js';
 import { TOO_LARGE } from './messages.js';
 
-const STALL_MS = 60_000; // as long as a common proxy waits for the next byte
-const STALLED = `The request's body stopped for ${STALL_MS / 1000} s, and nothing was run. Send it again.`;
+const STALLED = "The request's body stopped coming, and nothing was run. Send it again.";
 
 /** A request that is turned away, with the status and the words for it. */
 export class Refusal extends Error {
@@ -44,8 +43,8 @@ export function delivered(response: ServerResponse): Promise<boolean> {
 }
 
 /** Frees what is held for a client that has stopped reading. A call that is merely slow has nothing unsent. */
-export function dropWhenStalled(response: ServerResponse): void {
-  response.setTimeout(STALL_MS, () => response.writableLength > 0 && response.destroy());
+export function dropWhenStalled(response: ServerResponse, ms: number): void {
+  response.setTimeout(ms, () => response.writableLength > 0 && response.destroy());
 }
 
 /** Refuses as soon as the limit is passed. The rest is read and dropped, so that the client gets to see why. */

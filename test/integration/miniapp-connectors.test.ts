@@ -86,7 +86,7 @@ test("a connector's failures have its own codes, and its 30 s start after the ap
   await server.approve((await asked())[0].id, { decision: 'deny' });
   expect(await denied).toMatchObject(failure('CONNECTOR_NOT_PERMITTED'));
 
-  box.write('timers.json', { 30000: 1500 });
+  box.limit({ connectorCallMs: 1500 });
   const late = callRef(gated, { until: 'never' });
   const [{ id }] = await asked();
   await sleep(1600);
@@ -94,13 +94,13 @@ test("a connector's failures have its own codes, and its 30 s start after the ap
   expect(await late).toMatchObject({
     error: { ...failure('CONNECTOR_OUTCOME_UNKNOWN', UNKNOWN).error, invocationId: id },
   });
-  rmSync(box.path('timers.json'));
+  box.limit({});
 
   expect(await callRef(plain, { crash: true })).toMatchObject(failure('CONNECTOR_OUTCOME_UNKNOWN', UNKNOWN));
   box.write('wiki-is-broken', '');
   expect(await callRef(plain)).toMatchObject(failure('CONNECTOR_UNAVAILABLE', 'not_dispatched', true));
   box.write('wiki-is-slow', '');
-  box.write('timers.json', { 30000: 200 });
+  box.limit({ connectorCallMs: 200 });
   expect(await callRef(plain)).toMatchObject(failure('CONNECTOR_TIMEOUT', 'not_dispatched', true));
   expect(calls()).toEqual(['plain', 'gated', 'plain']);
 });

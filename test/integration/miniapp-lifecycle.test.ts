@@ -12,10 +12,10 @@ import {
   writeMiniApp,
 } from '../support/miniapp.js';
 import { openPage } from '../support/miniapp-page.js';
-import { SHORT_TIMERS } from '../support/miniapp-tools.js';
 import { isAlive } from '../support/processes.js';
 import { fixture } from '../support/sandbox.js';
 import { SLOW } from '../support/tags.js';
+import { withTimeLimits } from '../support/time-limits.js';
 import { linesOf } from '../support/upstreams.js';
 
 /** An entry that writes its pid, and whatever it gives to `note`, to a file of its name in the sandbox. */
@@ -52,7 +52,7 @@ test('a failed start names its cause, aborts the signal and leaves no process', 
     ],
   };
   const names = [...Object.keys(faults), 'hangs'];
-  const box = miniAppSandbox({}, { apps: names.map((name) => `./${name}`) }, SHORT_TIMERS);
+  const box = withTimeLimits(miniAppSandbox({}, { apps: names.map((name) => `./${name}`) }));
   for (const [name, [body]] of Object.entries(faults))
     writeMiniApp(box, { name, entry: entryOf(name, body) });
   writeMiniApp(box, { name: 'hangs', entry: entryOf('hangs', start('return new Promise(() => {})')) });
@@ -72,8 +72,8 @@ test('a failed start names its cause, aborts the signal and leaves no process', 
   expect(linesOf(box, 'deaf.log').slice(1)).toEqual(['aborted', 'disposed']);
   expect(await value(async () => 'unharmed')).toBe('unharmed');
 
-  box.write('timers.json', { 30000: 500 });
-  expect((await server.api('/apps/hangs')).body.detail).toContain('did not return within 30 s');
+  box.limit({ miniAppStartMs: 500 });
+  expect((await server.api('/apps/hangs')).body.detail).toContain('did not return within 0.5 s');
   expect(
     linesOf(box, 'hangs.log')
       .slice(0, 1)

@@ -159,10 +159,10 @@ test('a call that is cancelled, times out or is lost says whether it may have ru
   });
   expect(cancelled).toMatchObject(failure('REQUEST_CANCELLED', UNKNOWN));
 
-  box.write('timers.json', { 120000: 1000 });
+  box.limit({ toolCallMs: 1000 });
   const late = await call('mcp__up__plain', { until: 'never' });
   expect(late).toMatchObject(failure('TOOL_TIMEOUT', UNKNOWN));
-  rmSync(box.path('timers.json'));
+  box.limit({});
   const lost = await call('mcp__up__plain', { crash: true });
   expect(lost).toMatchObject(failure('TOOL_OUTCOME_UNKNOWN', UNKNOWN));
   expect([cancelled.error, late.error, lost.error]).toMatchObject(Array(3).fill({ invocationId }));
@@ -173,9 +173,9 @@ test('a call that is cancelled, times out or is lost says whether it may have ru
   );
   rmSync(box.path('up-is-broken'));
   box.write('up-is-slow', '');
-  box.write('timers.json', { 120000: 200 });
+  box.limit({ toolCallMs: 200 });
   expect(await call('mcp__up__plain')).toMatchObject(failure('TOOL_TIMEOUT', 'not_dispatched', true));
-  rmSync(box.path('timers.json'));
+  box.limit({});
   box.write('changed', '');
   rmSync(box.path('up-is-slow'));
   expect(await call('mcp__up__fleeting')).toMatchObject(failure('TOOL_REF_STALE'));
@@ -201,7 +201,7 @@ test('a broken or slow source makes the list partial, and holds up no cancellati
   });
   expect(waited.codes).toEqual(Array(3).fill('REQUEST_CANCELLED'));
   expect(waited.ms).toBeLessThan(8000);
-  box.write('timers.json', { 10000: 300 });
+  box.limit({ toolListMs: 300 });
   await expect.poll(() => value(list)).toMatchObject({ partial: true, tools: { length: 10 } });
   expect((await call('mcp__up__plain')).value.isError).toBe(false);
 });

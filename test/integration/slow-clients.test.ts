@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { mailApp, mailSandbox } from '../support/mail.js';
 import { MODERN_HEADERS, MODERN_META, post, toolCall } from '../support/raw.js';
 import { APPROVER_TOKEN, fixture } from '../support/sandbox.js';
+import { withTimeLimits } from '../support/time-limits.js';
 import { httpText, postText, rawClient, readToEnd } from '../support/wire.js';
 
 const MIB = 1 << 20;
@@ -27,10 +28,7 @@ const chatter = toolCall({ id: 'chatter', parameters: { counter: 'chatter', step
 const occurrences = (text, part) => text.split(part).length - 1;
 
 async function gateway() {
-  const box = mailSandbox(
-    { apps: [mailApp(), fixture('probe.ts')] },
-    { NODE_OPTIONS: `--import=${fixture('short-stalls.mjs')}` },
-  );
+  const box = withTimeLimits(mailSandbox({ apps: [mailApp(), fixture('probe.ts')] }));
   const server = await box.serve();
   const runs = (counter) => (existsSync(box.path(counter)) ? box.read(counter).length : 0);
   const invoke = async (app, input) => {
@@ -163,7 +161,7 @@ describe('HTTP', () => {
 
   test('a client that stalls is cut off, but not one whose call is slow', async () => {
     const gate = await gateway();
-    gate.box.write('impatient', '');
+    gate.box.limit({ stalledClientMs: 300 });
     const silent = await gate.send(PATHS.fast('probe', bulk('silent', 1)).slice(0, -1));
     expect(await readToEnd(silent)).toMatch(/^HTTP\/1.1 408.*nothing was run. Send it again/s);
     expect(gate.runs('silent')).toBe(0);

@@ -1,9 +1,7 @@
-import { pathToFileURL } from 'node:url';
 import { miniAppSandbox, servedProbe } from './miniapp.js';
 import { fixture } from './sandbox.js';
+import { withTimeLimits } from './time-limits.js';
 import { linesOf } from './upstreams.js';
-
-export const SHORT_TIMERS = { NODE_OPTIONS: `--import ${pathToFileURL(fixture('short-timers.mjs'))}` };
 
 export const upstream = (name, extra = {}) => ({
   command: process.execPath,
@@ -13,24 +11,26 @@ export const upstream = (name, extra = {}) => ({
 
 /** `probe`, beside the server `up` and the connector `notion`. Their tool `gated` asks, and `banned` is denied. */
 export async function toolProbe({ app = {}, config = {}, env = {} } = {}) {
-  const box = miniAppSandbox(
-    { toolAccess: ['call'], hostConnectorAccess: { providers: ['notion'] }, ...app },
-    {
-      ...config,
-      mcpServers: {
-        up: upstream('up'),
-        wiki: upstream('wiki', { connector: 'notion' }),
-        ...config.mcpServers,
+  const box = withTimeLimits(
+    miniAppSandbox(
+      { toolAccess: ['call'], hostConnectorAccess: { providers: ['notion'] }, ...app },
+      {
+        ...config,
+        mcpServers: {
+          up: upstream('up'),
+          wiki: upstream('wiki', { connector: 'notion' }),
+          ...config.mcpServers,
+        },
+        rules: {
+          '*/give': 'allow',
+          '*/plain': 'allow',
+          '*/fleeting': 'allow',
+          '*/banned': 'deny',
+          ...config.rules,
+        },
       },
-      rules: {
-        '*/give': 'allow',
-        '*/plain': 'allow',
-        '*/fleeting': 'allow',
-        '*/banned': 'deny',
-        ...config.rules,
-      },
-    },
-    { ...SHORT_TIMERS, ...env },
+      env,
+    ),
   );
   const probe = await servedProbe(box);
   return {

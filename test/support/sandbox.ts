@@ -95,6 +95,7 @@ export function sandbox(config = {}, extraEnv = {}) {
     json: async (...args) => JSON.parse((await box.run(...args, '--json')).stdout),
     terminal: (...args) => startAtTerminal(process.execPath, [CLI, ...args], { env, cwd: dir }),
     serve: (...args) => serve(launch(['serve', '--port', '0', ...args])),
+    serveFrom: (entry, ...args) => serve({ ...launch([]), args: [entry, 'serve', '--port', '0', ...args] }),
     stdio: (app, { args = [], cwd, ...options } = {}) =>
       connectStdio(launch(['stdio', ...(app ? [app] : []), ...args], cwd), options),
     connect: async (app, { transport, ...options }) =>

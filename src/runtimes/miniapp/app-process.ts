@@ -2,7 +2,7 @@ import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import * as z from 'zod';
-import { LineSplitter, type Secrets, withTimeout } from '../../platform/index.js';
+import { LineSplitter, type Secrets, type TimeLimits, withTimeout } from '../../platform/index.js';
 import { isRecord, type JsonObject } from '../../sdk/index.js';
 import { Child } from '../process/index.js';
 import { Broker, type Offer } from './broker.js';
@@ -16,7 +16,6 @@ import {
   type ToChild,
 } from './protocol.js';
 
-const START_MS = 30_000;
 const LISTEN_MS = 3000;
 const LOGS_A_SECOND = 50;
 const MAX_UNREAD_BYTES = 256 * 1024 * 1024; // twice what a full budget of results can be
@@ -42,6 +41,7 @@ export interface ProcessOptions {
   setup: Setup;
   offers: Offer[];
   secrets: Secrets;
+  timeLimits: TimeLimits;
   log(message: string): void;
 }
 
@@ -85,14 +85,17 @@ export class AppProcess {
   /** Resolves when `start` has returned and the guard answers. False if another process runs this app. */
   async start(): Promise<boolean> {
     const { setup } = this.options;
+    const { miniAppStartMs } = this.options.timeLimits;
     const verdict = new Promise<Verdict>((resolve) => {
       this.#onVerdict = resolve;
     });
     this.#send({ type: 'start', setup });
     const died = this.gone.then((reason): Verdict => ({ type: 'failed', reason }));
-    const outcome = await withTimeout(START_MS, Promise.race([verdict, died]));
+    const outcome = await withTimeout(miniAppStartMs, Promise.race([verdict, died]));
     if (!outcome)
-      throw new Error(`Its start() did not return within ${START_MS / 1000} s.${this.#child.lastWords()}`);
+      throw new Error(
+        `Its start() did not return within ${miniAppStartMs / 1000} s.${this.#child.lastWords()}`,
+      );
     if (outcome.type === 'failed') throw new Error(outcome.reason);
     if (outcome.type === 'locked') return false;
     for (const deadline = performance.now() + LISTEN_MS; !(await guardAnswers(setup)); ) {

@@ -23,7 +23,7 @@ export interface Run extends Supervised {
   isAlive(): Promise<boolean>;
 }
 
-interface LaunchOptions extends Pick<ProcessOptions, 'secrets' | 'log'> {
+interface LaunchOptions extends Pick<ProcessOptions, 'secrets' | 'log' | 'timeLimits'> {
   manifest: Manifest;
   storage: AppStorage;
   setup: Pick<Setup, 'clients' | 'capabilities'>;
@@ -59,7 +59,7 @@ async function attach({ storage, manifest }: LaunchOptions): Promise<Run | undef
 }
 
 async function spawn(options: LaunchOptions, stopping: AbortSignal): Promise<Run | undefined> {
-  const { manifest, storage, secrets, log } = options;
+  const { manifest, storage, secrets, log, timeLimits } = options;
   const home = storage.folder();
   const [dataDir, runs] = [join(home, 'data'), join(home, 'runs')];
   for (const folder of [dataDir, runs]) await mkdir(folder, { recursive: true, mode: 0o700 });
@@ -84,7 +84,7 @@ async function spawn(options: LaunchOptions, stopping: AbortSignal): Promise<Run
     await makeRunCopy(manifest.folder, pluginRoot);
     const offers = await options.offers();
     stopping.throwIfAborted();
-    process = new AppProcess({ setup, offers, secrets, log });
+    process = new AppProcess({ setup, offers, secrets, log, timeLimits });
     if (!(await process.start())) return void (await close());
     await storage.saveNote(NOTE, { ...address, folder: manifest.folder });
     for (const name of await readdir(runs)) if (name !== basename(pluginRoot)) await remove(join(runs, name));

@@ -23,7 +23,7 @@ const PAGE_REFUSALS: Record<string, string> = {
 };
 
 interface MiniAppOptions
-  extends Pick<DirectoryOptions, 'connectors' | 'loadApps'>,
+  extends Pick<DirectoryOptions, 'connectors' | 'loadApps' | 'timeLimits'>,
     Pick<AgentOptions, 'agents' | 'observers'> {
   values?: JsonObject;
   secrets: Secrets;
@@ -38,7 +38,7 @@ function clientsOf({ toolAccess, hostConnectorAccess, agentAccess }: Manifest): 
 /** Adds a Mini App to the host. Nothing starts until it is used. */
 export function mountMiniApp(host: RuntimeHost, manifest: Manifest, options: MiniAppOptions): void {
   const { name: appId, folder } = manifest;
-  const { secrets, log, values } = options;
+  const { secrets, log, values, timeLimits } = options;
   const storage = host.storage(appId);
   const clients = clientsOf(manifest);
   const capabilities = [
@@ -58,7 +58,7 @@ export function mountMiniApp(host: RuntimeHost, manifest: Manifest, options: Min
 
   const supervisor = new Supervisor<Run>(appId, async (stopping) => {
     const run = await launch(
-      { manifest, storage, secrets, log, offers, setup: { clients, capabilities } },
+      { manifest, storage, secrets, log, timeLimits, offers, setup: { clients, capabilities } },
       stopping,
     ).catch((error) => {
       throw new Error(secrets.redact(error.message), { cause: error });

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { withTimeout } from '../../../platform/index.js';
 import { type AppErrorReply, type AppReply, isJsonObject, type JsonObject } from '../../../sdk/index.js';
-import type { RuntimeHost } from '../../../services/account-host/index.js';
 import {
   invalidArguments,
   MiniAppError,
@@ -10,11 +9,9 @@ import {
   requestCancelled,
   UNKNOWN,
 } from '../errors.js';
-import { type Listed, miniAppCaller } from './directory.js';
+import { type DirectoryOptions, type Listed, miniAppCaller } from './directory.js';
 
 export const APPROVAL_MS = 5 * 60_000;
-const CONNECTOR_MS = 30_000;
-const MCP_MS = 120_000;
 const LAST_WORD_MS = 1000; // for the host to say what became of a call that was given up
 
 /** The client that the app called through; each has codes of its own. */
@@ -22,7 +19,6 @@ type Door = 'tool' | 'connector';
 
 interface ToolCall {
   door: Door;
-  appId: string;
   tool: Listed;
   input: JsonObject;
   signal: AbortSignal;
@@ -92,15 +88,18 @@ function timedOut(door: Door, dispatched: boolean, invocationId: string): MiniAp
 }
 
 /** Calls a tool through the host's one path. The clock stands still while a person is asked, and starts anew at dispatch. */
-export async function callTool(host: Pick<RuntimeHost, 'delegation'>, call: ToolCall): Promise<Outcome> {
-  const { door, appId, tool, input, signal } = call;
+export async function callTool(
+  { host, appId, timeLimits }: DirectoryOptions,
+  call: ToolCall,
+): Promise<Outcome> {
+  const { door, tool, input, signal } = call;
   if (signal.aborted) throw requestCancelled();
   const giveUp = new AbortController();
   const givenUp = new Promise<undefined>((resolve) =>
     giveUp.signal.addEventListener('abort', () => resolve(undefined)),
   );
   const startClock = (): NodeJS.Timeout =>
-    setTimeout(() => giveUp.abort(), tool.provider ? CONNECTOR_MS : MCP_MS);
+    setTimeout(() => giveUp.abort(), tool.provider ? timeLimits.connectorCallMs : timeLimits.toolCallMs);
   let clock = startClock();
   let reached: 'asking' | 'dispatched' | undefined;
   signal.addEventListener('abort', () => giveUp.abort());

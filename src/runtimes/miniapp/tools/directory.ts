@@ -1,12 +1,11 @@
 import { type Caller, createCaller, isPaid, type OfferedCapability } from '../../../host/index.js';
-import { withTimeout } from '../../../platform/index.js';
+import { type TimeLimits, withTimeout } from '../../../platform/index.js';
 import type { RuntimeHost } from '../../../services/account-host/index.js';
 import { GENERATE_ID } from '../../../services/images/index.js';
 
-const SLOW_SOURCE_MS = 10_000;
-
 export interface DirectoryOptions {
   host: Pick<RuntimeHost, 'agent' | 'delegation'>;
+  timeLimits: TimeLimits;
   /** The Mini App. */
   appId: string;
   /** The connector name of each app that has one. */
@@ -64,7 +63,9 @@ export async function listTools(
     .map(({ id }) => id)
     .filter((id) => id !== options.appId && wanted(id));
   const lists = await Promise.all(
-    servers.map((server) => withTimeout(SLOW_SOURCE_MS, toolsOf(options, server)).catch(() => undefined)),
+    servers.map((server) =>
+      withTimeout(options.timeLimits.toolListMs, toolsOf(options, server)).catch(() => undefined),
+    ),
   );
   const all = lists.flatMap((tools) => tools ?? []);
   // A name that could mean two tools means neither.

@@ -72,11 +72,11 @@ export class ToolAccess {
   }
 
   async call(name: unknown, input: unknown, signal: AbortSignal): Promise<MiniAppToolCallResult> {
-    const { host, appId, isGranted } = this.options;
+    const { isGranted } = this.options;
     if (!(await isGranted(TOOL_GRANT)))
       throw new MiniAppError('TOOL_NOT_PERMITTED', `The grant "${TOOL_GRANT}" is switched off.`);
     const [tool] = (await this.#find([name], signal)) as [Listed];
-    const outcome = await callTool(host, { door: 'tool', appId, tool, input: asInput(input), signal });
+    const outcome = await callTool(this.options, { door: 'tool', tool, input: asInput(input), signal });
     return tool.provider ? { kind: 'connector', ...rawResult(outcome) } : { kind: 'mcp', ...outcome };
   }
 
@@ -153,7 +153,7 @@ export class ToolAccess {
     input: unknown,
     signal: AbortSignal,
   ): Promise<HostConnectorCallResult> {
-    const { host, appId, isGranted } = this.options;
+    const { isGranted } = this.options;
     if (typeof toolRef !== 'string') throw invalidArguments('Give a toolRef from list().');
     const tool = this.#referenced.get(toolRef);
     if (!tool)
@@ -161,7 +161,9 @@ export class ToolAccess {
     const grant = connectorGrant(String(tool.provider));
     if (!(await isGranted(grant)))
       throw new MiniAppError('CONNECTOR_NOT_PERMITTED', `The grant "${grant}" is switched off.`);
-    return rawResult(await callTool(host, { door: 'connector', appId, tool, input: asInput(input), signal }));
+    return rawResult(
+      await callTool(this.options, { door: 'connector', tool, input: asInput(input), signal }),
+    );
   }
 
   async #listAll(signal: AbortSignal): Promise<{ tools: Listed[]; partial: boolean }> {

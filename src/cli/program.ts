@@ -1,0 +1,69 @@
+import { Command, CommanderError } from 'commander';
+import {
+  flushOutput,
+  log,
+  reserveStdout,
+  TIME_LIMITS,
+  type TimeLimits,
+  writeOut,
+} from '../platform/index.js';
+import { messageOf, VERSION } from '../sdk/index.js';
+import { type CommandGroup, type CommandSpec, EXIT_FAILED } from './command.js';
+import { COMMANDS } from './command-list.js';
+
+function addCommand(parent: Command, spec: CommandSpec | CommandGroup, timeLimits: TimeLimits): void {
+  const command = parent.command(spec.usage).description(spec.summary);
+  const examples =
+    'commands' in spec ? spec.commands.flatMap((inner) => inner.examples.slice(0, 1)) : spec.examples;
+  command.addHelpText(
+    'after',
+    `\nExample:\n${examples.map((example) => `  gatehouse ${example}`).join('\n')}`,
+  );
+  if ('commands' in spec) {
+    for (const inner of spec.commands) addCommand(command, inner, timeLimits);
+    return;
+  }
+  const { options = {}, load } = spec;
+  for (const [flags, description] of Object.entries(options)) command.option(flags, description);
+  command.action(async () => {
+    if (spec.withoutAccount && command.optsWithGlobals().account !== undefined)
+      throw new Error(
+        `"${command.name()}" takes no --account. An account's clients use a token of "gatehouse tokens create".`,
+      );
+    const { run } = await load();
+    process.exitCode = await run({
+      args: command.args,
+      options: { ...command.optsWithGlobals<object>(), timeLimits } as never,
+    });
+  });
+}
+
+export { TIME_LIMITS };
+
+/** Runs the command that `process.argv` names, and ends the process. */
+export async function runProgram(timeLimits = TIME_LIMITS): Promise<never> {
+  reserveStdout();
+  const program = new Command('gatehouse')
+    .description(
+      'An MCP gateway. A gated call runs only after a person approved exactly that call, and at most once.',
+    )
+    .version(VERSION)
+    .option(
+      '--config <file>',
+      'the config file (default: $GATEHOUSE_CONFIG, else mcp.config.json in the home folder)',
+    )
+    .option('--account <name>', 'the account to act in (default: local)')
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ writeOut })
+    .exitOverride();
+  for (const spec of COMMANDS) addCommand(program, spec, timeLimits);
+
+  try {
+    await program.parseAsync();
+  } catch (error) {
+    if (!(error instanceof CommanderError)) log(messageOf(error));
+    process.exitCode = error instanceof CommanderError ? error.exitCode : EXIT_FAILED;
+  }
+  await flushOutput();
+  process.exit(); // a module may have left a timer or a socket behind
+}
