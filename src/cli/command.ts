@@ -1,5 +1,8 @@
 import type { GatewayOptions } from '../gateway/index.js';
 
+/** How the audit trail names a person who acts through the command line. */
+export const TERMINAL_APPROVER = 'terminal';
+
 export const EXIT_FAILED = 1;
 export const EXIT_UNFINISHED = 2;
 
@@ -8,8 +11,10 @@ interface Invocation<Options> {
   options: Options & GatewayOptions;
 }
 
-/** A command's own file exports this. The exit code is 0 unless it returns another. */
-export type Run<Options = object> = (invocation: Invocation<Options>) => Promise<number | undefined>;
+/** Runs a command. The exit code is 0 unless it returns another. */
+export type Run<Options = object> = (
+  invocation: Invocation<Options>,
+) => Promise<number | undefined> | Promise<void>;
 
 /** What `--help` shows of a command. Its code is loaded only when it runs, to keep start-up short. */
 export interface CommandSpec {
@@ -19,7 +24,7 @@ export interface CommandSpec {
   examples: string[];
   /** It would ignore `--account`, and so refuses it. */
   withoutAccount?: true;
-  load(): Promise<{ run: Run<never> }>;
+  load(): Promise<Run<never>>;
 }
 
 /** Commands under one word, such as `app pack`. */

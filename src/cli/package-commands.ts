@@ -13,60 +13,54 @@ const SIGNING_OPTIONS = {
   '--days <number>': 'how long the signatures last (default: 90)',
 };
 
-const installing =
-  (action: 'install' | 'update'): CommandSpec['load'] =>
-  async () => ({
-    run: (await import('./commands/app-install.js')).runAs(action),
-  });
-
 export const APP_COMMANDS: CommandSpec[] = [
   {
     usage: 'create <dir>',
     summary: 'Write a working app, with a config and a test, into a new folder',
     options: { '--kind <kind>': 'module, miniapp or static (default: module)' },
     examples: ['app create ./todo', 'app create ./flyer --kind static'],
-    load: () => import('./commands/app-create.js'),
+    load: async () => (await import('./commands/app-create.js')).run,
   },
   {
     usage: 'pack <dir>',
     summary: 'Make a .spkg of a project',
     options: { '--out <file>': 'the file to write (default: <id>-<version>.spkg)' },
     examples: ['app pack ./poster --out poster.spkg'],
-    load: () => import('./commands/app-pack.js'),
+    load: async () => (await import('./commands/app.js')).pack,
   },
   {
     usage: 'check <file>',
     summary: 'Verify a .spkg, and show what it declares',
     options: { '--json': 'print JSON' },
     examples: ['app check poster.spkg'],
-    load: () => import('./commands/app-check.js'),
+    load: async () => (await import('./commands/app.js')).check,
   },
   {
     usage: 'install <id-or-file>',
     summary: 'Install an app from the market, or from a file',
     options: INSTALL_OPTIONS,
     examples: ['app install poster --grant sitoo_image:generate', 'app install ./poster.spkg --unsigned'],
-    load: installing('install'),
+    load: async () => (await import('./commands/app.js')).install,
   },
   {
     usage: 'update <id-or-file>',
     summary: 'Update an installed app, and keep the version before',
     options: INSTALL_OPTIONS,
     examples: ['app update poster'],
-    load: installing('update'),
+    load: async () => (await import('./commands/app.js')).update,
   },
   {
     usage: 'rollback <id>',
     summary: 'Go back to the version before',
     options: DATA_OPTION,
     examples: ['app rollback poster'],
-    load: () => import('./commands/app-rollback.js'),
+    load: async () => (await import('./commands/app.js')).rollback,
   },
   {
     usage: 'uninstall <id>',
     summary: 'Remove an installed app, and keep its data',
     examples: ['app uninstall poster'],
-    load: () => import('./commands/app-uninstall.js'),
+    load: async () => (await import('./commands/app.js')).uninstall,
   },
 ];
 
@@ -76,20 +70,20 @@ export const MARKET_COMMANDS: CommandSpec[] = [
     summary: "Verify the market and list its apps. With a market's folder and --keys, renew its signatures",
     options: { ...SIGNING_OPTIONS, '--json': 'print JSON' },
     examples: ['market refresh', 'market refresh ./market --keys ~/market-keys'],
-    load: () => import('./commands/market-refresh.js'),
+    load: async () => (await import('./commands/market.js')).refresh,
   },
   {
     usage: 'init <dir>',
     summary: 'Make an empty market, and its keys',
     options: SIGNING_OPTIONS,
     examples: ['market init ./market --keys ~/market-keys'],
-    load: () => import('./commands/market-init.js'),
+    load: async () => (await import('./commands/market.js')).init,
   },
   {
     usage: 'publish <dir> <file>',
     summary: 'Add a package to a market, and sign it',
     options: SIGNING_OPTIONS,
     examples: ['market publish ./market poster.spkg --keys ~/market-keys'],
-    load: () => import('./commands/market-publish.js'),
+    load: async () => (await import('./commands/market.js')).publishPackage,
   },
 ];

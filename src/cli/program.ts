@@ -1,15 +1,9 @@
 import { Command, CommanderError } from 'commander';
-import {
-  flushOutput,
-  log,
-  reserveStdout,
-  TIME_LIMITS,
-  type TimeLimits,
-  writeOut,
-} from '../platform/index.js';
+import { log, TIME_LIMITS, type TimeLimits } from '../platform/index.js';
 import { messageOf, VERSION } from '../sdk/index.js';
 import { type CommandGroup, type CommandSpec, EXIT_FAILED } from './command.js';
 import { COMMANDS } from './command-list.js';
+import { flushOutput, reserveStdout, writeOut } from './stdout.js';
 
 function addCommand(parent: Command, spec: CommandSpec | CommandGroup, timeLimits: TimeLimits): void {
   const command = parent.command(spec.usage).description(spec.summary);
@@ -30,11 +24,12 @@ function addCommand(parent: Command, spec: CommandSpec | CommandGroup, timeLimit
       throw new Error(
         `"${command.name()}" takes no --account. An account's clients use a token of "gatehouse tokens create".`,
       );
-    const { run } = await load();
-    process.exitCode = await run({
+    const run = await load();
+    const exitCode = await run({
       args: command.args,
       options: { ...command.optsWithGlobals<object>(), timeLimits } as never,
     });
+    if (typeof exitCode === 'number') process.exitCode = exitCode;
   });
 }
 

@@ -1,6 +1,7 @@
-import { log, print, printJson } from '../platform/index.js';
+import { log } from '../platform/index.js';
 import type { AppReply } from '../sdk/index.js';
 import { EXIT_FAILED, EXIT_UNFINISHED } from './command.js';
+import { print, printJson } from './stdout.js';
 
 export function printReply({ status, text, data, content = [], ...reply }: AppReply): void {
   const blocks = content.map((block) => (block.type === 'text' ? String(block.text) : `[${block.type}]`));

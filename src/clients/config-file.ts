@@ -102,16 +102,16 @@ export class ConfigFile {
     const madeParent = this.get(parent) === undefined;
     const text = this.#format.set(this.#text, path, after);
     // TOML cannot add to, or take from, a table that is written inline.
-    const beyondUs = this.errorAt(
+    const notEditable = this.errorAt(
       parent,
       `it is written in a form that cannot be edited. Change "${path.at(-1)}" by hand.`,
     );
     try {
       this.#parsed = this.#format.parse(this.file, text);
     } catch {
-      throw beyondUs;
+      throw notEditable;
     }
-    if (!isDeepStrictEqual(this.get(path), after)) throw beyondUs;
+    if (!isDeepStrictEqual(this.get(path), after)) throw notEditable;
     this.#text = text;
     this.edits.push({ path, before, after, madeParent });
   }

@@ -1,6 +1,6 @@
-export { CLIENT_IDS, type Client, clientNamed, installedClients } from './clients.js';
-export { ConfigFile } from './config-file.js';
-export { entryPath, existingEntry, httpEntry, stdioEntry } from './gateway-entry.js';
-export { type Change, save } from './save.js';
+export { CLIENT_IDS, clientNamed, installedClients } from './clients.js';
+export { connectClient, disconnectClient, entrySnippet } from './connect.js';
+export { entryPath } from './gateway-entry.js';
+export type { Change } from './save.js';
 export * from './setup/index.js';
-export { howToSupply, lackedBy, variablesIn } from './shell-variables.js';
+export { howToSupply } from './shell-variables.js';

@@ -14,16 +14,16 @@ export interface Change {
   file: string;
   /** Absent if there was no file. */
   previous?: { backup: string; mode: number };
-  /** Of the text that was written. */
+  /** The digest of the text that was written. */
   digest: string;
-  /** That it was written with. */
+  /** The mode that the file was written with. */
   mode: number;
   edits: KeyEdit[];
 }
 
 export interface Saving {
   home: string;
-  /** Hears of a change before it is made, so that a crash cannot leave one unrecorded. */
+  /** Is told of a change before it is made, so that a crash cannot leave one unrecorded. */
   record?(change: Change): Promise<void>;
 }
 

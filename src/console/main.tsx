@@ -3,8 +3,8 @@ import { announceRequests } from './inbox/index.js';
 import { Shell } from './shell/index.js';
 import {
   followAddress,
+  followCurrentUser,
   followEvents,
-  followMember,
   followOtherTabs,
   takeIssuerAnswer,
   takeSignInLink,
@@ -13,6 +13,6 @@ import {
 followOtherTabs();
 followAddress({ onSignInLink: takeSignInLink, onIssuerAnswer: takeIssuerAnswer });
 followEvents();
-followMember();
+followCurrentUser();
 announceRequests();
 render(<Shell />, document.body.appendChild(document.createElement('div')));

@@ -1,5 +1,5 @@
 import { visible } from '../sdk/index.js';
-import { inertJson } from './stdout.js';
+import { inertJson } from './inert-json.js';
 
 type Redact = (text: string) => string;
 

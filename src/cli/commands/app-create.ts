@@ -1,9 +1,9 @@
 import { basename, resolve } from 'node:path';
 import { BUNDLED_IDS, shellWord } from '../../gateway/index.js';
-import { print } from '../../platform/index.js';
 import { AppContractError, toAppId } from '../../sdk/index.js';
 import type { Run } from '../command.js';
-import { linkInstallation, writeTemplate } from '../templates/index.js';
+import { print } from '../stdout.js';
+import { linkInstallation, writeTemplate } from '../templates.js';
 
 /** Each kind, with what its `npm start` does. */
 const KINDS = new Map([
@@ -35,5 +35,4 @@ export const run: Run<{ kind?: string }> = async ({ args: [dir = ''], options: {
       `  npm start    # ${KINDS.get(kind)}`,
     ].join('\n'),
   );
-  return undefined;
 };

@@ -1,7 +1,7 @@
 import { timeLeft } from '../../bridge/index.js';
 import { withGateway } from '../../gateway/index.js';
-import { print, printJson, printTable } from '../../platform/index.js';
-import type { Run } from '../command.js';
+import { type Run, TERMINAL_APPROVER } from '../command.js';
+import { print, printJson, printTable } from '../stdout.js';
 
 export const run: Run<{ json?: boolean }> = ({ options }) =>
   withGateway(options, async ({ approver, load }) => {
@@ -10,7 +10,7 @@ export const run: Run<{ json?: boolean }> = ({ options }) =>
       for (const { appId, runner } of await approver.approvals.summaries())
         if (runner === 'none') await load(appId);
       printJson({ approvals: await approver.approvals.list() });
-      return undefined;
+      return;
     }
     const rows = (await approver.approvals.summaries()).map(
       ({ id, appId, capabilityId, client, project, expiresAt }) => [
@@ -23,5 +23,16 @@ export const run: Run<{ json?: boolean }> = ({ options }) =>
     );
     if (rows.length === 0) print('Nothing waits for approval.');
     else printTable(['ID', 'CALL', 'FROM', 'PROJECT', 'TIME LEFT'], rows);
-    return undefined;
+  });
+
+export const deny: Run<{ reason?: string }> = ({ args: [id = ''], options }) =>
+  withGateway(options, async ({ approver }) => {
+    const { digest, appId, capabilityId } = await approver.approvals.get(id);
+    await approver.approvals.decide(id, {
+      decision: 'deny',
+      digest,
+      approver: TERMINAL_APPROVER,
+      reason: options.reason,
+    });
+    print(`Denied ${appId}/${capabilityId}.`);
   });

@@ -1,15 +1,15 @@
 import { describeRequest, RUNNER_NOTES, whyItWaitsAgain } from '../../bridge/index.js';
 import { type OpenAccount, withGateway } from '../../gateway/index.js';
 import type { ApprovalSummary, Approvals, Remember } from '../../host/index.js';
-import { Prompt, print } from '../../platform/index.js';
 import { AppContractError, toReply } from '../../sdk/index.js';
-import { TERMINAL_APPROVER } from '../approver.js';
-import { EXIT_FAILED, EXIT_UNFINISHED, type Run } from '../command.js';
+import { EXIT_FAILED, EXIT_UNFINISHED, type Run, TERMINAL_APPROVER } from '../command.js';
 import { stopSignal } from '../lifetime.js';
+import { Prompt } from '../prompt.js';
 import { exitCodeOf, printReply } from '../replies.js';
+import { print } from '../stdout.js';
 
 const WAIT_MS = 60_000;
-const GLANCE_MS = 2000; // in a queue of requests, a slow call must not keep the next one waiting
+const SHORT_WAIT_MS = 2000; // in a queue of requests, a slow call must not keep the next one waiting
 
 const REMEMBER: Record<Remember, { key: string; meaning: string }> = {
   'capability-15m': { key: '15', meaning: 'allow this capability for 15 minutes, for this caller' },
@@ -26,7 +26,7 @@ interface Reviewer extends Pick<OpenAccount, 'load' | 'log'> {
 async function followCall({ approvals, signal }: Reviewer, id: string, toTheEnd: boolean): Promise<number> {
   for (;;) {
     const { reply, status, runner, waitsAgain } = await approvals.outcome(id, {
-      ms: toTheEnd ? WAIT_MS : GLANCE_MS,
+      ms: toTheEnd ? WAIT_MS : SHORT_WAIT_MS,
       signal,
     });
     if (status === 'needs-approval' && waitsAgain) print(whyItWaitsAgain(waitsAgain));
@@ -76,7 +76,7 @@ async function reviewInTurn(reviewer: Reviewer): Promise<undefined> {
   const isNew = ({ digest }: ApprovalSummary): boolean => !seen.has(digest);
   print('Waiting for requests. Ctrl-C stops.');
   while (!prompt.ended) {
-    const next = (await approvals.next(seen, { ms: GLANCE_MS, signal })).find(isNew);
+    const next = (await approvals.next(seen, { ms: SHORT_WAIT_MS, signal })).find(isNew);
     if (!next) continue;
     seen.add(next.digest);
     try {

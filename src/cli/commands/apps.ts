@@ -1,9 +1,9 @@
 import { shortLine } from '../../bridge/index.js';
 import { commandLineCaller, withGateway } from '../../gateway/index.js';
 import type { AppDirectory, AppSummary } from '../../host/index.js';
-import { print, printJson, printTable } from '../../platform/index.js';
 import { messageOf } from '../../sdk/index.js';
 import { EXIT_FAILED, type Run } from '../command.js';
+import { print, printJson, printTable } from '../stdout.js';
 
 interface Listing extends AppSummary {
   capabilities: { id: string; description: string; permission: string }[];

@@ -1,8 +1,8 @@
 import { withGateway } from '../../gateway/index.js';
-import { print, printJson, printTable } from '../../platform/index.js';
 import { AppContractError } from '../../sdk/index.js';
 import type { AuditFilter, AuditRecord } from '../../services/history/index.js';
 import type { Run } from '../command.js';
+import { print, printJson, printTable } from '../stdout.js';
 
 const PAGE_SIZE = 1000;
 
@@ -49,5 +49,4 @@ export const run: Run<Options> = ({ options: { json, config, account, limit = '1
     if (json) printJson({ rows });
     else if (rows.length === 0) print('No audit row matches.');
     else printTable(['TIME', 'EVENT', 'CALL', 'OUTCOME', 'BY', 'MS', 'TASK'], rows.map(cellsOf));
-    return undefined;
   });

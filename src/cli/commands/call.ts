@@ -1,6 +1,5 @@
 import { commandLine, commandLineCaller, withGateway } from '../../gateway/index.js';
 import type { Agent, CallOptions } from '../../host/index.js';
-import { print, printJson } from '../../platform/index.js';
 import {
   AppContractError,
   type AppReply,
@@ -14,6 +13,7 @@ import {
 import type { Run } from '../command.js';
 import { stopSignal } from '../lifetime.js';
 import { exitCodeOf, printReply } from '../replies.js';
+import { print, printJson } from '../stdout.js';
 
 interface Options {
   params?: string;

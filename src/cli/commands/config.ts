@@ -1,5 +1,4 @@
 import { withGateway } from '../../gateway/index.js';
-import { print, printJson, printTable } from '../../platform/index.js';
 import {
   type AppConfiguration,
   AppContractError,
@@ -10,9 +9,10 @@ import {
   nearest,
 } from '../../sdk/index.js';
 import type { AppConfigState } from '../../services/configuration/index.js';
-import { TERMINAL_APPROVER } from '../approver.js';
 import type { Run } from '../command.js';
+import { TERMINAL_APPROVER } from '../command.js';
 import { readSecret } from '../secret-input.js';
+import { print, printJson, printTable } from '../stdout.js';
 
 interface Options {
   secret?: string;
@@ -92,5 +92,4 @@ export const run: Run<Options> = ({ args: [appId = '', ...pairs], options }) =>
     }
     if (options.json) printJson(state);
     else printState(declared, state);
-    return undefined;
   });

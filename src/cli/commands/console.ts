@@ -1,9 +1,10 @@
 import { hostname, userInfo } from 'node:os';
 import { type Gateway, type OpenAccount, withGateway } from '../../gateway/index.js';
-import { hasDesktop, isRemoteShell, isTerminal, openInBrowser, print } from '../../platform/index.js';
+import { hasDesktop, isRemoteShell, openInBrowser } from '../../platform/index.js';
 import { AppContractError } from '../../sdk/index.js';
 import type { Run } from '../command.js';
 import { aborted, stopSignal } from '../lifetime.js';
+import { isTerminal, print } from '../stdout.js';
 
 const LINK_MS = 10 * 60_000;
 
@@ -13,7 +14,7 @@ function tunnelAdvice(link: string): string {
   return `On your own machine, run:\n\n  ssh -N -L ${port}:127.0.0.1:${port} ${userInfo().username}@${machine}\n`;
 }
 
-async function openConsole(account: OpenAccount, gateway: Gateway): Promise<undefined> {
+async function openConsole(account: OpenAccount, gateway: Gateway): Promise<void> {
   const port = gateway.consolePort;
   const link = await gateway.signInLink(account, LINK_MS);
   const opened = hasDesktop() && (await openInBrowser(link));
@@ -30,11 +31,10 @@ async function openConsole(account: OpenAccount, gateway: Gateway): Promise<unde
     print(
       `${opened ? 'If it does not, open' : 'Open'} this link. It works once, within ten minutes:\n\n  ${link}\n`,
     );
-  if (!port.isServedHere) return undefined;
+  if (!port.isServedHere) return;
   print('This command serves the console, since no gateway does. Ctrl-C stops it.');
   await aborted(stopSignal());
   port.close();
-  return undefined;
 }
 
 export const run: Run<{ signOut?: boolean }> = ({ options }) =>
@@ -42,5 +42,4 @@ export const run: Run<{ signOut?: boolean }> = ({ options }) =>
     if (!options.signOut) return openConsole(account, gateway);
     await (options.account ? account.approver.sessions.signOut() : gateway.team.signEverybodyOut());
     print(`Every browser is signed out${options.account ? ` of ${options.account}` : ''}.`);
-    return undefined;
   });

@@ -2,9 +2,10 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { configJsonSchema, findConfig, findHome } from '../../gateway/index.js';
-import { print, writeAtomically } from '../../platform/index.js';
+import { writeAtomically } from '../../platform/index.js';
 import { AppContractError, codeOf } from '../../sdk/index.js';
 import type { Run } from '../command.js';
+import { print } from '../stdout.js';
 
 function starter(schemaUrl: string): string {
   return `{
@@ -37,5 +38,4 @@ export const run: Run = async ({ options }) => {
     );
   }
   print(`Wrote ${file}`);
-  return undefined;
 };

@@ -1,11 +1,12 @@
 import { createInterface } from 'node:readline';
 import { commandLineCaller, resolveServer, serverNames, withGateway } from '../../gateway/index.js';
-import { hasDesktop, openInBrowser, print } from '../../platform/index.js';
+import { hasDesktop, openInBrowser } from '../../platform/index.js';
 import { logIn } from '../../runtimes/mcp/index.js';
 import { AppContractError, toAppId, unknownApp } from '../../sdk/index.js';
 import type { Run } from '../command.js';
+import { print } from '../stdout.js';
 
-const PATIENCE_MS = 10 * 60_000;
+const LOGIN_TIMEOUT_MS = 10 * 60_000;
 
 async function visit(page: URL): Promise<string> {
   const opened = hasDesktop() && (await openInBrowser(page.href));
@@ -17,7 +18,7 @@ async function visit(page: URL): Promise<string> {
     createInterface({ input: process.stdin }).on('line', (line) => line.trim() && resolve(line));
     setTimeout(
       reject,
-      PATIENCE_MS,
+      LOGIN_TIMEOUT_MS,
       new AppContractError('EXPIRED', 'Nobody logged in within ten minutes. Run the command again.'),
     );
   });
@@ -40,5 +41,4 @@ export const run: Run = ({ args: [app = ''], options }) =>
     await load(id);
     await host.agent().apps.start(id, commandLineCaller());
     print(`Logged in to ${id}.`);
-    return undefined;
   });

@@ -1,8 +1,8 @@
 import { timeLeft } from '../../bridge/index.js';
 import { withGateway } from '../../gateway/index.js';
-import { print, printJson, printTable } from '../../platform/index.js';
-import { TERMINAL_APPROVER } from '../approver.js';
 import type { Run } from '../command.js';
+import { TERMINAL_APPROVER } from '../command.js';
+import { print, printJson, printTable } from '../stdout.js';
 
 export const run: Run<{ json?: boolean; revoke?: string }> = ({ options }) =>
   withGateway(options, async ({ approver }) => {
@@ -18,5 +18,4 @@ export const run: Run<{ json?: boolean; revoke?: string }> = ({ options }) =>
     if (options.json) printJson({ rules });
     else if (rows.length === 0) print('No decision is remembered.');
     else printTable(['ID', 'ALLOWS', 'FOR', 'LASTS', 'BY'], rows);
-    return undefined;
   });

@@ -10,11 +10,12 @@ import {
   tokensFromEnvironment,
   withGateway,
 } from '../../gateway/index.js';
-import { logEvent, print } from '../../platform/index.js';
+import { logEvent } from '../../platform/index.js';
 import { AppContractError } from '../../sdk/index.js';
 import { startHttp } from '../../server/index.js';
 import type { Run } from '../command.js';
 import { aborted, stopSignal } from '../lifetime.js';
+import { print } from '../stdout.js';
 
 const WATCH_MS = 150; // sooner than an author can switch windows
 
@@ -92,5 +93,4 @@ export const run: Run<Options> = ({ options }) =>
     await sleep(http.lingerSeconds * 1000);
     gateway.consolePort.close();
     await server.close(gateway.accounts.close());
-    return undefined;
   });

@@ -1,34 +1,55 @@
 import {
-  bringIn,
   CLIENT_IDS,
+  importServers,
   installedClients,
   Journal,
-  type Offer,
-  offerMends,
+  offerRepairs,
   readClients,
+  readSource,
+  type SetupContext,
   switchOver,
   undo,
-  withOffers,
 } from '../../clients/index.js';
 import { commandLine, findHome, type GatewayOptions, loadSettings } from '../../gateway/index.js';
-import { print } from '../../platform/index.js';
-import { AppContractError } from '../../sdk/index.js';
+import { log } from '../../platform/index.js';
+import { AppContractError, visible } from '../../sdk/index.js';
 import { EXIT_FAILED, type Run } from '../command.js';
+import { isYes, Prompt } from '../prompt.js';
+import { isTerminal, print } from '../stdout.js';
 
-async function setUp(options: GatewayOptions, journal: Journal, offer: Offer): Promise<number | undefined> {
+/** `--yes` answers the questions. Otherwise only a person at a terminal can. */
+async function withContext<T>(
+  { yes }: { yes?: boolean },
+  work: (context: SetupContext) => Promise<T>,
+): Promise<T> {
+  const prompt = isTerminal() ? new Prompt('A question') : undefined;
+  const confirm: SetupContext['confirm'] = async (question, options) => {
+    const taken = Boolean(yes) && !options?.personOnly;
+    if (prompt && !taken) return isYes(await prompt.ask(`${visible(question)} [y/N] `));
+    const declined = `No: answer at a terminal${options?.personOnly ? '' : ', or add --yes'}.`;
+    print(`${question} ${taken ? 'Yes.' : declined}`);
+    return taken;
+  };
+  return work({ print, warn: log, confirm }).finally(() => prompt?.close());
+}
+
+async function setUp(
+  options: GatewayOptions,
+  journal: Journal,
+  context: SetupContext,
+): Promise<number | undefined> {
   const installed = installedClients();
   if (installed.length === 0) {
     const message = `None of these clients was found: ${CLIENT_IDS}. Start yours once, or run "gatehouse connect <client>".`;
     throw new AppContractError('INVALID_CONFIGURATION', message);
   }
   print(`Found ${installed.map(({ name }) => name).join(', ')}.`);
-  const found = await readClients(installed);
-  await offerMends(await loadSettings(options.config), found.entries, journal, offer);
-  const { imported, complete } = await bringIn(found, options, offer, journal.record);
+  const found = await readClients(installed, log);
+  await offerRepairs(await loadSettings(options.config), found.entries, journal, context);
+  const { imported, complete } = await importServers(found, options, context);
   const settings = await loadSettings(options.config);
   const results = [found.complete, complete];
-  for (const client of found.clients)
-    results.push(await switchOver(client, imported, settings, offer, journal.record));
+  for (const client of found.clients) results.push(await switchOver(client, imported, settings, context));
   print(
     `\nRestart your clients. Review gated calls in the console, or at a terminal:\n  ${commandLine(settings, 'console')}\n  ${commandLine(settings, 'approve')}`,
   );
@@ -38,7 +59,20 @@ async function setUp(options: GatewayOptions, journal: Journal, offer: Offer): P
 
 export const run: Run<{ undo?: boolean; yes?: boolean }> = async ({ options }) => {
   const journal = await Journal.open(findHome());
-  if (!options.undo) return withOffers(options, (offer) => setUp(options, journal, offer));
-  await undo(journal);
+  if (!options.undo)
+    return withContext(options, (context) => setUp(options, journal, { ...context, record: journal.record }));
+  await undo(journal, print);
   return undefined;
+};
+
+export const importCommand: Run<{ yes?: boolean }> = async ({ args: [source], options }) => {
+  const found = source ? await readSource(source) : await readClients(installedClients(), log);
+  const { imported, complete } = await withContext(options, (context) =>
+    importServers(found, options, context),
+  );
+  if (imported.length > 0)
+    print(
+      'A client that still lists these servers itself goes around the gate. "gatehouse setup" mends that: for the servers of a project, run it there.',
+    );
+  return complete && found.complete ? undefined : EXIT_FAILED;
 };

@@ -1,9 +1,10 @@
 import { appSurface, hubSurface } from '../../bridge/index.js';
 import { startJobs, withGateway } from '../../gateway/index.js';
-import { withTimeout, writeOut } from '../../platform/index.js';
+import { withTimeout } from '../../platform/index.js';
 import { startStdio } from '../../server/index.js';
 import type { Run } from '../command.js';
 import { aborted, stopSignal } from '../lifetime.js';
+import { writeOut } from '../stdout.js';
 
 const LAST_REPLIES_MS = 1000;
 
@@ -28,12 +29,10 @@ const serve: Run = ({ args: [appId], options }) =>
     await gateway.accounts.close();
     await withTimeout(LAST_REPLIES_MS, server.answered());
     await server.close();
-    return undefined;
   });
 
 export const run: Run = async (invocation) => {
-  const result = await serve(invocation);
+  await serve(invocation);
   // Output that a client never reads must not keep the process alive.
   setTimeout(() => process.exit(), LAST_REPLIES_MS).unref();
-  return result;
 };

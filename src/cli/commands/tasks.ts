@@ -1,7 +1,7 @@
 import { withGateway } from '../../gateway/index.js';
-import { print, printJson, printTable } from '../../platform/index.js';
 import type { AppTask } from '../../sdk/index.js';
 import type { Run } from '../command.js';
+import { print, printJson, printTable } from '../stdout.js';
 
 function detailOf({ error, progress }: AppTask): string {
   return (
@@ -24,5 +24,4 @@ export const run: Run<{ json?: boolean }> = ({ args: [appId], options }) =>
     if (options.json) printJson({ tasks });
     else if (rows.length === 0) print('There are no tasks.');
     else printTable(['ID', 'CALL', 'STATUS', 'UPDATED', ''], rows);
-    return undefined;
   });

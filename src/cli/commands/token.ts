@@ -1,8 +1,7 @@
 import { agentToken, findHome } from '../../gateway/index.js';
-import { print } from '../../platform/index.js';
 import type { Run } from '../command.js';
+import { print } from '../stdout.js';
 
 export const run: Run = async () => {
   print(await agentToken(findHome()));
-  return undefined;
 };

@@ -1,17 +1,17 @@
 import { basename } from 'node:path';
 import { configSchema, type OpenAccount } from '../../gateway/index.js';
-import { contains, expandHome, print } from '../../platform/index.js';
+import { contains, expandHome } from '../../platform/index.js';
 import { type JsonObject, toAppId } from '../../sdk/index.js';
 import { ConfigFile } from '../config-file.js';
 import { type ClientEntry, labelOf, objectOf, textsOf } from '../entries.js';
 import { isGatehouseEntry } from '../recognize.js';
-import { type Saving, save } from '../save.js';
-import { admit } from './admit.js';
+import { save } from '../save.js';
+import type { SetupContext } from './context.js';
 import { originsIn } from './earlier-imports.js';
+import { selectEligible } from './eligibility.js';
 import { addRules, type Placed, rulesFor } from './limits.js';
-import type { Offer } from './offers.js';
+import { followsProject, namesFolder, withLaunchSettings } from './placement.js';
 import type { Found } from './sources.js';
-import { followsProject, namesFolder, withSurroundings } from './surroundings.js';
 import { identityOf, namesAmong, translate } from './translate.js';
 
 const STEM_LENGTH = 56; // leaves room for a number within the 64 characters of an id
@@ -39,8 +39,7 @@ function standsFor(ours: JsonObject, wanted: JsonObject): boolean {
 export async function addServers(
   { host, settings, load }: OpenAccount,
   { entries, others = [] }: Found,
-  offer: Offer,
-  record: Saving['record'],
+  context: SetupContext,
 ): Promise<Placed[]> {
   await load(); // a module's id is known only after its import
   const foreign = entries.filter((entry) => !isGatehouseEntry(entry, settings.config.http.port));
@@ -57,10 +56,10 @@ export async function addServers(
         one.entry.name === name &&
         textsOf(config.get(['mcpServers', one.name, 'projects'])).includes(String(project)),
     );
-  const admitted = await admit(
+  const eligible = await selectEligible(
     foreign.map((entry) => (wasConfirmed(entry) ? { ...entry, unconfirmed: false } : entry)),
     [...foreign, ...others],
-    offer,
+    context,
   );
   const takenIds = new Set([
     ...host
@@ -73,12 +72,12 @@ export async function addServers(
   const placed: Placed[] = [];
   const lines: string[] = [];
   // A server that is on in one client and off in another is to be on.
-  for (const entry of admitted.toSorted((a, b) => Number(a.off) - Number(b.off))) {
+  for (const entry of eligible.toSorted((a, b) => Number(a.off) - Number(b.off))) {
     const source = `"${entry.name}" of ${labelOf(entry)}`;
     const translation = translate(entry);
-    if ('refusal' in translation) continue; // its project folder went away since it was admitted
+    if ('refusal' in translation) continue; // its project folder went away since it was checked
     const { server, notes } = translation;
-    const recorded = withSurroundings(server, entry);
+    const recorded = withLaunchSettings(server, entry);
     const servers = config.objectAt(['mcpServers']);
     const known = namesAmong(servers, server).find((one) => standsFor(objectOf(servers[one]), recorded));
     const name = known ?? freeName(entry, takenIds);
@@ -106,11 +105,11 @@ export async function addServers(
   // A key may stand anywhere in an entry: in `env`, a header, an argument or the URL.
   const change = await save(
     config,
-    { home: settings.home, record },
+    { home: settings.home, record: context.record },
     { holdsSecrets: config.edits.length > 0 },
   );
-  for (const line of lines) print(line);
-  if (change) print(`Wrote ${config.file}`);
-  else if (foreign.length === 0) print('There is no server to import.');
+  for (const line of lines) context.print(line);
+  if (change) context.print(`Wrote ${config.file}`);
+  else if (foreign.length === 0) context.print('There is no server to import.');
   return placed;
 }

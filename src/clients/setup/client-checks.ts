@@ -8,7 +8,7 @@ import { isUnderVersionControl } from '../project-folders.js';
 import { readClient } from '../read-client.js';
 import { isGatehouseEntry } from '../recognize.js';
 import { howToSupply, lackedBy, variablesIn } from '../shell-variables.js';
-import { obstacleAmong } from './admit.js';
+import { obstacleAmong } from './eligibility.js';
 import { type Finding, failed, ok, warning } from './finding.js';
 import { entriesOfInstalled } from './sources.js';
 import { namesAmong, translate } from './translate.js';

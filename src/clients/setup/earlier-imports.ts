@@ -7,11 +7,11 @@ import { ConfigFile } from '../config-file.js';
 import { type ClientEntry, isSwitchedOff, labelOf, objectOf } from '../entries.js';
 import { withSettings } from '../read-client.js';
 import { save } from '../save.js';
+import type { SetupContext } from './context.js';
 import type { Journal } from './journal.js';
 import { addRules, lacksRule, type Placed, rulesFor } from './limits.js';
-import type { Offer } from './offers.js';
 import { PROJECT_OR_HOME } from './placeholders.js';
-import { namesFolder, needsFileIn, pathsIn, placementOf } from './surroundings.js';
+import { namesFolder, needsFileIn, pathsIn, placementOf } from './placement.js';
 import { identityOf, obstacleOf, translate } from './translate.js';
 
 /** How an imported server differs from what its client ran. */
@@ -123,14 +123,15 @@ export function driftsIn(config: ConfigFile, entries: ClientEntry[]): Drift[] {
   });
 }
 
-export async function offerMends(
+export async function offerRepairs(
   settings: Settings,
   entries: ClientEntry[],
   journal: Journal,
-  offer: Offer,
+  context: SetupContext,
 ): Promise<void> {
   const config = await ConfigFile.read(settings.document.file);
   for (const { name, problem, mend } of driftsIn(config, [...(await formerEntries(journal)), ...entries]))
-    if (await offer(`${toAppId(name)} ${problem}.\nMake it run as its client ran it?`)) mend(config);
+    if (await context.confirm(`${toAppId(name)} ${problem}.\nMake it run as its client ran it?`))
+      mend(config);
   await save(config, { home: settings.home, record: journal.record });
 }

@@ -1,22 +1,30 @@
-import { idleRuleWarnings, type OpenAccount, tokensFromEnvironment } from '../../gateway/index.js';
-import { messageOf } from '../../sdk/index.js';
+import { existsSync } from 'node:fs';
+import {
+  type GatewayOptions,
+  idleRuleWarnings,
+  type OpenAccount,
+  tokensFromEnvironment,
+  withGateway,
+} from '../../gateway/index.js';
+import { codeOf, messageOf } from '../../sdk/index.js';
+import { checkClients } from './client-checks.js';
 import { type Finding, failed, ok, warning } from './finding.js';
 import { checkImports } from './import-checks.js';
-import { needsLogin, remedyFor, type Trial, tryApps } from './trial.js';
+import { needsLogin, type ProbeResult, probeApps, remedyFor } from './probe.js';
 
-function judgeApp({ settings }: OpenAccount, trial: Trial): Finding {
-  const subject = `app ${trial.appId}`;
-  if (trial.answered) return ok(subject, `answers (capabilities: ${trial.capabilities.length})`);
-  return failed(subject, trial.problem, remedyFor(settings, trial));
+function checkApp({ settings }: OpenAccount, probe: ProbeResult): Finding {
+  const subject = `app ${probe.appId}`;
+  if (probe.answered) return ok(subject, `answers (capabilities: ${probe.capabilities.length})`);
+  return failed(subject, probe.problem, remedyFor(settings, probe));
 }
 
-async function checkCredentialKey({ host }: OpenAccount, trials: Trial[]): Promise<Finding> {
+async function checkCredentialKey({ host }: OpenAccount, probes: ProbeResult[]): Promise<Finding> {
   try {
     await host.runtime.storage('gatehouse').checkSecrets();
     const source = tokensFromEnvironment.secretKey ? 'GATEHOUSE_SECRET_KEY' : 'the OS keyring';
     return ok('keys', `credentials are encrypted with a key from ${source}`);
   } catch (error) {
-    const needy = trials.filter(needsLogin);
+    const needy = probes.filter(needsLogin);
     return needy.length > 0
       ? failed(
           'keys',
@@ -61,7 +69,7 @@ function describeStore({ settings: { config, home } }: OpenAccount): string {
   return `${config.store ? 'PostgreSQL' : home}, with files in ${config.files ? 'a bucket' : home}`;
 }
 
-export async function checkGateway(account: OpenAccount): Promise<Finding[]> {
+async function checkGateway(account: OpenAccount): Promise<Finding[]> {
   const { host, settings } = account;
   try {
     await host.open();
@@ -73,7 +81,7 @@ export async function checkGateway(account: OpenAccount): Promise<Finding[]> {
     return [failed('store', settings.secrets.redact(messageOf(error)), mend)];
   }
   await account.load();
-  const trials = await tryApps(
+  const probes = await probeApps(
     account,
     host
       .agent()
@@ -83,10 +91,28 @@ export async function checkGateway(account: OpenAccount): Promise<Finding[]> {
   const { findings, carriedRules } = await checkImports(settings);
   return [
     ok('store', describeStore(account)),
-    await checkCredentialKey(account, trials),
+    await checkCredentialKey(account, probes),
     ...checkImageKey(account),
     ...(await checkRules(account, carriedRules)),
-    ...trials.map((trial) => judgeApp(account, trial)),
+    ...probes.map((probe) => checkApp(account, probe)),
     ...findings,
   ];
+}
+
+const checkConfig = (file: string): Finding =>
+  ok('config', existsSync(file) ? file : `the defaults, as there is no ${file}`);
+
+/** Everything that `doctor` checks. */
+export async function runChecks(options: GatewayOptions): Promise<Finding[]> {
+  try {
+    return await withGateway(options, async (account) => [
+      checkConfig(account.settings.document.file),
+      ...(await checkGateway(account)),
+      ...(await checkClients(account.settings)),
+    ]);
+  } catch (error) {
+    if (codeOf(error) !== 'INVALID_CONFIGURATION') throw error;
+    const mend = 'Correct the file. The store, keys and apps are checked once it can be used.';
+    return [failed('config', messageOf(error), mend), ...(await checkClients())];
+  }
 }

@@ -1,10 +1,8 @@
-export { bringIn } from './bring-in.js';
-export { checkClients } from './client-checks.js';
-export { offerMends } from './earlier-imports.js';
-export { type Finding, failed, ok } from './finding.js';
-export { checkGateway } from './gateway-checks.js';
+export type { SetupContext } from './context.js';
+export { offerRepairs } from './earlier-imports.js';
+export { runChecks } from './gateway-checks.js';
+export { importServers } from './import-servers.js';
 export { Journal } from './journal.js';
-export { type Offer, withOffers } from './offers.js';
 export { readClients, readSource } from './sources.js';
 export { switchOver } from './switch-over.js';
 export { undo } from './undo.js';

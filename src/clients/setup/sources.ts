@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { log, resolvePath } from '../../platform/index.js';
+import { resolvePath } from '../../platform/index.js';
 import { AppContractError, messageOf } from '../../sdk/index.js';
 import { CLIENT_IDS, CLIENTS, type Client, installedClients } from '../clients.js';
 import { ConfigFile } from '../config-file.js';
@@ -18,14 +18,14 @@ export interface Found {
 }
 
 /** One broken file does not hold up the other clients. */
-export async function readClients(wanted: Client[]): Promise<Found> {
+export async function readClients(wanted: Client[], warn: (text: string) => void): Promise<Found> {
   const found: Found = { entries: [], clients: [], complete: true };
   for (const client of wanted) {
     try {
       found.entries.push(...(await readClient(client)));
       found.clients.push(client);
     } catch (error) {
-      log(`${messageOf(error)} ${client.name} is left as it is.`);
+      warn(`${messageOf(error)} ${client.name} is left as it is.`);
       found.complete = false;
     }
   }

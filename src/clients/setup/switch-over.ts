@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Settings } from '../../gateway/index.js';
-import { log, print } from '../../platform/index.js';
 import { type JsonObject, messageOf } from '../../sdk/index.js';
 import type { Client } from '../clients.js';
 import { ConfigFile } from '../config-file.js';
@@ -8,13 +7,13 @@ import { type ClientEntry, isSwitchedOff, labelOf, objectOf, textsOf } from '../
 import { entryPath, existingEntry, stdioEntry } from '../gateway-entry.js';
 import { isUnderVersionControl } from '../project-folders.js';
 import { isServedHere } from '../recognize.js';
-import { type Saving, save } from '../save.js';
+import { save } from '../save.js';
 import { howToSupply, lackedBy, withheldVariables } from '../shell-variables.js';
-import type { Imported } from './bring-in.js';
-import type { Offer } from './offers.js';
-import { followsProject, placementOf } from './surroundings.js';
+import type { SetupContext } from './context.js';
+import type { Imported } from './import-servers.js';
+import { followsProject, placementOf } from './placement.js';
 
-async function connectHub(client: Client, settings: Settings, saving: Saving): Promise<JsonObject> {
+async function connectHub(client: Client, settings: Settings, context: SetupContext): Promise<JsonObject> {
   const config = await ConfigFile.read(client.locate().file);
   const path = entryPath(client);
   const existing = existingEntry(config, path);
@@ -33,10 +32,10 @@ async function connectHub(client: Client, settings: Settings, saving: Saving): P
     );
   const hub = overHttp ? existing : stdioEntry(client, settings, undefined, existing);
   config.set(path, hub);
-  const change = await save(config, saving);
-  print(`\n${client.name} is connected to the hub${change ? '' : ' already'}, in ${config.file}.`);
+  const change = await save(config, { home: settings.home, record: context.record });
+  context.print(`\n${client.name} is connected to the hub${change ? '' : ' already'}, in ${config.file}.`);
   if (overHttp)
-    print(
+    context.print(
       `It connects over HTTP, so restart "gatehouse serve" for the imported servers. It must use ${settings.document.file}.`,
     );
   return hub;
@@ -77,17 +76,22 @@ function reasonToStay(
 async function inheritanceProblem(
   { entry, name }: Imported,
   { config, document }: Settings,
-  offer: Offer,
+  context: SetupContext,
 ): Promise<string | undefined> {
   if (entry.client?.passes !== 'all' || !entry.written.command) return undefined;
   const withheld = withheldVariables(objectOf(config.mcpServers[name] as JsonObject));
   if (withheld.length === 0) return undefined;
   const question = `"${entry.name}" in ${labelOf(entry)} inherits these variables from your shell, and would not get them behind the gate: ${withheld.join(', ')}.\nDoes it work the same without them?`;
-  if (await offer(question, { personOnly: true })) return undefined;
+  if (await context.confirm(question, { personOnly: true })) return undefined;
   return `it may need a variable of your shell. For each that it needs, add "NAME": "\${NAME}" to the "env" of "${name}" in ${document.file}. Then run setup again, at a terminal.`;
 }
 
-async function takeOut(client: Client, entries: ClientEntry[], saving: Saving): Promise<void> {
+async function takeOut(
+  client: Client,
+  entries: ClientEntry[],
+  home: string,
+  context: SetupContext,
+): Promise<void> {
   const fileOf = ({ offList, file }: ClientEntry): string => (offList ? client.locate().file : file);
   for (const file of new Set(entries.map(fileOf))) {
     // Read again: the client may have written to its file while the person thought.
@@ -95,9 +99,9 @@ async function takeOut(client: Client, entries: ClientEntry[], saving: Saving): 
     for (const { name, path, written, offList } of entries.filter((entry) => fileOf(entry) === file)) {
       if (offList) config.set(offList, [...new Set([...textsOf(config.get(offList)), name])]);
       else if (isDeepStrictEqual(config.get(path), written)) config.set(path, undefined);
-      else print(`"${name}" was changed meanwhile, and is left as it is.`);
+      else context.print(`"${name}" was changed meanwhile, and is left as it is.`);
     }
-    await save(config, saving);
+    await save(config, { home, record: context.record });
   }
 }
 
@@ -106,26 +110,26 @@ export async function switchOver(
   client: Client,
   imported: Imported[],
   settings: Settings,
-  offer: Offer,
-  record: Saving['record'],
+  context: SetupContext,
 ): Promise<boolean> {
-  const saving = { home: settings.home, record };
   try {
-    const hub = await connectHub(client, settings, saving);
+    const hub = await connectHub(client, settings, context);
     const leaving: ClientEntry[] = [];
     for (const one of imported.filter(({ entry }) => entry.client === client && !entry.off)) {
       const { entry } = one;
       const reason =
-        reasonToStay(client, hub, one, settings) ?? (await inheritanceProblem(one, settings, offer));
+        reasonToStay(client, hub, one, settings) ?? (await inheritanceProblem(one, settings, context));
       const question = entry.offList ? 'Switch it off for you alone?' : 'Take it out?';
-      if (reason) print(`"${entry.name}" stays in ${labelOf(entry)}, ungated: ${reason}`);
-      else if (await offer(`"${entry.name}" in ${labelOf(entry)} goes around the gate. ${question}`))
+      if (reason) context.print(`"${entry.name}" stays in ${labelOf(entry)}, ungated: ${reason}`);
+      else if (
+        await context.confirm(`"${entry.name}" in ${labelOf(entry)} goes around the gate. ${question}`)
+      )
         leaving.push(entry);
     }
-    await takeOut(client, leaving, saving);
+    await takeOut(client, leaving, settings.home, context);
     return true;
   } catch (error) {
-    log(`${client.name}: ${messageOf(error)}`);
+    context.warn(`${client.name}: ${messageOf(error)}`);
     return false;
   }
 }

@@ -1,11 +1,12 @@
 import { rm } from 'node:fs/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { print, sha256 } from '../../platform/index.js';
+import { sha256 } from '../../platform/index.js';
 import { AppContractError, messageOf } from '../../sdk/index.js';
 import { bytesOf, ConfigFile } from '../config-file.js';
 import { type Change, modeOf, replaceFile, save, targetOf } from '../save.js';
 import type { Journal } from './journal.js';
 
+type Print = (text: string) => void;
 type Ending = 'restored' | 'removed' | 'reversed' | 'gone';
 
 const REPORTS: Record<Ending, (change: Change) => string> = {
@@ -17,7 +18,7 @@ const REPORTS: Record<Ending, (change: Change) => string> = {
   gone: ({ file }) => `${file} was deleted after setup, and stays so.`,
 };
 
-async function reverseEdits({ file, edits, previous }: Change, home: string): Promise<void> {
+async function reverseEdits({ file, edits, previous }: Change, home: string, print: Print): Promise<void> {
   const config = await ConfigFile.read(file);
   for (const { path, before, after, madeParent } of edits.toReversed()) {
     const now = config.get(path);
@@ -32,7 +33,7 @@ async function reverseEdits({ file, edits, previous }: Change, home: string): Pr
   await save(config, { home });
 }
 
-async function takeBack(change: Change, home: string): Promise<Ending> {
+async function takeBack(change: Change, home: string, print: Print): Promise<Ending> {
   const { file, previous, digest } = change;
   const current = await bytesOf(file);
   if (!current) return 'gone';
@@ -46,17 +47,17 @@ async function takeBack(change: Change, home: string): Promise<Ending> {
       return 'restored';
     }
   }
-  await reverseEdits(change, home);
+  await reverseEdits(change, home, print);
   return 'reversed';
 }
 
 /** Newest first, and no further than the first failure: a client must have its servers back before our config loses them. */
-export async function undo(journal: Journal): Promise<void> {
+export async function undo(journal: Journal, print: Print): Promise<void> {
   if (journal.changes.length === 0) return print('Setup has changed nothing, so there is nothing to undo.');
   const reports = new Map<string, string>();
   try {
     for (const change of journal.changes.toReversed()) {
-      reports.set(change.file, REPORTS[await takeBack(change, journal.home)](change));
+      reports.set(change.file, REPORTS[await takeBack(change, journal.home, print)](change));
       await journal.dropLast();
     }
   } catch (cause) {

@@ -1,13 +1,48 @@
 import type { VNode } from 'preact';
+import type { AppSummary } from '../../host/index.js';
 import type { AppDetail } from '../../server/index.js';
-import { Badge, Facts, Loaded, Page, Problem, Section, Text } from '../parts/index.js';
-import { path, READ_ONCE, useAction, useResource, withQuery } from '../state/index.js';
+import { FramePage } from '../frame/index.js';
+import { Badge, Facts, Icon, Loaded, Page, Problem, Section, Text } from '../parts/index.js';
+import { type Action, path, READ_ONCE, send, useAction, useResource, withQuery } from '../state/index.js';
 import { Capabilities } from './capabilities.js';
 import { Configuration } from './configuration.js';
-import { OpenButton } from './open-button.js';
 import { Snippets } from './snippets.js';
 import { STATES } from './state.js';
 import { StoredRules } from './stored-rules.js';
+
+/** The tab is opened within the click, as pop-up blockers demand, and gets its address afterwards. */
+async function openPage(appId: string): Promise<void> {
+  const tab = window.open('', '_blank');
+  if (!tab) throw new Error('The browser blocked the new tab. Allow pop-ups for the console, and try again.');
+  tab.opener = null;
+  try {
+    tab.location.replace((await send<{ url: string }>('POST', path`/apps/${appId}/page`)).url);
+  } catch (error) {
+    tab.close();
+    throw error;
+  }
+}
+
+/** An installed app's page opens in a frame of the console, and a Mini App's in a tab. */
+function OpenButton({ app, action: { busy, run } }: { app: AppSummary; action: Action }): VNode | null {
+  if (app.hasFrame) {
+    return (
+      <a class="button primary" href={path`#/open/${app.id}`}>
+        Open
+      </a>
+    );
+  }
+  if (!app.hasPage) return null;
+  return (
+    <button type="button" class="primary" disabled={busy} onClick={() => run(() => openPage(app.id))}>
+      <Icon name="open" /> Open
+    </button>
+  );
+}
+
+export function AppRoute({ id, section }: { id: string; section: string }): VNode {
+  return section === 'open' ? <FramePage id={id} /> : <AppPage id={id} />;
+}
 
 function History({ appId }: { appId: string }): VNode {
   return (
@@ -18,7 +53,7 @@ function History({ appId }: { appId: string }): VNode {
   );
 }
 
-export function AppPage({ id }: { id: string }): VNode {
+function AppPage({ id }: { id: string }): VNode {
   // Not on every event: reading an app's capabilities may start its server.
   const detail = useResource<AppDetail>(path`/apps/${id}`, READ_ONCE);
   const opening = useAction();

@@ -1,11 +1,56 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
-import { type AppConfiguration, codeOf } from '../../sdk/index.js';
+import { useId, useState } from 'preact/hooks';
+import { type AppConfiguration, type AppCredentialSlot, codeOf } from '../../sdk/index.js';
 import type { AppConfigState } from '../../services/configuration/index.js';
 import { type Drafts, draftOf, type Field, FieldInput, fieldsOf, valuesOf } from '../forms/index.js';
-import { Loaded, Problem } from '../parts/index.js';
+import { Badge, type Label, Loaded, Problem, Text } from '../parts/index.js';
 import { get, path, READ_ONCE, send, useAction, useResource } from '../state/index.js';
-import { CredentialInput } from './credential-input.js';
+
+interface CredentialInputProps {
+  slot: AppCredentialSlot;
+  filled: boolean;
+  /** As the API reads it: missing keeps the secret, and empty removes it. */
+  change: string | undefined;
+  onChange(change: string | undefined): void;
+}
+
+function stateOf({ slot, filled, change }: CredentialInputProps): Label {
+  if (change === '') return { text: 'Removed when you save', tone: 'bad' };
+  if (filled) return { text: 'Stored', tone: 'good' };
+  return slot.required ? { text: 'Needed', tone: 'warn' } : { text: 'Not set', tone: 'plain' };
+}
+
+function CredentialInput(props: CredentialInputProps): VNode {
+  const { slot, filled, change, onChange } = props;
+  const id = useId();
+  const removing = change === '';
+  return (
+    <div class="field">
+      <div class="cluster">
+        <label for={id}>
+          <Text>{slot.label}</Text>
+        </label>
+        <Badge {...stateOf(props)} />
+      </div>
+      <div class="input-group">
+        <input
+          id={id}
+          type="password"
+          autocomplete="new-password"
+          disabled={removing}
+          placeholder={filled && !removing ? 'Leave blank to keep it' : ''}
+          value={change ?? ''}
+          onInput={(event) => onChange(event.currentTarget.value || undefined)}
+        />
+        {filled && (
+          <button type="button" onClick={() => onChange(removing ? undefined : '')}>
+            {removing ? 'Keep' : 'Remove'}
+          </button>
+        )}
+      </div>
+    </div>
+  );
+}
 
 interface Props {
   appId: string;

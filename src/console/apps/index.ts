@@ -1,2 +1,2 @@
-export { AppRoute } from './app-route.js';
+export { AppRoute } from './app-page.js';
 export { AppsPage } from './apps-page.js';

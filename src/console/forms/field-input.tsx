@@ -3,7 +3,39 @@ import { useId } from 'preact/hooks';
 import { stringifyJson, visibleLine } from '../../sdk/index.js';
 import { Text } from '../parts/index.js';
 import type { FieldKind, FieldProps } from './fields.js';
-import { SwitchInput } from './switch-input.js';
+
+/** A key such as `tool:call` says little, so without a title the description leads. */
+function SwitchInput({
+  field: { key, label, description },
+  draft,
+  readOnly,
+  note,
+  onChange,
+}: FieldProps): VNode {
+  const id = useId();
+  const [lead, hint] = label === key && description ? [description, key] : [label, description];
+  const isOn = draft === 'true';
+  return (
+    <div class="field switch">
+      <input
+        id={id}
+        type="checkbox"
+        role="switch"
+        checked={isOn}
+        aria-checked={isOn}
+        aria-describedby={`${id}-hint`}
+        disabled={readOnly}
+        onChange={({ currentTarget }) => onChange(String(currentTarget.checked))}
+      />
+      <label for={id}>
+        <Text>{lead}</Text>
+      </label>
+      <p id={`${id}-hint`} class="muted fine">
+        <Text lines>{hint ?? ''}</Text> <Text>{note ?? ''}</Text>
+      </p>
+    </div>
+  );
+}
 
 const FORMATS: Partial<Record<FieldKind, string>> = { lines: 'one a line', json: 'JSON', number: 'number' };
 

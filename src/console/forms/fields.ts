@@ -62,7 +62,7 @@ function kindOf({ type, items, format, pattern, maxLength }: JsonObject, isSetti
   return isSetting || format || pattern || Number(maxLength) <= SHORT ? 'line' : 'text';
 }
 
-/** A control that would hide or change the value that is there gives way to one that shows it. */
+/** Falls back to a more general control if this kind would hide or change the present value. */
 function fitting(kind: FieldKind, value: JsonValue | undefined, choices: Choice[]): FieldKind {
   if (value === undefined) return kind;
   if (kind === 'line' && isPlainLine(value)) return kind;

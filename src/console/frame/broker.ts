@@ -42,7 +42,7 @@ function failureOf(error: unknown, method: string): AppSdkFailure {
 
 /**
  * Carries one frame's requests to the gateway, as those of the app that the frame was opened for.
- * Of a message it takes only the method and its parameters. Returns the way to stop.
+ * Of a message it takes only the method and its parameters. Returns a function that stops it.
  */
 export function brokerFor(frame: HTMLIFrameElement, { appId, edition, onStale }: Framed): () => void {
   const waiting: PageRequest[] = [];

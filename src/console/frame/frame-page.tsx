@@ -1,13 +1,39 @@
 import type { VNode } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { OpenedFrame } from '../../server/index.js';
-import { Avatar, counted, Icon, Loaded, Text } from '../parts/index.js';
-import { live, path, READ_ONCE, send, useCell, useResource } from '../state/index.js';
-import { AppFrame } from './app-frame.js';
+import { Avatar, counted, Icon, Loaded, Notice, Text } from '../parts/index.js';
+import { live, path, READ_ONCE, send, useResource } from '../state/index.js';
+import { brokerFor } from './broker.js';
 import { NetworkGate } from './network-gate.js';
+
+/** Give it `src` as its key: a frame that is opened anew must be a new window, which gets no old answers. */
+function AppFrame({ appId, src, edition }: OpenedFrame & { appId: string }): VNode {
+  const frame = useRef<HTMLIFrameElement>(null);
+  const [stale, setStale] = useState(false);
+  useLayoutEffect(
+    () =>
+      frame.current ? brokerFor(frame.current, { appId, edition, onStale: () => setStale(true) }) : undefined,
+    [appId, edition],
+  );
+  return (
+    <>
+      <div role="status">
+        {stale && <Notice>This app has changed since its page was opened. Reload it.</Notice>}
+      </div>
+      <iframe
+        ref={frame}
+        title={`The page of ${appId}`}
+        sandbox="allow-scripts allow-forms"
+        referrerpolicy="no-referrer"
+        src={src}
+      />
+    </>
+  );
+}
 
 /** A link, to a tab of its own: the page keeps its state, and nothing is approved beside what an app draws. */
 function Waiting({ appId }: { appId: string }): VNode | null {
-  const own = useCell(live).waiting?.filter((request) => request.appId === appId) ?? [];
+  const own = live.value.waiting?.filter((request) => request.appId === appId) ?? [];
   const [first] = own;
   if (!first) return null;
   return (

@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { useArmed } from '../inbox/index.js';
+import { useInputDelay } from '../inbox/index.js';
 import { Loading, Notice } from '../parts/index.js';
 import { blocksWebRtc } from './blocks-webrtc.js';
 
 function Warning({ onAccept }: { onAccept(): void }): VNode {
-  const ready = useArmed('warning');
+  const ready = useInputDelay('warning');
   return (
     <div role="alert">
       <Notice>

@@ -1,9 +1,62 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ImagePage, StoredImage } from '../../sdk/index.js';
-import { Ago, AppFilter, Empty, Loaded, Page, Pager, Picture, Text, usePaging } from '../parts/index.js';
-import { path, type Route, useResource, withQuery } from '../state/index.js';
-import { FullView } from './full-view.js';
+import {
+  Ago,
+  AppFilter,
+  byteSize,
+  Dialog,
+  Empty,
+  exactTime,
+  Facts,
+  Icon,
+  Loaded,
+  Page,
+  Pager,
+  Picture,
+  Problem,
+  Text,
+  useImage,
+  usePaging,
+} from '../parts/index.js';
+import { path, type Route, useResource, useShortcuts, withQuery } from '../state/index.js';
+import { LongText } from '../values/index.js';
+
+interface FullViewProps {
+  image: StoredImage;
+  onStep(by: number): void;
+  onClose(): void;
+}
+
+function FullView({ image, onStep, onClose }: FullViewProps): VNode {
+  const { id, appId, prompt, width, height, bytes, createdAt } = image;
+  const { url, failed } = useImage(path`/images/${id}`);
+  useShortcuts({ j: () => onStep(1), k: () => onStep(-1) }, 'dialog');
+  const download = (
+    <a class="button primary" href={url} download={`${id}.png`} aria-disabled={!url}>
+      <Icon name="download" /> Download
+    </a>
+  );
+  return (
+    <Dialog title="Image" wide footer={download} onClose={onClose}>
+      <Problem error={failed ? 'The image could not be read. Its file may have been removed.' : undefined} />
+      {!failed && <div class="picture full">{url && <img src={url} alt="At full size" />}</div>}
+      {prompt && (
+        <div>
+          <LongText text={prompt} />
+        </div>
+      )}
+      <Facts
+        of={{
+          App: appId,
+          Size: `${width} × ${height} · ${byteSize(bytes)}`,
+          Made: exactTime(createdAt),
+          File: image.path,
+        }}
+      />
+    </Dialog>
+  );
+}
 
 const CAPTION = 200;
 

@@ -3,10 +3,10 @@ import { useRef } from 'preact/hooks';
 import { Icon } from '../parts/index.js';
 import { useShortcuts } from '../state/index.js';
 import type { Folds } from '../values/index.js';
-import { useArmed } from './armed.js';
+import { useInputDelay } from './input-delay.js';
 
 interface Props {
-  /** Names what would be approved. When it changes, the button rests for a moment. */
+  /** Names what would be approved. When it changes, the button is disabled for a moment. */
   subject: string;
   label: string;
   disabled: boolean;
@@ -15,8 +15,8 @@ interface Props {
   onApprove(): void;
 }
 
-function ArmedButton({ subject, label, disabled, scope, onApprove }: Props): VNode {
-  const ready = useArmed(subject) && !disabled;
+function DelayedButton({ subject, label, disabled, scope, onApprove }: Props): VNode {
+  const ready = useInputDelay(subject) && !disabled;
   const pressedOn = useRef<string | undefined>(undefined);
   const button = useRef<HTMLButtonElement>(null);
   // A narrow window shows the list without the request.
@@ -45,7 +45,7 @@ function ArmedButton({ subject, label, disabled, scope, onApprove }: Props): VNo
 
 /** Nothing is approved while a part of it is folded away. */
 export function ApproveButton(props: Props): VNode {
-  if (!props.folds.any) return <ArmedButton {...props} />;
+  if (!props.folds.any) return <DelayedButton {...props} />;
   return (
     <button type="button" class="primary" onClick={props.folds.openAll}>
       Show the rest first

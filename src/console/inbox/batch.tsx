@@ -7,7 +7,7 @@ import { useTask } from '../tasks/index.js';
 import { type Folds, useFolds } from '../values/index.js';
 import { ApproveButton } from './approve-button.js';
 import type { Entry } from './entries.js';
-import { isForGood, mayApprove } from './reasons.js';
+import { mayApprove, storesRule } from './reasons.js';
 import { RequestView } from './request-view.js';
 import { decide, type FetchedRequest, fetchRequest } from './requests.js';
 
@@ -25,7 +25,7 @@ async function fetchWaiting(chosen: Entry[]): Promise<FetchedRequest[]> {
   return (await Promise.all(inOrder.map((entry) => fetchRequest(entry).catch(unlessDecided)))).flat();
 }
 
-function Member({
+function BatchItem({
   request,
   entry,
   error,
@@ -69,7 +69,7 @@ export function Batch({ chosen, entries, onClose }: Props): VNode {
   const open = unchanged.filter((request) => mayApprove(current.get(request.id) ?? request));
   const forOthers = unchanged.length - open.length;
   const paid = open.filter((request) => request.paid).length;
-  const lasting = open.filter(isForGood).length;
+  const lasting = open.filter(storesRule).length;
   const refused = Object.keys(errors).length;
 
   // One after another, so that they start in the order in which they were asked.
@@ -114,7 +114,7 @@ export function Batch({ chosen, entries, onClose }: Props): VNode {
       <Loaded from={requests}>
         {(all) =>
           all.map((request) => (
-            <Member
+            <BatchItem
               key={request.id}
               request={request}
               entry={current.get(request.id)}

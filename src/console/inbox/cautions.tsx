@@ -4,7 +4,7 @@ import { Ago, Notice, Text } from '../parts/index.js';
 import { path } from '../state/index.js';
 import { Value } from '../values/index.js';
 import { OvertakesNotice, WaitsAgainNotice } from './order.js';
-import { isForGood } from './reasons.js';
+import { storesRule } from './reasons.js';
 import type { FetchedRequest } from './requests.js';
 
 const GONE = 'The process that took this call is gone';
@@ -42,7 +42,7 @@ export function Cautions({
           signed in under their own name. You can still deny it.
         </Notice>
       )}
-      {isForGood(request) && (
+      {storesRule(request) && (
         <Notice>
           <strong>This asks for a lasting permission.</strong> The capability below would run without asking,
           until you revoke that under Apps.

@@ -1,14 +1,47 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { ApprovalRequest, Remember } from '../../host/index.js';
 import { Problem } from '../parts/index.js';
 import { useAction, useShortcuts } from '../state/index.js';
 import type { Folds } from '../values/index.js';
 import { ApproveButton } from './approve-button.js';
-import { useArmed } from './armed.js';
-import { DenyForm } from './deny-form.js';
-import { isForGood } from './reasons.js';
-import { decide, type Verdict } from './requests.js';
+import { useInputDelay } from './input-delay.js';
+import { storesRule } from './reasons.js';
+import { type DecisionInput, decide } from './requests.js';
+
+const LONGEST_REASON = 2000; // the API's limit
+
+interface DenyFormProps {
+  busy: boolean;
+  onDeny(reason: string | undefined): void;
+  onBack(): void;
+}
+
+function DenyForm({ busy, onDeny, onBack }: DenyFormProps): VNode {
+  const reason = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => reason.current?.focus(), []);
+  const submit = (event: Event): void => {
+    event.preventDefault();
+    onDeny(reason.current?.value.trim() || undefined);
+  };
+  return (
+    <form class="bar" onSubmit={submit} onKeyDown={({ key }) => key === 'Escape' && onBack()}>
+      <input
+        ref={reason}
+        class="bar-wide"
+        aria-label="Reason for the agent"
+        placeholder="Tell the agent why (optional)"
+        maxLength={LONGEST_REASON}
+      />
+      <button type="button" onClick={onBack}>
+        Back
+      </button>
+      <button type="submit" class="danger" disabled={busy}>
+        Deny request
+      </button>
+    </form>
+  );
+}
 
 const REMEMBER: Record<Remember, string> = {
   'capability-15m': 'Allow this capability for 15 minutes',
@@ -24,7 +57,7 @@ interface Props {
 
 function noteOn({ request, denyOnly }: Props): string {
   if (denyOnly) return 'It waits for someone else.';
-  return isForGood(request) ? 'It lasts until you revoke it.' : 'It runs once, exactly as shown.';
+  return storesRule(request) ? 'It lasts until you revoke it.' : 'It runs once, exactly as shown.';
 }
 
 export function DecisionBar(props: Props): VNode {
@@ -33,13 +66,13 @@ export function DecisionBar(props: Props): VNode {
   const [denying, setDenying] = useState(false);
   const [sent, setSent] = useState(false);
   const { busy, error, run } = useAction();
-  const armed = useArmed(request.digest);
+  const ready = useInputDelay(request.digest);
   const choices = denyOnly ? [] : request.remember;
-  const submit = (verdict: Verdict): Promise<void> =>
-    run(() => decide(request, verdict).then(() => setSent(true)));
+  const submit = (input: DecisionInput): Promise<void> =>
+    run(() => decide(request, input).then(() => setSent(true)));
   useShortcuts({
-    d: () => armed && setDenying(true),
-    r: () => armed && setRemember(choices[remember ? choices.indexOf(remember) + 1 : 0]),
+    d: () => ready && setDenying(true),
+    r: () => ready && setRemember(choices[remember ? choices.indexOf(remember) + 1 : 0]),
   });
   return (
     <>

@@ -12,7 +12,7 @@ function merged(entries: Entry[], waiting: ApprovalSummary[]): Entry[] {
   return [...byId.values()];
 }
 
-/** The rows of the inbox, and the way to clear the decided ones. `focusId` survives a clearing that nobody asked for. */
+/** The rows of the inbox, and a function that clears the decided ones. Automatic clearing keeps `focusId`. */
 export function useEntries(waiting: ApprovalSummary[] | undefined, focusId?: string): [Entry[], () => void] {
   const known = useRef<Entry[]>([]);
   const [cleared, setCleared] = useState<Entry[]>();

@@ -1,14 +1,14 @@
 import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import { Empty, Loading, Page } from '../parts/index.js';
-import { go, live, path, type Route, useCell, useShortcuts } from '../state/index.js';
+import { go, live, path, type Route, useShortcuts } from '../state/index.js';
 import { Batch } from './batch.js';
 import { type Entry, useEntries } from './entries.js';
 import { RequestList } from './request-list.js';
 import { Review } from './review.js';
 import { useSelection } from './selection.js';
 
-function AllClear(): VNode {
+function EmptyInbox(): VNode {
   return (
     <Empty icon="check" title="Nothing is waiting">
       When an agent asks for something that needs your approval, it appears here at once.
@@ -17,13 +17,13 @@ function AllClear(): VNode {
 }
 
 export function InboxPage({ id: routeId }: Route): VNode {
-  const { waiting } = useCell(live);
+  const { waiting } = live.value;
   const pinned = useRef<string | undefined>(undefined);
   const [entries, clearDecided] = useEntries(waiting, routeId ?? pinned.current);
   const selection = useSelection(entries);
   const [batch, setBatch] = useState<Entry[]>();
 
-  // The request in view changes only by the person's hand, or when there was none.
+  // The request in view changes only when the person picks another, or when none was in view.
   const focusId = routeId ?? (entries.find(({ id }) => id === pinned.current) ?? entries[0])?.id;
   pinned.current = focusId;
   const position = entries.findIndex(({ id }) => id === focusId);
@@ -44,7 +44,7 @@ export function InboxPage({ id: routeId }: Route): VNode {
     c: clear,
   });
 
-  if (!waiting || !focusId) return <Page title="Inbox">{waiting ? <AllClear /> : <Loading />}</Page>;
+  if (!waiting || !focusId) return <Page title="Inbox">{waiting ? <EmptyInbox /> : <Loading />}</Page>;
   return (
     <div class={routeId ? 'inbox reviewing' : 'inbox'}>
       <RequestList

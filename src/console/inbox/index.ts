@@ -1,3 +1,3 @@
-export { useArmed } from './armed.js';
 export { InboxPage } from './inbox-page.js';
+export { useInputDelay } from './input-delay.js';
 export { announceRequests, askToNotify, permission } from './notifications.js';

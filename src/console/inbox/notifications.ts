@@ -1,14 +1,15 @@
+import { signal } from '@preact/signals';
 import type { ApprovalSummary } from '../../host/index.js';
 import { visibleLine } from '../../sdk/index.js';
 import { callerOf, counted } from '../parts/index.js';
-import { Cell, go, live, path } from '../state/index.js';
+import { go, live, path } from '../state/index.js';
 
-export const permission = new Cell<NotificationPermission>(
+export const permission = signal<NotificationPermission>(
   'Notification' in window ? Notification.permission : 'denied',
 );
 
 export async function askToNotify(): Promise<void> {
-  permission.set(await Notification.requestPermission());
+  permission.value = await Notification.requestPermission();
 }
 
 /** It holds nothing of the payload, since a locked screen may show it. */
@@ -27,7 +28,7 @@ function notify(request: ApprovalSummary, others: number): void {
 
 export function announceRequests(): void {
   let known: Set<string> | undefined;
-  live.watch(({ waiting }) => {
+  live.subscribe(({ waiting }) => {
     const [first, ...others] = waiting?.filter(({ digest }) => known && !known.has(digest)) ?? [];
     known = waiting && new Set(waiting.map(({ digest }) => digest));
     if (!first || document.hasFocus() || !('Notification' in window) || Notification.permission !== 'granted')
@@ -35,7 +36,7 @@ export function announceRequests(): void {
     try {
       notify(first, others.length);
     } catch {
-      permission.set('denied'); // phones allow notifications only from a service worker
+      permission.value = 'denied'; // phones allow notifications only from a service worker
     }
   });
 }

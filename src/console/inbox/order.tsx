@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import type { ApprovalSummary, TaskName, WaitsAgain } from '../../host/index.js';
 import { counted, Notice, Text } from '../parts/index.js';
-import { live, path, useCell } from '../state/index.js';
+import { live, path } from '../state/index.js';
 import type { FetchedRequest } from './requests.js';
 
 const NAMED = 3; // more would push the payload out of view
@@ -52,7 +52,7 @@ interface Props {
 }
 
 export function OvertakesNotice({ request, batch = [] }: Props): VNode | null {
-  const { waiting = [] } = useCell(live);
+  const { waiting = [] } = live.value;
   const overtaken = [...request.overtakesUnlisted, ...undecidedBefore(request, waiting)].filter(
     ({ taskId }) => !batch.includes(taskId),
   );

@@ -8,7 +8,7 @@ export interface FetchedRequest extends ApprovalRequest {
 
 const byDigest = new Map<string, Promise<FetchedRequest>>();
 
-live.watch(({ waiting = [] }) => {
+live.subscribe(({ waiting = [] }) => {
   const current = new Set(waiting.map(({ digest }) => digest));
   for (const digest of byDigest.keys()) if (!current.has(digest)) byDigest.delete(digest);
 });
@@ -35,9 +35,9 @@ export function useRequest(
   return useResource(entry?.digest, { ...READ_ONCE, load });
 }
 
-export type Verdict = Pick<ApprovalDecision, 'decision' | 'reason' | 'remember'>;
+export type DecisionInput = Pick<ApprovalDecision, 'decision' | 'reason' | 'remember'>;
 
 /** It takes the request that is on screen, so the digest is always the one of the payload that was shown. */
-export function decide({ id, digest }: ApprovalRequest, verdict: Verdict): Promise<unknown> {
-  return send('POST', path`/approvals/${id}`, { ...verdict, digest });
+export function decide({ id, digest }: ApprovalRequest, input: DecisionInput): Promise<unknown> {
+  return send('POST', path`/approvals/${id}`, { ...input, digest });
 }

@@ -1,12 +1,73 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { IMAGE_PERMISSION } from '../../sdk/index.js';
 import type { MarketChange } from '../../server/index.js';
 import type { DataChoice, DataQuestion, MarketEntry } from '../../services/packages/index.js';
-import { useArmed } from '../inbox/index.js';
-import { Dialog, Facts, Problem } from '../parts/index.js';
+import { useInputDelay } from '../inbox/index.js';
+import { Badge, Dialog, Facts, Notice, Problem, Text } from '../parts/index.js';
 import { path, send, useAction } from '../state/index.js';
-import { ForeignData } from './foreign-data.js';
-import { Permissions } from './permissions.js';
+
+const CHOICES: [DataChoice, string][] = [
+  ['keep', 'Give the data to this package'],
+  ['delete', 'Delete the data for good'],
+];
+
+interface ForeignDataProps {
+  question: DataQuestion;
+  choice?: DataChoice;
+  onChoose(choice: DataChoice): void;
+}
+
+/** Neither choice is made in advance: one gives data away, and the other destroys it. */
+function ForeignData({ question: { data, from, to }, choice, onChoose }: ForeignDataProps): VNode {
+  return (
+    <>
+      <Notice>
+        <strong>This id has data from another source: {data}.</strong>
+        <p>
+          <Text>{`The data is from ${from}. This package is from ${to}.`}</Text>
+        </p>
+      </Notice>
+      <div role="radiogroup" aria-label="What happens to the data" class="card rows">
+        {CHOICES.map(([value, label]) => (
+          <label key={value} class="row">
+            <input type="radio" name="data" checked={choice === value} onChange={() => onChoose(value)} />
+            {label}
+          </label>
+        ))}
+      </div>
+    </>
+  );
+}
+
+interface PermissionsProps {
+  wanted: string[];
+  /** What the installed version has, so that an update's additions stand out. */
+  held?: string[];
+}
+
+function Permissions({ wanted, held }: PermissionsProps): VNode {
+  if (wanted.length === 0) return <p>It asks for no permissions.</p>;
+  return (
+    <ul class="card rows" aria-label="Permissions">
+      {[...new Set(wanted)].map((permission) => (
+        <li key={permission} class="row">
+          <div class="grow">
+            <p>
+              {permission === IMAGE_PERMISSION
+                ? 'Generate images with your provider, which may cost money. Your approval rules apply.'
+                : 'Unknown to this gateway, so it grants nothing.'}
+            </p>
+            <code class="muted">
+              <Text>{permission}</Text>
+            </code>
+          </div>
+          {held && !held.includes(permission) && <Badge text="New" tone="warn" />}
+        </li>
+      ))}
+    </ul>
+  );
+}
 
 /** The app as it was when the dialog opened: what is sent is what was shown. */
 export interface Proposal {
@@ -46,7 +107,7 @@ export function ChangeDialog({ app, change, onTried, onClose }: Props): VNode {
   const { busy, error, run } = useAction();
   const question = questionOf({ app, change });
   const [data, setData] = useState<DataChoice>();
-  const ready = useArmed(app.id) && !busy && (!question || data !== undefined);
+  const ready = useInputDelay(app.id) && !busy && (!question || data !== undefined);
   const verb = VERBS[change.action];
   const asksMore =
     'grants' in change && change.grants.some((one) => !app.installed?.permissions.includes(one));

@@ -7,13 +7,13 @@ import { READ_ONCE, useResource } from '../state/index.js';
 import { ChangeDialog, type Proposal } from './change-dialog.js';
 import { MarketCard } from './market-card.js';
 
-interface ShelfProps {
+interface AppGroupProps {
   title: string;
   apps: MarketEntry[];
   onPropose(proposal: Proposal): void;
 }
 
-function Shelf({ title, apps, onPropose }: ShelfProps): VNode | null {
+function AppGroup({ title, apps, onPropose }: AppGroupProps): VNode | null {
   if (apps.length === 0) return null;
   return (
     <Section title={title}>
@@ -72,12 +72,12 @@ export function MarketPage(): VNode {
         {(view) => (
           <>
             <Problem error={view.problem} />
-            <Shelf
+            <AppGroup
               title="Installed"
               apps={view.apps.filter((app) => app.installed)}
               onPropose={setProposal}
             />
-            <Shelf
+            <AppGroup
               title="Available"
               apps={view.apps.filter((app) => !app.installed)}
               onPropose={setProposal}

@@ -4,22 +4,23 @@ import { pause } from '../state/index.js';
 import { Icon } from './icon.js';
 
 const FEEDBACK_MS = 2000;
+const LABELS = { idle: 'Copy', copied: 'Copied', failed: 'Copy it by hand' };
 
 export function CopyButton({ text }: { text: string }): VNode {
-  const [label, setLabel] = useState('Copy');
+  const [state, setState] = useState<keyof typeof LABELS>('idle');
   async function copy(): Promise<void> {
     try {
       await navigator.clipboard.writeText(text);
-      setLabel('Copied');
+      setState('copied');
     } catch {
-      setLabel('Copy it by hand'); // browsers offer no clipboard over plain HTTP to another machine
+      setState('failed'); // browsers offer no clipboard over plain HTTP to another machine
     }
     await pause(FEEDBACK_MS);
-    setLabel('Copy');
+    setState('idle');
   }
   return (
     <button type="button" class="small" onClick={copy} aria-live="polite">
-      <Icon name={label === 'Copied' ? 'check' : 'copy'} /> {label}
+      <Icon name={state === 'copied' ? 'check' : 'copy'} /> {LABELS[state]}
     </button>
   );
 }

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { visibleLine } from '../../sdk/index.js';
 import type { AppList } from '../../server/index.js';
-import { go, READ_ONCE, route, useCell, useResource, withQuery } from '../state/index.js';
+import { go, READ_ONCE, route, useResource, withQuery } from '../state/index.js';
 import { SearchBox } from './search-box.js';
 
 interface Props {
@@ -11,7 +11,7 @@ interface Props {
 }
 
 function useFilter(name: string): [string, (value: string) => void] {
-  const { section, query } = useCell(route);
+  const { section, query } = route.value;
   const set = (value: string): void =>
     go(withQuery(`/${section}`, { ...query, [name]: value }), 'replaceState');
   return [query[name] ?? '', set];

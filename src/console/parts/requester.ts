@@ -20,7 +20,7 @@ const KINDS: Record<CallerKind, string> = {
   embedder: 'Embedding program',
 };
 
-/** A single user needs no telling that they asked. */
+/** Null for the machine's owner, who is the only user. */
 export const requesterOf = ({ requester }: Call): string | null => (requester === OWNER ? null : requester);
 
 export const kindOf = ({ callerKind }: Call): string | null => callerKind && KINDS[callerKind];

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { now, useCell } from '../state/index.js';
+import { now } from '../state/index.js';
 import { timeSpan } from './quantities.js';
 
 const MINUTE_MS = 60_000;
@@ -17,7 +17,7 @@ export const exactTime = (at: string): string => exact.format(new Date(at));
 export const shortTime = (at: string): string => short.format(new Date(at));
 
 export function Ago({ at }: { at: string }): VNode {
-  const ms = useCell(now) - Date.parse(at);
+  const ms = now.value - Date.parse(at);
   return (
     <time dateTime={at} title={exactTime(at)}>
       {ms < MINUTE_MS ? 'just now' : `${timeSpan(ms)} ago`}
@@ -26,7 +26,7 @@ export function Ago({ at }: { at: string }): VNode {
 }
 
 export function TimeLeft({ until }: { until: string }): VNode {
-  const ms = Date.parse(until) - useCell(now);
+  const ms = Date.parse(until) - now.value;
   return (
     <time dateTime={until} title={exactTime(until)} class={ms < URGENT_MS ? 'urgent' : undefined}>
       {ms > 0 ? `${timeSpan(ms)} left` : 'time is up'}

@@ -1,12 +1,44 @@
 import type { VNode } from 'preact';
 import { useEffect, useErrorBoundary, useState } from 'preact/hooks';
-import { Empty, Loading, Page, Problem } from '../parts/index.js';
-import { go, live, member, type Route, route, signIn, token, useCell, useShortcuts } from '../state/index.js';
-import { Barred } from './barred.js';
-import { Help } from './help.js';
+import { Dialog, Empty, Loading, Page, Problem } from '../parts/index.js';
+import {
+  accountRefusal,
+  go,
+  live,
+  type Route,
+  route,
+  SHORTCUTS,
+  signIn,
+  token,
+  useShortcuts,
+} from '../state/index.js';
 import { PAGES, type PageEntry } from './pages.js';
 import { Sidebar } from './sidebar.js';
 import { SignedOut } from './signed-out.js';
+import { WrongAccount } from './wrong-account.js';
+
+const ALL = [
+  ...SHORTCUTS,
+  { key: `1–${PAGES.length}`, does: 'Go to a page' },
+  { key: 'Esc', does: 'Close, or go back' },
+];
+
+function Help({ onClose }: { onClose(): void }): VNode {
+  return (
+    <Dialog title="Keyboard shortcuts" onClose={onClose}>
+      <dl class="shortcuts">
+        {ALL.map(({ key, does }) => (
+          <div key={key} class="spread">
+            <dt>{does}</dt>
+            <dd>
+              <kbd>{/^[A-Z]$/.test(key) ? `Shift + ${key}` : key}</kbd>
+            </dd>
+          </div>
+        ))}
+      </dl>
+    </Dialog>
+  );
+}
 
 const PAGE_KEYS = Object.fromEntries(
   PAGES.map(({ sections }, index) => [index + 1, () => go(`/${sections[0]}`)]),
@@ -37,8 +69,8 @@ function Content({ page, at }: { page?: PageEntry; at: Route }): VNode {
 }
 
 /** A component of its own, so that an event of the stream redraws no page. */
-function Presence({ label }: { label: string }): VNode {
-  const { connection, waiting } = useCell(live);
+function ConnectionStatus({ label }: { label: string }): VNode {
+  const { connection, waiting } = live.value;
   const count = waiting?.length ? `(${waiting.length}) ` : '';
   useEffect(() => {
     document.title = `${count}${label} · Gatehouse`;
@@ -58,7 +90,7 @@ function Presence({ label }: { label: string }): VNode {
 }
 
 function SignedIn(): VNode {
-  const at = useCell(route);
+  const at = route.value;
   const [helping, setHelping] = useState(false);
   const page = PAGES.find(({ sections }) => sections.includes(at.section));
   useShortcuts({ ...PAGE_KEYS, '?': () => setHelping(true) });
@@ -66,7 +98,7 @@ function SignedIn(): VNode {
     <div class="shell">
       <Sidebar current={page} onHelp={() => setHelping(true)} />
       <main>
-        <Presence label={page?.label ?? 'Not found'} />
+        <ConnectionStatus label={page?.label ?? 'Not found'} />
         <Content key={page?.label} page={page} at={at} />
       </main>
       {helping && <Help onClose={() => setHelping(false)} />}
@@ -75,11 +107,10 @@ function SignedIn(): VNode {
 }
 
 export function Shell(): VNode {
-  const attempt = useCell(signIn);
-  const bearer = useCell(token);
-  const who = useCell(member);
-  // The key drops all that was read for the person before.
-  if (bearer) return who.state === 'barred' ? <Barred reason={who.reason} /> : <SignedIn key={bearer} />;
+  const attempt = signIn.value;
+  if (token.value && accountRefusal.value !== undefined) return <WrongAccount />;
+  // A new key discards everything that was loaded for the previous person.
+  if (token.value) return <SignedIn key={token.value} />;
   if (attempt.state === 'pending') return <Loading />;
   return <SignedOut reason={attempt.state === 'refused' ? attempt.reason : undefined} />;
 }

@@ -1,10 +1,59 @@
 import type { VNode } from 'preact';
 import { askToNotify, permission } from '../inbox/index.js';
-import { Icon, type IconName, numeral } from '../parts/index.js';
-import { type Live, live, signOut, useCell } from '../state/index.js';
+import { Icon, type IconName, numeral, Text } from '../parts/index.js';
+import {
+  addressOfAccount,
+  currentUser,
+  type Live,
+  live,
+  READ_ONCE,
+  signOut,
+  useResource,
+} from '../state/index.js';
 import { Brand } from './brand.js';
-import { Membership } from './membership.js';
 import { PAGES, type PageEntry } from './pages.js';
+
+function AccountSwitch({ account }: { account: string }): VNode {
+  const { data, reload } = useResource<{ accounts: string[] }>('/accounts', READ_ONCE);
+  return (
+    <select
+      aria-label="Account"
+      value={account}
+      onFocus={reload}
+      onPointerEnter={reload}
+      onChange={({ currentTarget }) => location.assign(addressOfAccount(currentTarget.value))}
+    >
+      {(data?.accounts ?? [account]).map((name) => (
+        <option key={name} value={name}>
+          {name}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+/** Nothing for the machine's owner, who has one account and no name. */
+function CurrentUser(): VNode | null {
+  if (!currentUser.value?.person) return null;
+  const { person, role, account } = currentUser.value;
+  return (
+    <section class="membership" aria-label="Signed in">
+      <p>
+        <strong>
+          <Text>{person}</Text>
+        </strong>{' '}
+        <span class="muted fine">{role}</span>
+      </p>
+      {role === 'admin' ? (
+        <AccountSwitch account={account} />
+      ) : (
+        <p class="muted fine">
+          Account <Text>{account}</Text>
+        </p>
+      )}
+    </section>
+  );
+}
 
 const CONNECTIONS: Record<Live['connection'], string> = {
   connecting: 'Connecting',
@@ -21,8 +70,8 @@ function Tool({ icon, label, onClick }: { icon: IconName; label: string; onClick
 }
 
 export function Sidebar({ current, onHelp }: { current?: PageEntry; onHelp(): void }): VNode {
-  const { connection, waiting = [] } = useCell(live);
-  const mayAsk = useCell(permission) === 'default';
+  const { connection, waiting = [] } = live.value;
+  const mayAsk = permission.value === 'default';
   return (
     <>
       <header class="masthead">
@@ -43,7 +92,7 @@ export function Sidebar({ current, onHelp }: { current?: PageEntry; onHelp(): vo
           </a>
         ))}
       </nav>
-      <Membership />
+      <CurrentUser />
       <aside class="tools" aria-label="Console">
         {mayAsk && <Tool icon="bell" label="Notify me" onClick={askToNotify} />}
         <Tool icon="keyboard" label="Shortcuts" onClick={onHelp} />

@@ -1,9 +1,32 @@
 import type { VNode } from 'preact';
+import { useRef } from 'preact/hooks';
 import type { SignInOptions } from '../../server/index.js';
 import { CopyButton, Loading, Problem, Text } from '../parts/index.js';
-import { goToIssuer, READ_ONCE, useAction, useResource } from '../state/index.js';
+import { goToIssuer, READ_ONCE, signInWith, useAction, useResource } from '../state/index.js';
 import { Brand } from './brand.js';
-import { TokenForm } from './token-form.js';
+
+function TokenForm(): VNode {
+  const field = useRef<HTMLInputElement>(null);
+  const { busy, error, run } = useAction();
+  const submit = (event: Event): void => {
+    event.preventDefault();
+    run(() => signInWith(field.current?.value.trim() ?? ''));
+  };
+  return (
+    <details class="token-form">
+      <summary class="muted fine">Use an approver token</summary>
+      <form class="stack" onSubmit={submit}>
+        <div class="input-group">
+          <input ref={field} type="password" aria-label="Approver token" autocomplete="off" required />
+          <button type="submit" disabled={busy}>
+            Use token
+          </button>
+        </div>
+        <Problem error={error} />
+      </form>
+    </details>
+  );
+}
 
 const COMMAND = 'gatehouse console';
 

@@ -1,10 +1,13 @@
-import { Cell } from './cell.js';
+import { signal } from '@preact/signals';
 
 /**
  * The account that this tab's address names, as in `/?account=ada#/tasks`, so that links and new tabs keep it.
  * It is set once. Another account loads the page anew, and so no cache or request under way can cross over.
  */
-export const namedAccount = new Cell<string | undefined>(undefined);
+export const namedAccount = signal<string | undefined>(undefined);
+
+/** The gateway's reason, if the person who is signed in may not see that account. */
+export const accountRefusal = signal<string | undefined>(undefined);
 
 export const addressOfAccount = (account: string): string => `/?${new URLSearchParams({ account })}`;
 

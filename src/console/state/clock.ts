@@ -1,7 +1,9 @@
-import { Cell } from './cell.js';
+import { signal } from '@preact/signals';
 
-export const now = new Cell(Date.now());
-setInterval(() => now.set(Date.now()), 1000);
+export const now = signal(Date.now());
+setInterval(() => {
+  now.value = Date.now();
+}, 1000);
 
 export function pause(ms: number): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, ms));

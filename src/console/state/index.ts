@@ -1,11 +1,10 @@
-export { addressOfAccount, namedAccount } from './account.js';
+export { accountRefusal, addressOfAccount, namedAccount } from './account.js';
 export { type Action, useAction } from './action.js';
 export { get, path, type Query, request, send, withQuery } from './api.js';
-export { Cell, useCell } from './cell.js';
 export { now, pause } from './clock.js';
+export { currentUser, followCurrentUser } from './current-user.js';
 export { useInView } from './in-view.js';
 export { followEvents, type Live, live } from './live.js';
-export { followMember, member } from './member.js';
 export { READ_ONCE, type Resource, useResource } from './resource.js';
 export { followAddress, go, type Route, route } from './route.js';
 export { followOtherTabs, token } from './session.js';

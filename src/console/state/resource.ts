@@ -3,7 +3,7 @@ import { get } from './api.js';
 import { pause } from './clock.js';
 import { live } from './live.js';
 
-const BREATH_MS = 400; // a busy gateway sends ten events a second
+const READ_INTERVAL_MS = 400; // a busy gateway sends ten events a second
 
 export interface Resource<T> {
   data?: T;
@@ -49,7 +49,7 @@ export function useResource<T>(key: string | undefined, options: Options<T> = {}
         run.wanted = false;
         run.asked = false;
         await readOnce();
-        await pause(BREATH_MS);
+        await pause(READ_INTERVAL_MS);
       }
       run.busy = false;
     };
@@ -61,12 +61,12 @@ export function useResource<T>(key: string | undefined, options: Options<T> = {}
       run.asked = true;
       read();
     };
-    read();
-    const unwatch = live.watch(refresh);
+    const unsubscribe = live.subscribe(refresh);
+    if (!run.busy) read(); // subscribing has called `refresh`, which may have begun the first read
     document.addEventListener('visibilitychange', refresh);
     return () => {
       run.stopped = true;
-      unwatch();
+      unsubscribe();
       document.removeEventListener('visibilitychange', refresh);
     };
   }, [key]);

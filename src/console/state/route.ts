@@ -1,6 +1,6 @@
+import { signal } from '@preact/signals';
 import { accountInAddress, addressOfAccount, namedAccount } from './account.js';
 import { type Query, withQuery } from './api.js';
-import { Cell } from './cell.js';
 
 export interface Route {
   /** The first segment: empty for the inbox. */
@@ -9,7 +9,7 @@ export interface Route {
   query: Query;
 }
 
-export const route = new Cell<Route>({ section: '', query: {} });
+export const route = signal<Route>({ section: '', query: {} });
 
 function decoded(segment: string): string {
   try {
@@ -19,19 +19,19 @@ function decoded(segment: string): string {
   }
 }
 
-interface Arrivals {
+interface SignInHandlers {
   onSignInLink(code: string): void;
-  /** Gives the address that the person had asked for. */
+  /** Returns the address that the person had asked for. */
   onIssuerAnswer(answer: string): string;
 }
 
 /** Reads the route, and takes out of it what is meant to be read once. */
-function takeAddress(arrivals: Arrivals): Route {
+function takeAddress(handlers: SignInHandlers): Route {
   const [, address = '', search] = /^#?([^?]*)\??(.*)$/.exec(location.hash) ?? [];
   const { signin, issued, account, ...query } = Object.fromEntries(new URLSearchParams(search));
   if (issued !== undefined) {
-    history.replaceState(null, '', arrivals.onIssuerAnswer(issued));
-    return takeAddress(arrivals);
+    history.replaceState(null, '', handlers.onIssuerAnswer(issued));
+    return takeAddress(handlers);
   }
   if (signin !== undefined || account)
     history.replaceState(
@@ -39,19 +39,19 @@ function takeAddress(arrivals: Arrivals): Route {
       '',
       `${account ? addressOfAccount(account) : ''}#${withQuery(address, query)}`,
     );
-  if (signin !== undefined) arrivals.onSignInLink(signin);
+  if (signin !== undefined) handlers.onSignInLink(signin);
   const [, section = '', id] = address.split('/');
   return { section, id: id ? decoded(id) : undefined, query };
 }
 
-export function followAddress(arrivals: Arrivals): void {
+export function followAddress(handlers: SignInHandlers): void {
   const read = (): void => {
-    const next = takeAddress(arrivals);
-    if (accountInAddress() === namedAccount.value) route.set(next);
+    const next = takeAddress(handlers);
+    if (accountInAddress() === namedAccount.value) route.value = next;
     else location.reload();
   };
-  route.set(takeAddress(arrivals));
-  namedAccount.set(accountInAddress());
+  route.value = takeAddress(handlers);
+  namedAccount.value = accountInAddress();
   addEventListener('hashchange', read);
   // Between two accounts' entries of the history, there is no "hashchange".
   addEventListener('popstate', () => accountInAddress() !== namedAccount.value && location.reload());

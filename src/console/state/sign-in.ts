@@ -1,29 +1,29 @@
+import { signal } from '@preact/signals';
 import { messageOf } from '../../sdk/index.js';
 import type { BegunSignIn } from '../../server/index.js';
 import { request, send } from './api.js';
-import { Cell } from './cell.js';
 import { dropToken, keepToken, token } from './session.js';
 
 export type SignIn = { state: 'idle' } | { state: 'pending' } | { state: 'refused'; reason: string };
 
-export const signIn = new Cell<SignIn>({ state: 'idle' });
+export const signIn = signal<SignIn>({ state: 'idle' });
 
 // In the tab's own storage: no other browser can finish this sign-in, and no link can choose where it leads.
 const BEGUN = 'gatehouse.sign-in';
 
-async function trade(address: string, proof: object): Promise<void> {
-  signIn.set({ state: 'pending' });
+async function exchangeForToken(address: string, proof: object): Promise<void> {
+  signIn.value = { state: 'pending' };
   try {
     keepToken((await send<{ token: string }>('POST', address, proof, null)).token);
-    signIn.set({ state: 'idle' });
+    signIn.value = { state: 'idle' };
   } catch (error) {
     // A browser that is signed in has no need of the link.
-    signIn.set(token.value ? { state: 'idle' } : { state: 'refused', reason: messageOf(error) });
+    signIn.value = token.value ? { state: 'idle' } : { state: 'refused', reason: messageOf(error) };
   }
 }
 
 export function takeSignInLink(code: string): Promise<void> {
-  return trade('/session', { code });
+  return exchangeForToken('/session', { code });
 }
 
 export async function goToIssuer(): Promise<void> {
@@ -32,15 +32,15 @@ export async function goToIssuer(): Promise<void> {
   location.assign(url);
 }
 
-/** Gives the address at which the sign-in began. */
+/** Returns the address at which the sign-in began. */
 export function takeIssuerAnswer(answer: string): string {
   const begun: { verifier: string; page: string } | null = JSON.parse(
     sessionStorage.getItem(BEGUN) ?? 'null',
   );
   sessionStorage.removeItem(BEGUN);
-  if (begun) trade('/issuer/finish', { answer, verifier: begun.verifier });
+  if (begun) exchangeForToken('/issuer/finish', { answer, verifier: begun.verifier });
   else if (!token.value)
-    signIn.set({ state: 'refused', reason: 'This sign-in was not begun in this tab. Sign in again.' });
+    signIn.value = { state: 'refused', reason: 'This sign-in was not begun in this tab. Sign in again.' };
   return begun?.page ?? '/';
 }
 
@@ -49,7 +49,7 @@ export async function signInWith(given: string): Promise<void> {
   if (!/^[!-~]+$/.test(given))
     throw new Error('That is not a token. Paste it whole, with nothing around it.');
   await request('/session', {}, given);
-  signIn.set({ state: 'idle' });
+  signIn.value = { state: 'idle' };
   keepToken(given);
 }
 

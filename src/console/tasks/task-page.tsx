@@ -1,11 +1,51 @@
 import type { VNode } from 'preact';
-import { Ago, Badge, CallName, Facts, kindOf, Loaded, Page, requesterOf, Section } from '../parts/index.js';
-import { path, withQuery } from '../state/index.js';
+import { useState } from 'preact/hooks';
+import {
+  Ago,
+  Badge,
+  CallName,
+  Dialog,
+  Facts,
+  kindOf,
+  Loaded,
+  Page,
+  Problem,
+  requesterOf,
+  Section,
+} from '../parts/index.js';
+import { path, send, useAction, withQuery } from '../state/index.js';
 import { Value } from '../values/index.js';
-import { CancelButton } from './cancel-button.js';
 import { Outcome } from './outcome.js';
 import { hasEnded, labelOf } from './status.js';
 import { useTask } from './use-task.js';
+
+function CancelButton({ taskId }: { taskId: string }): VNode {
+  const [asking, setAsking] = useState(false);
+  const { busy, error, run } = useAction();
+  const cancel = (): Promise<void> =>
+    run(async () => {
+      await send('POST', path`/tasks/${taskId}/cancel`);
+      setAsking(false);
+    });
+  const confirm = (
+    <button type="button" class="danger" disabled={busy} onClick={cancel}>
+      Yes, cancel it
+    </button>
+  );
+  return (
+    <>
+      <button type="button" onClick={() => setAsking(true)}>
+        Cancel task
+      </button>
+      {asking && (
+        <Dialog title="Cancel this task?" footer={confirm} onClose={() => setAsking(false)}>
+          <p>What it has done already is not undone, and a paid provider may still charge for it.</p>
+          <Problem error={error} />
+        </Dialog>
+      )}
+    </>
+  );
+}
 
 export function TaskPage({ id }: { id: string }): VNode {
   const resource = useTask(id);

@@ -6,7 +6,7 @@ export interface Folds {
   any: boolean;
   allOpen: boolean;
   openAll(): void;
-  /** Counts one in, and returns the way to count it out. */
+  /** Counts one more folded part. Returns a function that takes it off the count. */
   add(): () => void;
 }
 
@@ -30,7 +30,7 @@ export function useFolds(): Folds {
   );
 }
 
-/** Whether a part that would be folded stays so. While it does, it is counted. */
+/** Whether a part is folded. Each folded part is counted, since it blocks approval. */
 export function useStaysFolded(wouldFold: boolean): boolean {
   const folds = useContext(PayloadFolds);
   const folded = wouldFold && !folds?.allOpen;

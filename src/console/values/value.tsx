@@ -1,12 +1,54 @@
-import type { VNode } from 'preact';
-import { useMemo } from 'preact/hooks';
-import { isJsonObject, type JsonObject, type JsonValue } from '../../sdk/index.js';
-import { counted, Scroller, Text } from '../parts/index.js';
+import { createContext, type VNode } from 'preact';
+import { useContext, useMemo, useState } from 'preact/hooks';
+import { isContainer, isJsonObject, type JsonObject, type JsonValue } from '../../sdk/index.js';
+import { counted, Picture, Scroller, Text } from '../parts/index.js';
+import { path } from '../state/index.js';
+import { LongText } from './long-text.js';
 import { RecordTable } from './record-table.js';
-import { ReferenceImage, RequestId } from './reference-image.js';
 import { useReveal } from './reveal.js';
-import { Scalar } from './scalar.js';
 import { budgetFor, columnsOf, hasParts, imageDigestOf } from './shapes.js';
+
+const ONE_LINE = 140;
+
+/** A string is always quoted or boxed, and nothing else ever is. */
+function Scalar({ value }: { value: JsonValue }): VNode {
+  if (typeof value !== 'string') {
+    if (!isContainer(value)) return <span class="literal">{String(value)}</span>;
+    return <span class="nothing">{Array.isArray(value) ? 'empty list' : 'no fields'}</span>;
+  }
+  if (value.length > ONE_LINE || value.includes('\n')) {
+    return (
+      <div class="long-string">
+        <LongText text={value} />
+      </div>
+    );
+  }
+  return (
+    <span class={/^[0-9a-f]{32,}$/.test(value) ? 'string hash' : 'string'}>
+      <Text lines>{value}</Text>
+    </span>
+  );
+}
+
+/** The request whose payload is being drawn, if it is one. */
+const RequestId = createContext<string | undefined>(undefined);
+
+function ReferenceImage({ sha256 }: { sha256: string }): VNode | null {
+  const id = useContext(RequestId);
+  const [large, setLarge] = useState(false);
+  if (!id) return null;
+  return (
+    <button
+      type="button"
+      class="reference"
+      aria-label="Enlarge the reference image"
+      aria-pressed={large}
+      onClick={() => setLarge(!large)}
+    >
+      <Picture address={path`/approvals/${id}/images/${sha256}`} alt="Reference" />
+    </button>
+  );
+}
 
 const FIRST_PARTS = 100;
 

@@ -1,7 +1,8 @@
-import { mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, stat, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { packageFile } from '../../gateway/index.js';
-import { AppContractError, codeOf, VERSION } from '../../sdk/index.js';
+import { fileURLToPath } from 'node:url';
+import { packageFile } from '../gateway/index.js';
+import { AppContractError, codeOf, VERSION } from '../sdk/index.js';
 
 async function assertEmpty(folder: string): Promise<void> {
   const taken = await readdir(folder).then(
@@ -32,5 +33,14 @@ export async function writeTemplate(
     await mkdir(dirname(file), { recursive: true });
     const filled = text.replace(/__(ID|NAME|VERSION)__/g, (_all, key) => String(words[key.toLowerCase()]));
     await writeFile(file, filled, { flag: 'wx' });
+  }
+}
+
+/** Lends a new project this installation's packages, so that it runs before any `npm install`. */
+export async function linkInstallation(folder: string, packages: string[]): Promise<void> {
+  await mkdir(join(folder, 'node_modules'));
+  for (const name of packages) {
+    const ours = dirname(fileURLToPath(import.meta.resolve(`${name}/package.json`)));
+    await symlink(ours, join(folder, 'node_modules', name), 'junction'); // needs no privilege on Windows
   }
 }

@@ -2,7 +2,7 @@ import { commandLine, commandLineCaller, type OpenAccount, type Settings } from 
 import type { OfferedCapability } from '../../host/index.js';
 import { codeOf, type JsonObject, messageOf, toAppId } from '../../sdk/index.js';
 import { objectOf, textsOf } from '../entries.js';
-import { trialFolder } from './surroundings.js';
+import { probeFolder } from './placement.js';
 
 const AT_ONCE = 4; // more would slow each other's start past its time limit
 
@@ -13,21 +13,21 @@ export interface Failure {
   code?: string;
 }
 
-export type Trial = Failure | { appId: string; answered: true; capabilities: OfferedCapability[] };
+export type ProbeResult = Failure | { appId: string; answered: true; capabilities: OfferedCapability[] };
 
-export const needsLogin = (trial: Trial): boolean =>
-  !trial.answered && (trial.code === 'LOGIN_REQUIRED' || trial.code === 'CREDENTIAL_STORAGE');
+export const needsLogin = (probe: ProbeResult): boolean =>
+  !probe.answered && (probe.code === 'LOGIN_REQUIRED' || probe.code === 'CREDENTIAL_STORAGE');
 
 export const remedyFor = (settings: Settings, failure: Failure): string =>
   needsLogin(failure)
     ? `Run: ${commandLine(settings, 'login', failure.appId)}`
     : `Correct its entry in ${settings.document.file}, or take it out.`;
 
-async function tryApp({ host, settings }: OpenAccount, appId: string): Promise<Trial> {
+async function probeApp({ host, settings }: OpenAccount, appId: string): Promise<ProbeResult> {
   const { state, detail } = host.agent().apps.get(appId);
   if (state === 'unavailable' && detail) return { appId, answered: false, problem: detail };
   const entry = Object.entries(settings.config.mcpServers).find(([name]) => toAppId(name) === appId)?.[1];
-  const caller = commandLineCaller(trialFolder(objectOf(entry as JsonObject)));
+  const caller = commandLineCaller(probeFolder(objectOf(entry as JsonObject)));
   try {
     await host.agent().apps.start(appId, caller);
     return { appId, answered: true, capabilities: await host.agent().apps.capabilities(appId, caller) };
@@ -49,12 +49,12 @@ async function tryApp({ host, settings }: OpenAccount, appId: string): Promise<T
 }
 
 /** Starts each app for real, and asks what it offers. */
-export async function tryApps(account: OpenAccount, appIds: string[]): Promise<Trial[]> {
-  const trials: Trial[] = [];
+export async function probeApps(account: OpenAccount, appIds: string[]): Promise<ProbeResult[]> {
+  const probes: ProbeResult[] = [];
   const queue = appIds.entries();
   const work = async (): Promise<void> => {
-    for (const [index, appId] of queue) trials[index] = await tryApp(account, appId);
+    for (const [index, appId] of queue) probes[index] = await probeApp(account, appId);
   };
   await Promise.all(Array.from({ length: AT_ONCE }, work));
-  return trials;
+  return probes;
 }

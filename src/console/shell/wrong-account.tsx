@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { Problem, Text } from '../parts/index.js';
-import { namedAccount, signOut } from '../state/index.js';
+import { accountRefusal, namedAccount, signOut } from '../state/index.js';
 import { Brand } from './brand.js';
 
-export function Barred({ reason }: { reason: string }): VNode {
+export function WrongAccount(): VNode {
   return (
     <main class="signed-out">
       <div class="card stack">
@@ -16,7 +16,7 @@ export function Barred({ reason }: { reason: string }): VNode {
           </strong>
           , and you are signed in to a different one.
         </p>
-        <Problem error={reason} />
+        <Problem error={accountRefusal.value} />
         <div class="cluster">
           <a class="button primary" href="/">
             Go to your inbox

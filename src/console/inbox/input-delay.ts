@@ -6,14 +6,14 @@ const SETTLE_MS = 600; // longer than a double click, shorter than reading anyth
  * False for a moment after `subject` appears or changes, and after the window comes to the front: a click
  * or key press that arrives so soon was meant for whatever was there before.
  */
-export function useArmed(subject: string): boolean {
-  const [armedFor, setArmedFor] = useState<string>();
+export function useInputDelay(subject: string): boolean {
+  const [readyFor, setReadyFor] = useState<string>();
   useLayoutEffect(() => {
     let timer: number | undefined;
     const settle = (): void => {
-      setArmedFor(undefined);
+      setReadyFor(undefined);
       clearTimeout(timer);
-      timer = window.setTimeout(() => setArmedFor(subject), SETTLE_MS);
+      timer = window.setTimeout(() => setReadyFor(subject), SETTLE_MS);
     };
     settle();
     addEventListener('focus', settle);
@@ -24,5 +24,5 @@ export function useArmed(subject: string): boolean {
       document.removeEventListener('visibilitychange', settle);
     };
   }, [subject]);
-  return armedFor === subject;
+  return readyFor === subject;
 }

@@ -67,7 +67,7 @@ function handedOn({ args }: JsonObject): JsonObject {
 }
 
 /** Records where a server runs and finds its programs, so that it starts as it did under its client. */
-export function withSurroundings(server: JsonObject, entry: ClientEntry): JsonObject {
+export function withLaunchSettings(server: JsonObject, entry: ClientEntry): JsonObject {
   const placed = { ...server, ...placementOf(server, entry) };
   if (typeof server.command !== 'string') return placed;
   const env = objectOf(server.env);
@@ -87,7 +87,7 @@ export function withSurroundings(server: JsonObject, entry: ClientEntry): JsonOb
  * The project in which to try a server of our config. The working directory may be someone else's repository, whose
  * files `npx` and the like would run, so a server that can do without it is tried in the home folder.
  */
-export function trialFolder(server: JsonObject): string {
+export function probeFolder(server: JsonObject): string {
   const here = process.cwd();
   const projects = textsOf(server.projects).map(expandHome);
   if (projects.length > 0)

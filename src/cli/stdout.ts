@@ -1,4 +1,5 @@
-import { stringifyJson, visible } from '../sdk/index.js';
+import { inertJson } from '../platform/index.js';
+import { visible } from '../sdk/index.js';
 
 const stdout = process.stdout;
 const writeToStdout = stdout.write.bind(stdout);
@@ -19,18 +20,6 @@ export function writeOut(text: string): Promise<boolean> {
 /** Apps and models write much of what is printed, so it is all escaped. */
 export function print(text: string): void {
   writeToStdout(`${visible(text)}\n`);
-}
-
-/** JSON's own escapes keep the text inert in a terminal, and the same when parsed. */
-export function inertJson(value: unknown, indent?: number): string {
-  const spell = (character: string): string =>
-    visible(character) === character
-      ? character
-      : character
-          .split('')
-          .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
-          .join('');
-  return `${stringifyJson(value, indent).replace(/[^\0-~]/gu, spell)}\n`;
 }
 
 export function printJson(value: unknown): void {

@@ -1,15 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { shellWord } from '../../gateway/index.js';
-import { print } from '../../platform/index.js';
 import { type ClientEntry, labelOf, textsOf } from '../entries.js';
-import type { Offer } from './offers.js';
+import type { SetupContext } from './context.js';
 import { obstacleOf, translate } from './translate.js';
 
 const launchOf = ({ written: { command, url, args } }: ClientEntry): string[] =>
   textsOf([command ?? url ?? null, ...textsOf(args)]);
 
 /** The same server in the other clients. The hub offers a server to every client, so their limits count too. */
-const twinsOf = (entry: ClientEntry, all: ClientEntry[]): ClientEntry[] =>
+const sameServerElsewhere = (entry: ClientEntry, all: ClientEntry[]): ClientEntry[] =>
   all.filter(
     (other) =>
       !other.off &&
@@ -19,15 +18,18 @@ const twinsOf = (entry: ClientEntry, all: ClientEntry[]): ClientEntry[] =>
   );
 
 export function obstacleAmong(entry: ClientEntry, all: ClientEntry[]): string | undefined {
-  const twin = twinsOf(entry, all).find(({ written, obstacle }) => written.sandboxEnabled || obstacle);
+  const blocked = sameServerElsewhere(entry, all).find(
+    ({ written, obstacle }) => written.sandboxEnabled || obstacle,
+  );
   return (
     obstacleOf(entry) ??
-    (twin && `The hub would also offer it to ${labelOf(twin)}, where it must stay: ${obstacleOf(twin)}`)
+    (blocked &&
+      `The hub would also offer it to ${labelOf(blocked)}, where it must stay: ${obstacleOf(blocked)}`)
   );
 }
 
-function withLimitsOfTwins(entry: ClientEntry, all: ClientEntry[]): ClientEntry {
-  const theirs = twinsOf(entry, all)
+function withOtherClientsLimits(entry: ClientEntry, all: ClientEntry[]): ClientEntry {
+  const theirs = sameServerElsewhere(entry, all)
     .filter(({ project }) => !project || !entry.project || project === entry.project)
     .flatMap(({ limits = [], project }) =>
       limits.map((limit) => ({ ...limit, onlyIn: entry.project ? undefined : (limit.onlyIn ?? project) })),
@@ -35,7 +37,11 @@ function withLimitsOfTwins(entry: ClientEntry, all: ClientEntry[]): ClientEntry 
   return { ...entry, limits: [...(entry.limits ?? []), ...theirs] };
 }
 
-async function refusalOf(entry: ClientEntry, all: ClientEntry[], offer: Offer): Promise<string | undefined> {
+async function refusalOf(
+  entry: ClientEntry,
+  all: ClientEntry[],
+  context: SetupContext,
+): Promise<string | undefined> {
   const translation = translate(entry);
   const obstacle = obstacleAmong(entry, all) ?? ('refusal' in translation ? translation.refusal : undefined);
   if (obstacle) return obstacle;
@@ -43,7 +49,7 @@ async function refusalOf(entry: ClientEntry, all: ClientEntry[], offer: Offer): 
   if (entry.unconfirmed) {
     // The whole entry, since its `env` can decide what runs as much as its command.
     const question = `${source} is not known to be enabled: ${JSON.stringify(entry.written)}\nDo you trust it, and want it started?`;
-    if (!(await offer(question, { personOnly: true })))
+    if (!(await context.confirm(question, { personOnly: true })))
       return `It was not started. If you trust the file, run "gatehouse import ${shellWord(entry.file)}", then setup again.`;
   }
   const local = (entry.limits ?? []).filter(({ value, onlyIn }) => value === 'deny' && onlyIn);
@@ -51,23 +57,23 @@ async function refusalOf(entry: ClientEntry, all: ClientEntry[], offer: Offer): 
   const widened = local.filter(({ tools }) => !everywhere.some((one) => one.tools === tools));
   if (widened.length === 0) return undefined;
   const denials = widened.map(({ tools, onlyIn }) => `${tools} only in ${onlyIn}`).join(', and ');
-  return (await offer(`For ${source}, a client denies ${denials}.\nDeny that in every project?`))
+  return (await context.confirm(`For ${source}, a client denies ${denials}.\nDeny that in every project?`))
     ? undefined
     : 'A rule of Gatehouse holds in every project.';
 }
 
 /** Those of the entries that may go behind the gate, and so be started. Says why each other one stays where it is. */
-export async function admit(
+export async function selectEligible(
   entries: ClientEntry[],
   all: ClientEntry[],
-  offer: Offer,
+  context: SetupContext,
 ): Promise<ClientEntry[]> {
-  const admitted: ClientEntry[] = [];
-  for (const entry of entries.map((one) => withLimitsOfTwins(one, all))) {
+  const eligible: ClientEntry[] = [];
+  for (const entry of entries.map((one) => withOtherClientsLimits(one, all))) {
     if (entry.inProjectFile && entry.off) continue;
-    const refusal = await refusalOf(entry, all, offer);
-    if (refusal) print(`Skipped "${entry.name}" of ${labelOf(entry)}. ${refusal}`);
-    else admitted.push(entry);
+    const refusal = await refusalOf(entry, all, context);
+    if (refusal) context.print(`Skipped "${entry.name}" of ${labelOf(entry)}. ${refusal}`);
+    else eligible.push(entry);
   }
-  return admitted;
+  return eligible;
 }

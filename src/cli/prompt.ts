@@ -11,7 +11,7 @@ export class Prompt {
   #onLine?: (line: string | undefined) => void;
   #ended = false;
 
-  constructor(purpose: string, stop: AbortSignal) {
+  constructor(purpose: string, stop?: AbortSignal) {
     if (!isTerminal())
       throw new AppContractError('APPROVAL_REQUIRED', `${purpose} needs a person at a terminal (a TTY).`);
     this.#lines = createInterface({ input: process.stdin, terminal: false, signal: stop })
@@ -26,7 +26,7 @@ export class Prompt {
     return this.#ended;
   }
 
-  /** Gives `undefined` once the input has ended. */
+  /** Returns `undefined` once the input has ended. */
   async ask(question: string): Promise<string | undefined> {
     await sleep(SETTLE_MS); // lets lines that were typed ahead arrive, and be dropped
     if (this.#ended) return undefined;
@@ -42,4 +42,13 @@ export class Prompt {
   close(): void {
     this.#lines.close();
   }
+}
+
+export const isYes = (answer = ''): boolean => /^y(?:es)?$/i.test(answer);
+
+/** Asks a single question. Returns `undefined` if there is no terminal. */
+export async function askOnce(question: string): Promise<string | undefined> {
+  if (!isTerminal()) return undefined;
+  const prompt = new Prompt('A question');
+  return prompt.ask(question).finally(() => prompt.close());
 }

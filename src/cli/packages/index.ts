@@ -1,3 +1,0 @@
-export { describePackage, readArchiveFile } from './archive-file.js';
-export { dataChooser } from './data-choice.js';
-export { type PlaceOptions, placeOf } from './place.js';

@@ -1,2 +1,0 @@
-export { linkInstallation } from './link-installation.js';
-export { writeTemplate } from './write-template.js';

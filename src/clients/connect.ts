@@ -1,0 +1,42 @@
+import { agentToken, findHome, type Settings } from '../gateway/index.js';
+import type { Client } from './clients.js';
+import { ConfigFile } from './config-file.js';
+import { entryPath, existingEntry, httpEntry, stdioEntry } from './gateway-entry.js';
+import { type Change, save } from './save.js';
+import { lackedBy, variablesIn } from './shell-variables.js';
+
+/** A client's entry for one app, or for the hub if there is no `appId`. */
+export interface ConnectTarget {
+  client: Client;
+  appId?: string;
+  http?: boolean;
+}
+
+/** Returns the change, if one was needed, and the config's variables that this client will not pass on. */
+export async function connectClient(
+  { client, appId, http }: ConnectTarget,
+  settings: Settings,
+): Promise<{ change?: Change; lacked: string[] }> {
+  const config = await ConfigFile.read(client.locate().file);
+  const path = entryPath(client, appId);
+  const existing = existingEntry(config, path);
+  const entry = http
+    ? httpEntry(client, settings, await agentToken(settings.home), appId, existing)
+    : stdioEntry(client, settings, appId, existing);
+  config.set(path, entry);
+  const change = await save(config, settings, { holdsSecrets: http });
+  return { change, lacked: lackedBy(client, entry, variablesIn(settings.config)) };
+}
+
+export async function disconnectClient({ client, appId }: ConnectTarget): Promise<Change | undefined> {
+  const config = await ConfigFile.read(client.locate().file);
+  const path = entryPath(client, appId);
+  if (existingEntry(config, path)) config.set(path, undefined);
+  return save(config, { home: findHome() });
+}
+
+/** The entry as text to paste. The token is left out, since this output often ends up in a log. */
+export function entrySnippet({ client, appId, http }: ConnectTarget, settings: Settings): string {
+  const entry = http ? httpEntry(client, settings, '<token>', appId) : stdioEntry(client, settings, appId);
+  return ConfigFile.snippet(client.locate().file, entryPath(client, appId), entry).trimEnd();
+}
