@@ -3,14 +3,15 @@ import { FRAME_ROOT } from '../page-address.js';
 import { sandboxHeaders } from './sandbox-headers.js';
 
 // Relays only, and none is named: there is no candidate to gather, so nothing is contacted or announced.
-// A browser that blocks WebRTC fails the connection at once; any other just ends its gathering.
+// A browser that blocks WebRTC fails the connection before it starts to gather. The probe does not wait for the
+// gathering to end, since on a machine with no network it never does.
 const PROBE = `<!doctype html><title>Probe</title><script>
   const report = (outcome) => parent.postMessage(outcome, '*');
   (async () => {
     const peer = new RTCPeerConnection({ iceServers: [], iceTransportPolicy: 'relay' });
     peer.oniceconnectionstatechange = peer.onicegatheringstatechange = () => {
       if (peer.iceConnectionState === 'failed') report('blocked');
-      else if (peer.iceGatheringState === 'complete') report('open');
+      else if (peer.iceGatheringState !== 'new') report('open');
     };
     peer.createDataChannel('probe');
     await peer.setLocalDescription();
