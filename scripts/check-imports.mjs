@@ -1,8 +1,10 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { sep } from 'node:path';
 import { findCycles } from './imports/cycles.mjs';
 import { findImports } from './imports/find.mjs';
+import { findGateBypasses } from './imports/gate.mjs';
 import { judge, layerOf, targetOf } from './imports/judge.mjs';
+import { readSource } from './imports/syntax.mjs';
 
 const files = ['src', 'apps']
   .flatMap((top) =>
@@ -10,14 +12,19 @@ const files = ['src', 'apps']
   )
   .filter((file) => /\.[cm]?[jt]sx?$/.test(file));
 
-const imports = new Map(files.map((file) => [file, findImports(file, readFileSync(file, 'utf8'))]));
+const sources = new Map(files.map((file) => [file, readSource(file)]));
+const imports = new Map(files.map((file) => [file, findImports(sources.get(file).nodes)]));
 
 function problemsOf(file) {
   if (!layerOf(file)) return [`${file}: it is in no layer`];
-  return imports.get(file).flatMap((found) => {
+  const { nodes, lineAt } = sources.get(file);
+  const refusedImports = imports.get(file).flatMap((found) => {
     const problem = judge(file, found);
-    return problem ? `${file}:${found.line}: import of ${found.specifier ?? '?'}: ${problem}` : [];
+    return problem ? { start: found.start, problem: `import of ${found.specifier ?? '?'}: ${problem}` } : [];
   });
+  return [...refusedImports, ...findGateBypasses(file, nodes)].map(
+    ({ start, problem }) => `${file}:${lineAt(start)}: ${problem}`,
+  );
 }
 
 /** Imports of types, and lazy ones, count too: a reader has to follow them all the same. */

@@ -2,7 +2,12 @@
 import { spawnSync } from 'node:child_process';
 import { run } from '../run.mjs';
 
-const VITEST = ['node_modules/vitest/vitest.mjs', 'run', '--config', 'test/integration/clients/vitest.config.ts'];
+const VITEST = [
+  'node_modules/vitest/vitest.mjs',
+  'run',
+  '--config',
+  'test/integration/clients/vitest.config.ts',
+];
 
 run('ip', ['link', 'set', 'lo', 'up']);
 process.exitCode =

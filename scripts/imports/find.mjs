@@ -1,16 +1,8 @@
-import { parseAst } from 'vitest/node';
-
 /** The part of a syntax node that names a module, if it has one. */
 function sourceOf(node) {
   if (node.type === 'TSImportEqualsDeclaration') return node.moduleReference.expression;
   if (node.type === 'CallExpression' && node.callee.name === 'require') return node.arguments[0];
   return node.source;
-}
-
-function* nodesOf(value) {
-  if (value === null || typeof value !== 'object') return;
-  if (typeof value.type === 'string') yield value;
-  for (const child of Object.values(value)) yield* nodesOf(child);
 }
 
 function textOf(source) {
@@ -19,11 +11,10 @@ function textOf(source) {
 }
 
 /** Every import in a file. `specifier` is missing where the name is computed. */
-export function findImports(file, code) {
-  const program = parseAst(code, { lang: file.endsWith('x') ? 'tsx' : 'ts' }, file);
-  return [...nodesOf(program)].filter(sourceOf).map((node) => ({
+export function findImports(nodes) {
+  return nodes.filter(sourceOf).map((node) => ({
     specifier: textOf(sourceOf(node)),
-    line: code.slice(0, node.start).split('\n').length,
+    start: node.start,
     isLazy: node.type === 'ImportExpression',
     // `import { type A }` does not count: it still loads the module.
     typeOnly: node.type === 'TSImportType' || (node.importKind ?? node.exportKind) === 'type',

@@ -134,7 +134,8 @@ export class TaskRepository {
   ): Promise<boolean> {
     const { numUpdatedRows } = await this.store.write(
       (db) => {
-        const update = db.updateTable('tasks').set(changes).where('id', '=', id);
+        const { progress, collected, repeatable } = changes;
+        const update = db.updateTable('tasks').set({ progress, collected, repeatable }).where('id', '=', id);
         return (ifMarked ? update.where('repeatable', 'in', ifMarked) : update).executeTakeFirstOrThrow();
       },
       { quiet: changes.progress === undefined },

@@ -5,9 +5,9 @@ import { McpServer as OlderServer } from '@modelcontextprotocol/sdk/server/mcp.j
 import { InMemoryTransport, McpServer } from '@modelcontextprotocol/server';
 import { registerAppCapabilities } from 'gatehouse-mcp/mcp';
 import { expect, onTestFinished, test } from 'vitest';
-import { agentOf, LINES } from '../support/clients.js';
-import { capability, registrationOf } from '../support/contract.js';
-import { decide, embeddedHost } from '../support/host.js';
+import { agentOf, LINES } from '../../support/clients.js';
+import { capability, registrationOf } from '../../support/contract.js';
+import { decide, embeddedHost } from '../../support/host.js';
 
 async function bridged(line, contract, invoke) {
   const [Server, Peer, Pair] =

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { describe, expect, test } from 'vitest';
-import { ALICE, appOf, BOB, counting, decide, embeddedHost, gate, resultOf } from '../support/host.js';
-import { query } from '../support/store.js';
-import { SLOW } from '../support/tags.js';
+import { ALICE, appOf, BOB, counting, decide, embeddedHost, gate, resultOf } from '../../../support/host.js';
+import { query } from '../../../support/store.js';
+import { SLOW } from '../../../support/tags.js';
 
 function hostWith(extra, options) {
   const runs = [];

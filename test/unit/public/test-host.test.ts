@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { createTestHost } from 'gatehouse-mcp/host';
 import { expect, onTestFinished, test } from 'vitest';
-import { capability, registrationOf } from '../support/contract.js';
-import { appOf, counting } from '../support/host.js';
+import { capability, registrationOf } from '../../support/contract.js';
+import { appOf, counting } from '../../support/host.js';
 
 function hostOf(app, options) {
   const host = createTestHost(app, options);

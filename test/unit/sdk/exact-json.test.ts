@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import canonicalize from 'canonicalize';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { digestOf } from '../../src/platform/digest.js';
-import { Secrets } from '../../src/platform/secrets.js';
-import { parseJson, stringifyJson } from '../../src/sdk/json.js';
-import { ID, jsonText, readExactly } from '../support/numbers.js';
+import { digestOf } from '../../../src/platform/digest.js';
+import { Secrets } from '../../../src/platform/secrets.js';
+import { parseJson, stringifyJson } from '../../../src/sdk/json.js';
+import { ID, jsonText, readExactly } from '../../support/numbers.js';
 
 test('JSON text keeps every number, and every string stays a string', () => {
   fc.assert(

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { capability, registrationOf } from '../support/contract.js';
-import { ALICE, appOf, BOB, counting, decide, embeddedHost, resultOf } from '../support/host.js';
+import { capability, registrationOf } from '../../../support/contract.js';
+import { ALICE, appOf, BOB, counting, decide, embeddedHost, resultOf } from '../../../support/host.js';
 
 async function approvedCall() {
   const runs = [];
