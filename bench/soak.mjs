@@ -99,7 +99,7 @@ async function soak(fleet, effectsFile, fail) {
     ['Approved more than once', journeys.filter(({ approvedDigests }) => approvedDigests.size > 1).length],
     ['Kills', fleet.kills],
     ['Requests sent again after a failure', fleet.retries],
-    ['Second requests after an unanswered call', spares],
+    ['Second requests after an unanswered repeat', spares],
     ['Adoptions', records.adoptions.length],
     ['Asked anew by sending the call again', journeys.filter(({ askedAnew }) => askedAnew).length],
     ['Effects', effects.length],

@@ -1,46 +1,15 @@
 import assert from 'node:assert/strict';
-import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
+import { MUTANTS } from './mutants/guards.mjs';
 import { run } from './run.mjs';
 
-// Shows that the model test can fail: it must, on each copy of the product that lacks one guard.
+// Shows that the tests of the promise can fail: for each guard that is taken out, a named test must.
 
-const SPEND = 'src/host/tasks/spend.ts';
-const MUTANTS = {
-  'single-use': {
-    file: SPEND,
-    guard: "task.status !== 'queued' || task.epoch !== seen.epoch || task.revision !== seen.revision",
-    instead: '!task',
-  },
-  // Only what stops a second spend, so that nothing but an effect that happens twice can kill it.
-  'second-spend': {
-    file: SPEND,
-    guard: "task.status !== 'queued' ||",
-    instead: "(task.status !== 'queued' && task.status !== 'running') ||",
-  },
-  cancellation: {
-    file: SPEND,
-    guard: "task.status !== 'queued' ||",
-    instead: "(task.status !== 'queued' && (task.status !== 'cancelled' || task.dispatchedAt !== null)) ||",
-  },
-  'digest-at-spend': { file: SPEND, guard: 'digest !== task.approvedDigest', instead: '!digest' },
-  'digest-at-decision': {
-    file: 'src/host/approvals/approvals.ts',
-    guard: 'digest !== approvalDigestOf(task)',
-    instead: '!digest',
-  },
-  'ticket-secret': {
-    file: 'src/host/approvals/tickets.ts',
-    guard: "'ticketHash', '=', sha256(String(ticket))",
-    instead: "'ticketHash', 'is not', null",
-  },
-  'ticket-expiry': {
-    file: 'src/host/tasks/transitions.ts',
-    guard: '(task.ticketExpiresAt ?? 0) <= now',
-    instead: 'false',
-  },
-};
+const VITEST = ['node_modules/vitest/vitest.mjs', 'run', '--config', 'scripts/mutants/vitest.config.mjs'];
+/** A crash, a timeout or a mutant that does not load would prove nothing. */
+const BROKEN_PROMISE = /The model does not allow|AssertionError|promise resolved .* instead of rejecting/s;
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(MUTANTS);
 for (const name of names) {
@@ -48,60 +17,39 @@ for (const name of names) {
     Object.hasOwn(MUTANTS, name),
     `There is no mutant "${name}". Choose from ${Object.keys(MUTANTS).join(', ')}.`,
   );
-  const { file, guard } = MUTANTS[name];
-  const places = readFileSync(file, 'utf8').split(guard).length - 1;
-  assert(places === 1, `The guard of "${name}" is in ${file} ${places} times, not once. Update the mutant.`);
+  const { file, edits } = MUTANTS[name];
+  for (const guard of Object.keys(edits)) {
+    const places = readFileSync(file, 'utf8').split(guard).length - 1;
+    assert(
+      places === 1,
+      `\`${guard}\` is in ${file} ${places} times, not once. Update the mutant "${name}".`,
+    );
+  }
 }
 
-const copy = mkdtempSync(join(tmpdir(), 'gatehouse-mutant-'));
-process.on('exit', () => rmSync(copy, { recursive: true, force: true }));
+const folder = mkdtempSync(join(tmpdir(), 'gatehouse-mutants-'));
+process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
 process.on('SIGINT', () => process.exit(130));
-for (const path of [
-  'src',
-  'apps',
-  'scripts',
-  'test/support',
-  'test/model',
-  'package.json',
-  'tsconfig.json',
-  'tsconfig.types.json',
-  'vite.console.config.ts',
-])
-  cpSync(path, join(copy, path), { recursive: true });
-symlinkSync(resolve('node_modules'), join(copy, 'node_modules'), 'junction');
-writeFileSync(
-  join(copy, 'vitest.config.mjs'),
-  'export default { test: { server: { deps: { external: [/\\/dist\\//] } } } };',
-);
 
-/** Builds the copy, and gives the model test's failure, which it must have exactly if `status` is 1. */
-function failureOfModelTest(status) {
-  run(process.execPath, ['scripts/build.mjs'], { cwd: copy });
-  const vitest = [
-    'node_modules/vitest/vitest.mjs',
-    'run',
-    '--reporter=default',
-    '--reporter=json',
-    '--outputFile=report.json',
-  ];
-  run(process.execPath, vitest, { cwd: copy, status });
-  const { testResults } = JSON.parse(readFileSync(join(copy, 'report.json'), 'utf8'));
-  return testResults[0].assertionResults[0]?.failureMessages[0] ?? testResults[0].message;
+/** Gives the results of some tests. They must pass without a mutant, and fail with one. */
+function resultsOf(filters, mutant) {
+  const report = join(folder, 'report.json');
+  const reporters = ['--reporter=default', '--reporter=json', `--outputFile=${report}`];
+  const env = { ...process.env, MUTANT: mutant };
+  run(process.execPath, [...VITEST, ...reporters, ...filters], { env, status: mutant ? 1 : 0 });
+  const { testResults } = JSON.parse(readFileSync(report, 'utf8'));
+  return testResults.flatMap(({ assertionResults }) => assertionResults);
 }
 
-failureOfModelTest(0);
-console.log('The unchanged copy passes.');
+resultsOf(names.map((name) => MUTANTS[name].killedBy.file));
+console.log('The tests pass with every guard in place.');
 for (const name of names) {
-  const { file, guard, instead } = MUTANTS[name];
-  console.log(`\nWithout the guard "${name}" in ${file}:`);
-  const source = readFileSync(file, 'utf8');
-  writeFileSync(join(copy, file), source.replace(guard, instead));
-  const failure = failureOfModelTest(1);
-  assert(
-    /Counterexample:.*(The model does not allow|AssertionError)/s.test(failure),
-    `The test failed for another reason: ${failure}`,
+  const { killedBy } = MUTANTS[name];
+  process.stdout.write(`Without "${name}": `);
+  const failed = resultsOf([killedBy.file, '-t', killedBy.name], name).find(
+    ({ status }) => status === 'failed',
   );
-  console.log(failure.replaceAll(/\n\s+at .*/g, ''));
-  writeFileSync(join(copy, file), source);
+  assert.match(String(failed?.failureMessages), BROKEN_PROMISE);
+  console.log(`"${failed.title}" fails.`);
 }
-console.log(`\nThe model test killed ${names.length} of ${names.length} mutants.`);
+console.log(`All ${names.length} mutants were killed.`);

@@ -10,7 +10,9 @@ import { AwsClient } from 'aws4fetch';
 const FOLDER = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'gatehouse-seaweedfs');
 const INSTALL = ['create', '-y', '-p', FOLDER, '-c', 'conda-forge', 'seaweedfs'];
 const SERVICES = ['master', 'volume', 'filer', 's3'];
-const START_MS = 50_000;
+const START_MS = 90_000;
+const WARM_WRITES = 16; // enough to reach each of the volumes that a new bucket gets
+const WARM_MS = 2000; // far below the time that Gatehouse gives a write
 const ADMIN = { accessKeyId: 'admin', secretAccessKey: 'admin-secret-for-tests' };
 const USER = { accessKeyId: 'gatehouse', secretAccessKey: 'bucket-secret-for-tests' };
 
@@ -84,15 +86,21 @@ export async function startSeaweed(weed) {
   const admin = new AwsClient({ ...ADMIN, service: 's3', region: 'us-east-1', retries: 0 });
   const put = (path, body) =>
     admin
-      .fetch(url + path, { method: 'PUT', body, signal: AbortSignal.timeout(10_000) })
+      .fetch(url + path, { method: 'PUT', body, signal: AbortSignal.timeout(WARM_MS) })
       .catch(() => undefined);
+  // A new server may take over ten seconds for a write, even after one has succeeded. It is ready once many are quick.
+  async function isWarm() {
+    await put('');
+    const content = Buffer.alloc(64 * 1024);
+    const writes = Array.from({ length: WARM_WRITES }, (_, index) => put(`/warm-up/${index}`, content));
+    return (await Promise.all(writes)).every((response) => response?.ok);
+  }
   for (
     const deadline = Date.now() + START_MS;
     Date.now() < deadline && child.exitCode === null;
     await sleep(200)
   ) {
-    await put('');
-    if ((await put('/ready', 'ready'))?.ok) return { port, url, keys: USER, admin, remove };
+    if (await isWarm()) return { port, url, keys: USER, admin, remove };
   }
   await remove();
   throw new Error(`SeaweedFS did not start: ${log}`);

@@ -35,7 +35,7 @@ export async function follow(batch) {
   for (const journey of batch.toReversed()) await journey.collect(journey === batch.at(-1));
 }
 
-/** Withdraws the requests that retries made after a gateway died before it answered. Gives their number. */
+/** Withdraws the requests that retries made after a gateway died before it answered a repeat. Gives their number. */
 export async function withdrawSpares(fleet, journeys) {
   const { approvals } = (await api(fleet, '/approvals')).body;
   const spares = approvals.filter(

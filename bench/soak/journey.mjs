@@ -30,7 +30,9 @@ export class Journey {
   taskIds = new Set();
   approvedDigests = new Set();
   acknowledgedDecisions = [];
-  unanswered = 0;
+  #sends = 0;
+  /** Sends after the first that got no answer. */
+  #unansweredRepeats = 0;
   #fleet;
   #caller;
   #random;
@@ -56,11 +58,11 @@ export class Journey {
   }
 
   /**
-   * How many more requests the retries may have made. Until a dead gateway's lease lapses, a call that it left
-   * unanswered looks like one that it still holds, and only a requestId makes the retry a repeat.
+   * How many more requests the retries may have made. The retry of the first send makes none. A later send may
+   * be a repeat, and the store does not say which gateway holds a repeat, so nobody can tell that it broke off.
    */
   get spareRequests() {
-    return this.requestId ? 0 : this.unanswered;
+    return this.requestId ? 0 : this.#unansweredRepeats;
   }
 
   /** Reads the task as an approver. Gives its status, and the digest to decide on if it waits. */
@@ -79,10 +81,10 @@ export class Journey {
    */
   async collect(isLatest) {
     if (this.#random('repeats', 3) !== 0) return;
-    const before = this.unanswered;
+    const before = this.#unansweredRepeats;
     const { reply } = await this.#send('last');
     const mustAskAnew = !this.requestId && !isLatest;
-    const mayAskAnew = mustAskAnew || (!this.requestId && this.unanswered > before);
+    const mayAskAnew = mustAskAnew || (!this.requestId && this.#unansweredRepeats > before);
     if (reply.runId === this.taskId) Object.assign(this, { reply, gotOldResult: mustAskAnew });
     else if (mayAskAnew && reply.status === 'needs-approval') {
       this.askedAnew = reply.runId;
@@ -93,11 +95,12 @@ export class Journey {
   #send(occasion) {
     const input = { id: 'send', parameters: { n: this.n }, requestId: this.requestId };
     return this.#fleet.persistently(slotsFrom(this.#random(occasion, GATEWAYS)), async (running, slot) => {
-      this.unanswered++;
+      const mayBeRepeat = this.#sends++ > 0;
+      if (mayBeRepeat) this.#unansweredRepeats++;
       const result = await running.call('soak', input, undefined, this.#caller);
       const reply = result && replyOf(result);
       if (!reply || reply.error?.code === 'STORE_UNAVAILABLE') return undefined;
-      this.unanswered--;
+      if (mayBeRepeat) this.#unansweredRepeats--;
       assert(reply.runId, `Call ${this.n} was refused: ${reply.text}`);
       this.taskIds.add(reply.runId);
       return { reply, slot };

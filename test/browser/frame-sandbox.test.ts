@@ -10,13 +10,13 @@ import { listening } from '../support/upstreams.js';
 const png = await solid().png().toBuffer();
 
 /** The page of `guest`, which may generate images, beside other installed apps that may not. */
-async function framed(...others) {
+async function framed({ others = [], flags } = {}) {
   const { provider, box } = await studio('openai', () => [200, CONTRACTS.openai.success(png)], {
     console: { open: false },
   });
   for (const id of ['guest', ...others])
     await installFile(box, await testPackage(box, id, { paints: id === 'guest' }));
-  const browser = await withConsole(box).signIn();
+  const browser = await withConsole(box).signIn({ flags });
   // The browser logs what it refuses, and these tests are about refusals.
   onTestFinished(() => browser.faults.splice(0));
   return { ...browser, box, provider, frame: await openFrame(browser, 'guest') };
@@ -65,7 +65,8 @@ browserTest('a page reaches no server', async () => {
 });
 
 browserTest('a page sends nothing over WebRTC', async () => {
-  const { frame, open } = await framed();
+  // Without the flag, no page sends anything on a machine that has only loopback.
+  const { frame, open } = await framed({ flags: ['--allow-loopback-in-peer-connection'] });
   async function packetsFrom(target) {
     const socket = createSocket('udp4');
     const packets = [];
@@ -156,7 +157,7 @@ browserTest("a page cannot read the console's credential, in its frame or in a t
 });
 
 browserTest('a page cannot act as another app', async () => {
-  const browser = await framed('other');
+  const browser = await framed({ others: ['other'] });
   const other = await openFrame(browser, 'other');
   await other.evaluate(() => client.storage.put('secret', 'of other'));
   expect(await other.evaluate(() => failureOf(client.images.listTasks()))).toMatchObject({

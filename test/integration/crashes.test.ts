@@ -1,8 +1,10 @@
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { expect, test } from 'vitest';
 import { MAIL, mailApp, mailSandbox } from '../support/mail.js';
 import { onPostgres, storeOf } from '../support/store.js';
+import { SLOW } from '../support/tags.js';
 
 const HELD = { to: 'held@example.com', body: '' };
 const UNKNOWN = { code: 'OUTCOME_UNKNOWN', disposition: 'unknown_after_dispatch', retryable: false };
@@ -19,12 +21,12 @@ async function busyGateway(box) {
 }
 
 /** Holds SQLite's write lock meanwhile, so that the process is not paused with it. PostgreSQL takes its own back. */
-async function pause(box, child) {
-  if (onPostgres()) return child.kill('SIGSTOP');
+async function pause(box, pid) {
+  if (onPostgres()) return process.kill(pid, 'SIGSTOP');
   const db = new DatabaseSync(join(box.home, 'gatehouse.db'), { timeout: 5000 });
   db.exec('begin immediate');
-  child.kill('SIGSTOP');
-  await new Promise((resolve) => setTimeout(resolve, 100));
+  process.kill(pid, 'SIGSTOP');
+  await sleep(100);
   db.close();
 }
 
@@ -43,7 +45,7 @@ test('after kill -9, a waiting request can be approved, and a dispatched one is 
 test('a process that is paused past its lease and resumed runs nothing twice', async () => {
   const box = mailSandbox();
   const { server: sleeper, waiting, running } = await busyGateway(box);
-  await pause(box, sleeper.child);
+  await pause(box, sleeper.child.pid);
   const heir = await box.serve();
   const agent = await heir.connect('mail');
   await heir.approve(waiting);
@@ -59,6 +61,30 @@ test('a process that is paused past its lease and resumed runs nothing twice', a
   expect((await sleeper.exited).code).toBe(0);
   expect(box.outbox()).toEqual([HELD, MAIL]);
 });
+
+test(
+  "after a sleep that outlasts every lease, the first process to wake takes no other's request",
+  SLOW,
+  async () => {
+    const box = mailSandbox();
+    const [server, window] = await Promise.all([box.serve(), box.stdio('mail')]);
+    const { runId } = await window.invoke('send', MAIL);
+    expect((await server.request(runId)).runner).toBe('original');
+    const { pid } = window.client.transport;
+    try {
+      for (const sleeper of [pid, server.child.pid]) await pause(box, sleeper);
+      await sleep(11_000);
+      server.child.kill('SIGCONT');
+      await sleep(2000); // it looks for tasks to adopt every second
+      expect((await server.request(runId)).runner).toBe('original');
+    } finally {
+      process.kill(pid, 'SIGCONT');
+    }
+    await server.approve(runId);
+    expect((await window.wait(runId)).data.pid).toBe(pid);
+    expect(box.outbox()).toEqual([MAIL]);
+  },
+);
 
 test('a process with other values adopts nothing, and the approver is told', async () => {
   const box = mailSandbox();

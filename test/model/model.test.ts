@@ -219,6 +219,7 @@ test(
       seed: SEED,
       numRuns: RUNS,
       unbiased: true,
+      endOnFailure: process.env.MUTANT !== undefined, // a mutant has only to fail, and shrinking takes minutes
       includeErrorInReport: true,
       interruptAfterTimeLimit: RUNS * 10_000,
       markInterruptAsFailure: true,

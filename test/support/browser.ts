@@ -38,10 +38,20 @@ export function browserTest(name, ...rest) {
   });
 }
 
+/** A test that needs further flags gets a browser of its own. */
+async function browserWith(flags) {
+  if (!flags) {
+    launched ??= chromium.launch({ executablePath, args: CHROMIUM_ARGS });
+    return launched;
+  }
+  const browser = await chromium.launch({ executablePath, args: [...CHROMIUM_ARGS, ...flags] });
+  onTestFinished(() => browser.close());
+  return browser;
+}
+
 /** A fresh profile. The test fails if any of its pages throws, logs an error or breaks the CSP. */
-export async function newProfile(options = {}) {
-  launched ??= chromium.launch({ executablePath, args: CHROMIUM_ARGS });
-  const profile = await (await launched).newContext({ viewport: LAPTOP, ...options });
+export async function newProfile({ flags, ...options } = {}) {
+  const profile = await (await browserWith(flags)).newContext({ viewport: LAPTOP, ...options });
   profile.setDefaultTimeout(20_000);
   const faults = [];
   profile.on('weberror', (thrown) => faults.push(thrown.error().stack));

@@ -20,7 +20,12 @@ export const ASKS_ANOTHER = { permission: 'ask', rule: 'mail/*', reason: { by: '
 
 export function scratchStore() {
   const home = scratchFolder();
-  const connection = new DatabaseConnection({ home, url: storeOf(home), log() {} });
+  const connection = new DatabaseConnection({
+    home,
+    url: storeOf(home),
+    placement: {},
+    afterRestore: gate.distrustRestored,
+  });
   onTestFinished(() => connection.close());
   return new Store(connection);
 }

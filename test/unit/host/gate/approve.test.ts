@@ -37,14 +37,14 @@ test('a denial is final', async () => {
   const gate = bareGate();
   const task = await gate.ask();
   const denied = await gate.step(deny, task, { digest: approvalDigestOf(task), approver: 'grace' });
-  await expect(gate.approve(denied)).rejects.toMatchObject({ code: 'ALREADY_DECIDED' });
+  await expect(gate.approve(denied)).rejects.toMatchObject({ code: 'STALE_PLAN' });
   expect([await gate.stateOf(task), await gate.eventsOf(task)]).toEqual(['DENIED', ['deny']]);
 });
 
 test('a request that needs a second person is approved only by one', async () => {
   const gate = bareGate();
   const task = await gate.ask({}, ASKS_ANOTHER);
-  await expect(gate.approve(task)).rejects.toMatchObject({ code: 'PERMISSION_REQUIRED' });
+  await expect(gate.approve(task)).rejects.toMatchObject({ code: 'SECOND_PERSON_REQUIRED' });
   expect(await gate.stateOf(task)).toBe('needs-approval');
   expect((await gate.approve(task, { isSecondPerson: true })).status).toBe('queued');
 });

@@ -45,5 +45,5 @@ test('nothing that was unfinished in a backup can run', async () => {
 test("another account's task cannot be read", async () => {
   const gate = bareGate();
   const { id } = await gate.ask();
-  await expect(gate.step(readTask, 'b'.repeat(64), id)).rejects.toMatchObject({ code: 'UNKNOWN_TASK' });
+  await expect(gate.step(readTask, 'b'.repeat(64), id)).rejects.toMatchObject({ code: 'INVALID_TASK' });
 });

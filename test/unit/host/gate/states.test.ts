@@ -6,7 +6,7 @@ test('an allowed call starts out as running, and is never up for approval', asyn
   const gate = bareGate();
   const task = await gate.step(admitRunning, gate.newTask(), { permission: 'allow', rule: 'mail/*' });
   expect(task).toMatchObject({ status: 'running', dispatchedAt: gate.clock.now, rule: 'mail/*' });
-  await expect(gate.approve(task)).rejects.toMatchObject({ code: 'ALREADY_DECIDED' });
+  await expect(gate.approve(task)).rejects.toMatchObject({ code: 'STALE_PLAN' });
   expect(await gate.eventsOf(task)).toEqual(['dispatch']);
 });
 
