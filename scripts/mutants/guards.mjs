@@ -38,7 +38,7 @@ export const MUTANTS = {
   },
   'ticket-secret': {
     file: 'src/host/approvals/two-step.ts',
-    edits: { "'ticketHash', '=', sha256(String(ticket))": "'ticketHash', 'is not', null" },
+    edits: { 'sha256(ticket)': 'target.taskId', 'sha256(String(ticket))': 'target.taskId' },
     killedBy: MODEL,
   },
   'ticket-expiry': {

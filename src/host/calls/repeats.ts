@@ -116,7 +116,8 @@ export class Repeats {
     // That process may have died just now. One that lives answers the request, or renews its lease, within this time.
     const showsLife = (current: Task): boolean =>
       current.repeatable !== 'held' || current.leaseUntil > leaseUntil;
-    return !showsLife(await replies.wait(task, { ms: Math.min(leaseMs / 2, LONGEST_DOUBT_MS) }, showsLife));
+    const later = await replies.wait(task, { ms: Math.min(leaseMs / 2, LONGEST_DOUBT_MS) }, showsLife);
+    return later.epoch > epoch || !showsLife(later); // after an adoption, the new lease is another process's
   }
 
   /** A store that is locked holds up one call of the caller's, briefly, and no further one. */
