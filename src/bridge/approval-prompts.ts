@@ -1,6 +1,6 @@
 import type { Agent, Answer, ApprovalRequest, Approvals, Ask, Question } from '../host/index.js';
 import { AppContractError, type CallOutcome, type PendingCall, visible } from '../sdk/index.js';
-import type { McpAccess } from './access.js';
+import type { McpAccess } from './mcp-access.js';
 import { describeRequest } from './request-text.js';
 import type { ClientCall } from './tool-request.js';
 
@@ -16,7 +16,7 @@ const DECISION_FORM = {
 };
 
 /** Resolves with the client's answer, or without one if the person decides elsewhere or the client stays silent. */
-async function prompt(
+async function answerOrDecision(
   agent: Agent,
   id: string,
   { parks, signal }: ClientCall,
@@ -25,14 +25,10 @@ async function prompt(
   // A parked request has ended, so there is nobody to give an earlier reply to.
   if (parks) return answered;
   const over = new AbortController();
-  const stop = (): void => over.abort();
-  signal?.addEventListener('abort', stop);
-  try {
-    return await Promise.race([answered, agent.decided(id, over.signal).then(() => undefined)]);
-  } finally {
-    signal?.removeEventListener('abort', stop);
-    stop();
-  }
+  signal?.addEventListener('abort', () => over.abort(), { signal: over.signal });
+  return Promise.race([answered, agent.decided(id, over.signal).then(() => undefined)]).finally(() =>
+    over.abort(),
+  );
 }
 
 /** The answer is the client's claim, which the user has chosen to believe. It counts for the digest that was shown. */
@@ -59,7 +55,7 @@ async function askInClient(
   return answer;
 }
 
-async function question(
+async function askForDecision(
   { inClientApprovals: approvals }: McpAccess,
   reply: PendingCall,
   call: ClientCall,
@@ -95,12 +91,12 @@ export async function holdForDecision(
   const startedAt = performance.now();
   const withdrawn = new AbortController();
   const { ask } = call;
-  const asked = await question(access, reply, {
+  const asked = await askForDecision(access, reply, {
     ...call,
     ask: ask && ((shown) => ask(shown, withdrawn.signal, id)),
   });
   if (!asked) return reply;
-  const answer = await prompt(agent, id, call, asked.answered);
+  const answer = await answerOrDecision(agent, id, call, asked.answered);
   const declined = answer && answer.action !== 'accept';
   const held = await agent.wait(reply, {
     ...options,

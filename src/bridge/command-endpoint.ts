@@ -8,7 +8,7 @@ import {
   formatAppCommand,
   validatorOf,
 } from '../sdk/index.js';
-import type { AppEndpoint } from './endpoint.js';
+import type { AppEndpoint } from './app-endpoint.js';
 
 export type InvokeCommand = (command: string, options: CallOptions) => Promise<AppCommandReply | undefined>;
 

@@ -2,20 +2,20 @@ import * as z from 'zod';
 import { type AppSummary, type Caller, embedderCaller } from '../host/index.js';
 import { withTimeout } from '../platform/index.js';
 import { messageOf } from '../sdk/index.js';
-import type { McpAccess } from './access.js';
+import { hostEndpoint } from './app-endpoint.js';
 import { discover, type Listed, shortLine } from './discovery.js';
-import { hostEndpoint } from './endpoint.js';
-import { Questions } from './questions.js';
+import type { McpAccess } from './mcp-access.js';
+import { ParkedCalls } from './parked-calls.js';
 import { jsonResult } from './results.js';
 import { CapabilitySearch } from './search.js';
 import {
-  answering,
   discoveryShape,
   discoveryTool,
   INVOCATION_ADVICE,
   invocationShape,
   invocationTool,
   invoke,
+  replyingToErrors,
   type Tool,
 } from './tools.js';
 
@@ -46,7 +46,7 @@ function directoryOf(apps: AppSummary[]): string {
 /** The same two tools, over all apps. */
 export function hubTools(access: McpAccess): Tool[] {
   const { apps } = access.agent;
-  const questions = new Questions(access.openMailbox);
+  const parked = new ParkedCalls(access.openMailbox);
   const searches = new Map<string | undefined, CapabilitySearch>();
   const overdue = new Set<string>();
 
@@ -100,7 +100,7 @@ export function hubTools(access: McpAccess): Tool[] {
     {
       // It is first described as for a caller that has no project.
       ...discoveryTool(describe(embedderCaller()), hubDiscovery, (input, { caller }) =>
-        answering(input.app ?? '', async () => jsonResult(await find(input, caller))),
+        replyingToErrors(input.app ?? '', async () => jsonResult(await find(input, caller))),
       ),
       describe,
     },
@@ -108,10 +108,10 @@ export function hubTools(access: McpAccess): Tool[] {
       `Run a capability of an app; get_capabilities gives the apps, ids and schemas. ${INVOCATION_ADVICE}`,
       hubInvocation,
       ({ app, ...input }, request) =>
-        answering(app, async () => {
+        replyingToErrors(app, async () => {
           if (!apps.has(app)) await apps.refresh();
           if (!apps.has(app)) apps.get(app, request.caller); // throws, and names only the apps that this caller has
-          return invoke(hostEndpoint(access, app, { onHub: true }), input, request, questions);
+          return invoke(hostEndpoint(access, app, { onHub: true }), input, request, parked);
         }),
     ),
   ];

@@ -1,9 +1,8 @@
-export type { McpAccess } from './access.js';
 export { commandEndpoint, type InvokeCommand } from './command-endpoint.js';
 export { shortLine } from './discovery.js';
-export { progressRelay } from './progress.js';
-export { type AnyMcpServer, clientName, type Edge, registerTools } from './register.js';
+export type { McpAccess } from './mcp-access.js';
+export { type AnyMcpServer, registerTools } from './register.js';
+export { clientName, readRequestMeta, type TransportContext } from './request-meta.js';
 export { describeRequest, RUNNER_NOTES, timeLeft, whyItWaitsAgain } from './request-text.js';
-export { appSurface, createServer, hubSurface, type Surface } from './surface.js';
-export { modesOf } from './tool-request.js';
+export * from './server-definition.js';
 export { appTools, type Tool } from './tools.js';

@@ -10,9 +10,9 @@ import {
   stringifyJson,
 } from '../sdk/index.js';
 import type { ReplicaMailbox } from '../services/replicas/index.js';
-import type { AppEndpoint } from './endpoint.js';
+import type { AppEndpoint } from './app-endpoint.js';
 import { replyResult } from './results.js';
-import { PATIENCE_MS, type Step, type ToolRequest } from './tool-request.js';
+import { ANSWER_TIMEOUT_MS, type Step, type ToolRequest } from './tool-request.js';
 
 // The mailbox of the process that has the call, a random id, the state's end, the call's task, and a digest of
 // those and of who asked. The digest needs no key: a changed state opens no parked call, and anyone who
@@ -29,7 +29,7 @@ interface Forwarded {
 export type Resume = (state: string, answer: Answer, waiter: Waiter) => Promise<Step> | undefined;
 
 /** Takes an answer to the replica that has its call, and brings back the next step. */
-export class Relay {
+export class AnswerRelay {
   #lastStateEnds = 0;
 
   constructor(
@@ -39,27 +39,27 @@ export class Relay {
 
   /** A state that says where its call is, so that parking writes nothing. */
   newState(taskId = ''): string {
-    this.#lastStateEnds = this.mailbox.now() + PATIENCE_MS;
+    this.#lastStateEnds = this.mailbox.now() + ANSWER_TIMEOUT_MS;
     const facts = [this.mailbox.address, randomUUID(), this.#lastStateEnds, taskId].join('.');
-    return `${facts}.${this.#seal(facts)}`;
+    return `${facts}.${this.#checksum(facts)}`;
   }
 
-  /** It listens on while a used state could come again, since silence would mean that this process has died. */
+  /** Keeps listening until the last state expires, since other replicas take silence to mean that this process has died. */
   listen(anyParked: boolean): void {
     this.mailbox.listen(this.#respond, this.#lastStateEnds, anyParked);
   }
 
-  /** Gives nothing if the state is not good. */
+  /** Returns undefined if the state is changed, expired or already used. */
   async forward(
     state: string,
     answer: Answer,
     app: AppEndpoint,
     request: ToolRequest,
   ): Promise<Step | undefined> {
-    const [, facts = '', mailbox = '', id = '', ends, taskId, seal] = STATE.exec(state) ?? [];
+    const [, facts = '', mailbox = '', id = '', ends, taskId, checksum] = STATE.exec(state) ?? [];
     const startedAt = this.mailbox.now();
-    const expiresAt = Math.min(Number(ends), startedAt + PATIENCE_MS);
-    if (seal !== this.#seal(facts) || expiresAt <= startedAt || mailbox === this.mailbox.address)
+    const expiresAt = Math.min(Number(ends), startedAt + ANSWER_TIMEOUT_MS);
+    if (checksum !== this.#checksum(facts) || expiresAt <= startedAt || mailbox === this.mailbox.address)
       return undefined;
     const sent = {
       mailbox,
@@ -68,16 +68,16 @@ export class Relay {
       body: stringifyJson({ appId: app.id, state, answer } satisfies Forwarded),
     };
     const delivery = await this.mailbox.send(sent, request).catch((cause) => {
-      throw cutOff('STORE_UNAVAILABLE', messageOf(cause));
+      throw relayFailed('STORE_UNAVAILABLE', messageOf(cause));
     });
     if (delivery.state === 'answered') return parseJson<Step | null>(delivery.answer) ?? undefined;
-    if (delivery.state === 'given up') throw cutOff('APP_UNAVAILABLE', 'The gateway is stopping.');
+    if (delivery.state === 'given up') throw relayFailed('APP_UNAVAILABLE', 'The gateway is stopping.');
     if (delivery.state === 'repeated' || !taskId) return undefined;
     const secondsLeft = Math.max(0, MAX_WAIT_SECONDS - (this.mailbox.now() - startedAt) / 1000);
     return followTask(app, taskId, answer, secondsLeft, request);
   }
 
-  #seal(facts: string): string {
+  #checksum(facts: string): string {
     return digestOf([this.mailbox.party, facts]);
   }
 
@@ -90,7 +90,7 @@ export class Relay {
   };
 }
 
-function cutOff(code: 'STORE_UNAVAILABLE' | 'APP_UNAVAILABLE', cause: string): AppContractError {
+function relayFailed(code: 'STORE_UNAVAILABLE' | 'APP_UNAVAILABLE', cause: string): AppContractError {
   const message = `${cause} The answer may have reached the call, which was not started again; find it with gatehouse.tasks.`;
   return new AppContractError(code, message, { disposition: 'unknown_after_dispatch' });
 }

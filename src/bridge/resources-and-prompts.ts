@@ -1,7 +1,8 @@
 import { type McpServer, ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/server';
 import { EMPTY_LISTS, type ListKind, READ_METHODS, type ReadMethod } from '../host/index.js';
 import { type AppReply, isJsonObject } from '../sdk/index.js';
-import { type Edge, requestOf } from './register.js';
+import { requestOf } from './register.js';
+import type { TransportContext } from './request-meta.js';
 import type { ClientCall } from './tool-request.js';
 
 /** An app's resources and prompts, as its MCP server needs them. */
@@ -28,12 +29,12 @@ function resultOf(what: ReadMethod, reply: AppReply, uri: unknown): object {
   throw new ProtocolError(code, reply.text, uri === undefined ? undefined : { uri });
 }
 
-export function registerReads(server: McpServer, reads: ReadEndpoint, edge: Edge): void {
+export function registerReads(server: McpServer, reads: ReadEndpoint, transport: TransportContext): void {
   const listChanged = reads.watch !== undefined;
   server.server.registerCapabilities({ resources: { listChanged }, prompts: { listChanged } });
   for (const what of READ_METHODS) {
     server.server.setRequestHandler(what, async ({ params: { _meta, ...parameters } = {} }, context) => {
-      const { caller, signal, traceparent, delivered } = requestOf(server, context, edge);
+      const { caller, signal, traceparent, delivered } = requestOf(server, context, transport);
       const reply = await reads.read(what, parameters, { caller, signal, traceparent, delivered });
       return resultOf(what, reply, 'uri' in parameters ? parameters.uri : undefined) as never;
     });

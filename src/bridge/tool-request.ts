@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Answer, Ask, Caller, CallOptions, Question } from '../host/index.js';
-import { isRecord } from '../sdk/index.js';
 import type { ToolResult } from './results.js';
 
-type Mode = 'form' | 'url';
+export type Mode = 'form' | 'url';
 
 /** What a transport knows of the request that a tool answers. */
 export interface ToolRequest
@@ -31,13 +30,6 @@ export interface ClientCall extends CallOptions {
 
 export type Work = (call: ClientCall) => Promise<ToolResult>;
 
-export function modesOf(clientCapabilities: unknown): Mode[] {
-  const declared = isRecord(clientCapabilities) && clientCapabilities.elicitation;
-  if (!isRecord(declared)) return [];
-  // An empty object is from before there were two modes.
-  return declared.url ? (declared.form ? ['form', 'url'] : ['url']) : ['form'];
-}
-
 export function ifShowable(modes: readonly Mode[] | undefined, ask: AskAbout): AskAbout {
   return async (question, withdrawn, taskId) => {
     const mode = question.mode === 'url' ? 'url' : 'form';
@@ -51,7 +43,7 @@ export function ifShowable(modes: readonly Mode[] | undefined, ask: AskAbout): A
   };
 }
 
-export const PATIENCE_MS = 10 * 60_000; // how long a client may take to answer a question
+export const ANSWER_TIMEOUT_MS = 10 * 60_000; // how long a client may take to answer a question
 
 export type InputRequired = {
   resultType: 'input_required';

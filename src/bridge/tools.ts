@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import type { Caller } from '../host/index.js';
 import { AppContractError, errorReply, parseJson } from '../sdk/index.js';
-import type { OpenMailbox } from './access.js';
+import type { AppEndpoint } from './app-endpoint.js';
 import { discover, shortLine } from './discovery.js';
-import type { AppEndpoint } from './endpoint.js';
-import { Questions } from './questions.js';
+import type { OpenMailbox } from './mcp-access.js';
+import { ParkedCalls } from './parked-calls.js';
 import { jsonResult, replyResult } from './results.js';
 import { CapabilitySearch } from './search.js';
 import type { Step, ToolRequest } from './tool-request.js';
@@ -74,7 +74,7 @@ export function invocationTool<Shape extends z.ZodObject>(
 }
 
 /** Turns whatever is thrown into an error reply of this app. */
-export async function answering(appId: string, answer: () => Outcome): Outcome {
+export async function replyingToErrors(appId: string, answer: () => Outcome): Outcome {
   try {
     return await answer();
   } catch (error) {
@@ -98,9 +98,9 @@ export function invoke(
   app: AppEndpoint,
   input: z.infer<typeof invocationShape>,
   request: ToolRequest,
-  questions: Questions,
+  parked: ParkedCalls,
 ): Outcome {
-  return questions.during(app, request, async (call) => {
+  return parked.during(app, request, async (call) => {
     const options = { ...call, requestId: input.requestId || undefined };
     return replyResult(await app.call(input.id, readParameters(input.parameters), options));
   });
@@ -109,20 +109,20 @@ export function invoke(
 /** The two tools of one app. */
 export function appTools(app: AppEndpoint, openMailbox?: OpenMailbox): Tool[] {
   const search = new CapabilitySearch();
-  const questions = new Questions(openMailbox);
+  const parked = new ParkedCalls(openMailbox);
   return [
     discoveryTool(
       `List or search what "${app.id}" can do. ${shortLine(app.description, 1000)}`,
       discoveryShape,
       (input, { caller }) =>
-        answering(app.id, async () =>
+        replyingToErrors(app.id, async () =>
           jsonResult(await discover(app.id, await app.capabilities(caller), search, input)),
         ),
     ),
     invocationTool(
       `Run a capability of "${app.id}"; get_capabilities gives the ids and schemas. ${INVOCATION_ADVICE}`,
       invocationShape,
-      (input, request) => answering(app.id, () => invoke(app, input, request, questions)),
+      (input, request) => replyingToErrors(app.id, () => invoke(app, input, request, parked)),
     ),
   ];
 }

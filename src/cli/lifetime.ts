@@ -1,9 +1,12 @@
-/** Aborts at the first SIGINT, SIGTERM or SIGHUP, for a clean stop. A second Ctrl-C ends the process at once. */
+import { gatewayFailure } from '../gateway/index.js';
+
+/** Aborts at the first SIGINT, SIGTERM or SIGHUP, or when the gateway fails, for a clean stop. A second Ctrl-C ends the process at once. */
 export function stopSignal(): AbortSignal {
   const stop = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
     process.on(name, () => (stop.signal.aborted && name === 'SIGINT' ? process.exit(130) : stop.abort()));
   }
+  aborted(gatewayFailure).then(() => stop.abort());
   return stop.signal;
 }
 

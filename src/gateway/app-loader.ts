@@ -6,13 +6,12 @@ import type { Manifest, Observers } from '../runtimes/miniapp/index.js';
 import { mountModule, type Reloader } from '../runtimes/module/index.js';
 import { InstalledApps, type Unpack } from '../runtimes/static/index.js';
 import { AppContractError, type JsonObject, LOCAL, messageOf, toAppId } from '../sdk/index.js';
-import type { RuntimeHost } from '../services/account-host/index.js';
 import { wouldSplit } from '../store/index.js';
-import { agentRoster, resolveServer, type Settings, serverNames } from './config/index.js';
+import { agentRoster, resolveServer, serverNames } from './config/index.js';
 import { idleRuleWarnings } from './idle-rules.js';
 import { packageFile } from './installation.js';
 import { reportLoadFailure } from './load-failure.js';
-import { ModuleApp } from './module-app.js';
+import { ModuleApp, type ModuleDependencies } from './module-app.js';
 
 const BUNDLED = new Map<string, () => Promise<{ default: unknown }>>([
   ['hello', () => import('../../apps/hello/index.js')],
@@ -45,15 +44,11 @@ function moduleFile(use: string, baseDir: string): string {
   throw new AppContractError('UNKNOWN_APP', message);
 }
 
-interface Dependencies {
-  host: RuntimeHost;
-  settings: Settings;
-  timeLimits: TimeLimits;
+interface Dependencies extends ModuleDependencies {
   sharedServers: SharedServers;
   /** The image provider's origin, which is the only one that a saved key goes to. */
   imageOrigin?: string;
-  /** Ends an app's waiting requests, before its code is replaced. */
-  withdrawRequests(appId: string): Promise<void>;
+  timeLimits: TimeLimits;
 }
 
 /** Mounts the config's apps, each at most once and only when it is wanted. */
@@ -109,6 +104,10 @@ export class AppLoader {
     // A home in which nothing was ever installed is not opened for this, to keep start-up short.
     if (!this.#complete || !this.deps.host.installs.mayExist()) return;
     await this.#installed.sync();
+  }
+
+  get moduleFiles(): string[] {
+    return this.#modules.map(({ entry }) => entry.file);
   }
 
   async watch(): Promise<void> {

@@ -1,6 +1,6 @@
 import { guardStderr, hasDesktop, TIME_LIMITS, type TimeLimits } from '../platform/index.js';
 import { SharedServers } from '../runtimes/mcp/index.js';
-import { AppContractError, LOCAL, messageOf } from '../sdk/index.js';
+import { AppContractError, LOCAL } from '../sdk/index.js';
 import { ConsolePort, type WebOptions } from '../server/index.js';
 import { connectStore } from '../services/account-host/index.js';
 import { Team } from '../services/accounts/index.js';
@@ -18,11 +18,12 @@ import { packageFile } from './installation.js';
 import { OpenAccount } from './open-account.js';
 import { OpenAccounts } from './open-accounts.js';
 import { NO_TELEMETRY, startTelemetry, type Telemetry } from './telemetry.js';
+import { gatewayFailure, handleUncaughtErrors } from './uncaught-errors.js';
 
 export interface GatewayOptions {
   config?: string;
   account?: string;
-  /** It runs for long, and serves clients. Only then is telemetry on, and can the console open by itself. */
+  /** True for `stdio` and `serve`. Only they turn telemetry on, and open the console by themselves. */
   serves?: boolean;
   timeLimits?: TimeLimits;
 }
@@ -134,6 +135,14 @@ export class Gateway {
           (await accounts.enter(name, connection)).agentAccess(actor),
         asApprover: async (name, actor, connection) =>
           (await accounts.enter(name, connection)).approverAccess(actor),
+        async forPage(secret, connection) {
+          const signIn = await team.signInOf(secret);
+          if (!signIn) return undefined;
+          const { agent, sessions, appFolder } = (
+            await accounts.enter(signIn.account, connection)
+          ).approverAccess({});
+          return { apps: agent.apps, sessions, appFolder };
+        },
       },
       timeLimits: this.timeLimits,
       redact: (value) => settings.secrets.redactAll(value),
@@ -157,16 +166,15 @@ export async function withGateway<T>(
     own: (text) => local.settings.secrets.credentials.redact(text),
     all: (text) => accounts.redact(text),
   });
-  // A module's stray error must not take the other apps down; all that matters is in the store.
-  process.on('uncaughtException', (error) =>
-    local.log(accounts.redact(`An error was not handled: ${error?.stack ?? messageOf(error)}`)),
-  );
+  handleUncaughtErrors(accounts);
   try {
     if (!(await gateway.team.knows(account))) {
-      const message = `There is no account "${account}". It comes to be with its first token or sign-in; "gatehouse accounts" lists them.`;
+      const message = `There is no account "${account}". An account is created by its first token or sign-in; "gatehouse accounts" lists them.`;
       throw new AppContractError('INVALID_PARAMETERS', message);
     }
-    return await accounts.use(account, (open) => work(open, gateway));
+    const result = await accounts.use(account, (open) => work(open, gateway));
+    gatewayFailure.throwIfAborted();
+    return result;
   } finally {
     await gateway.close();
   }

@@ -6,3 +6,4 @@ export { idleRuleWarnings } from './idle-rules.js';
 export { commandLine, entryFile, launchOf, packageFile, shellWord } from './installation.js';
 export { repeat, startAccountJobs, startJobs } from './jobs/index.js';
 export { OpenAccount } from './open-account.js';
+export { gatewayFailure } from './uncaught-errors.js';

@@ -1,13 +1,29 @@
+import type { HostedApp } from '../host/index.js';
 import { log } from '../platform/index.js';
+import { AppContractError } from '../sdk/index.js';
 import type { RuntimeHost } from '../services/account-host/index.js';
 import type { Settings } from './config/index.js';
-import { unavailableApp } from './unavailable-app.js';
 
 interface LoadFailure {
   message: string;
   /** The file and line, which only the log gets. */
   site?: string;
   remedy?: string;
+}
+
+/** Mounted in place of an app that failed to load, so that its clients learn why. */
+function unavailableApp(id: string, reason: string, remedy = 'restart the gateway'): HostedApp {
+  return {
+    id,
+    name: id,
+    version: '0.0.0',
+    description: 'This app failed to load.',
+    status: () => ({ state: 'unavailable', detail: reason }),
+    async capabilities() {
+      const message = `${id} failed to load: ${reason} A person must mend that and ${remedy}.`;
+      throw new AppContractError('APP_UNAVAILABLE', message);
+    },
+  };
 }
 
 /** Says why an app failed, and leaves that reason where its clients will find it. False if another app has its id. */

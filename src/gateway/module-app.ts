@@ -15,25 +15,26 @@ import { reportLoadFailure } from './load-failure.js';
 
 interface ModuleEntry {
   file: string;
-  /** A guess, for as long as the module has not said. */
+  /** Guessed from the file's name, and used until the module gives its own id. */
   appId: string;
   values(): JsonObject | undefined;
 }
 
-interface Dependencies {
+export interface ModuleDependencies {
   host: RuntimeHost;
   settings: Settings;
+  /** Ends an app's waiting requests, before its code is replaced. */
   withdrawRequests(appId: string): Promise<void>;
 }
 
-/** A module file of the config, and the place that it holds in the host: as its app, or as the reason for its failure. */
+/** A module file of the config. It is mounted as its app or, if it fails to load, as an app that says why. */
 export class ModuleApp {
   #appId: string;
   #holdsId = false;
 
   constructor(
-    private readonly deps: Dependencies,
-    private readonly entry: ModuleEntry,
+    private readonly deps: ModuleDependencies,
+    readonly entry: ModuleEntry,
     private readonly reloader?: Reloader,
   ) {
     this.#appId = entry.appId;
@@ -45,7 +46,7 @@ export class ModuleApp {
     const { home, baseDir } = this.deps.settings;
     const cacheDir = join(home, 'cache');
     const importing = this.reloader?.import(file, cacheDir) ?? importModule(file, cacheDir);
-    // The old code serves until the new one is there. What it prepared must not be run by another.
+    // The old code serves until the new one is there. Its waiting requests end, since the new code must not run them.
     await Promise.allSettled([importing]);
     if (this.#holdsId) {
       await this.deps.withdrawRequests(this.#appId);

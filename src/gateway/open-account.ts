@@ -109,7 +109,7 @@ export class OpenAccount {
   /** Mounts one app of the config, or all. */
   readonly load = (wanted?: string): Promise<void> => this.loader.load(wanted);
 
-  /** For a stdio client. A client's word never counts as the approval of a team's member. */
+  /** For a stdio client. Only the machine's owner can approve inside a client; a team's member cannot. */
   mcpAccess(actor: Actor): McpAccess {
     const inClient = this.settings.config.approvals.inClient && actor.role === undefined;
     return {
@@ -166,13 +166,13 @@ export class OpenAccount {
     });
   }
 
-  /** The first request for an account, other than the local one, records it and loads its apps. */
+  /** Records the account and loads its apps. Its first request calls this. */
   async prepare(): Promise<void> {
     await this.deps.team.enroll(this.name);
     await this.load();
   }
 
-  /** A Mini App may be at work by itself, or for another replica. */
+  /** False while a Mini App runs, since it may be working by itself or for another replica. */
   get isIdle(): boolean {
     return (
       this.host.isIdle() &&

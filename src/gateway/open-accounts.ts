@@ -70,7 +70,7 @@ export class OpenAccounts {
     return this.#closing;
   }
 
-  /** All drain before a shared server stops. */
+  /** Every account finishes its calls before the servers that they share are stopped. */
   async #closeAll(): Promise<void> {
     await Promise.all(this.all.map(({ host }) => host.drain()));
     await this.sharedServers.stop();

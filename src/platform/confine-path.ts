@@ -19,19 +19,19 @@ interface Located {
 }
 
 // Why a look-up failed must not show: it could tell of something outside the roots.
-const unseen = (): undefined => undefined;
+const hideFailure = (): undefined => undefined;
 
 /** Follows one name at a time, and gives up at the first link that dangles or leaves the roots. */
 async function locate(path: string, root: string, realRoots: string[]): Promise<Located | undefined> {
   const names = relative(root, path).split(sep).filter(Boolean);
-  let reached = await realpath(root).catch(unseen);
+  let reached = await realpath(root).catch(hideFailure);
   for (const [index, name] of names.entries()) {
     if (!reached) return undefined;
     const next: string = join(reached, name);
-    if (!(await lstat(next).catch(unseen))) {
+    if (!(await lstat(next).catch(hideFailure))) {
       return { path: join(reached, ...names.slice(index)), missing: names.length - index };
     }
-    const real: string | undefined = await realpath(next).catch(unseen);
+    const real: string | undefined = await realpath(next).catch(hideFailure);
     reached = real && realRoots.some((folder) => contains(folder, real)) ? real : undefined;
   }
   return reached ? { path: reached, missing: 0 } : undefined;
@@ -58,7 +58,7 @@ export async function confinePath(given: string, bounds: PathBounds): Promise<st
   if (given.includes('\0')) {
     throw new AppContractError('INVALID_PARAMETERS', 'A path cannot hold a NUL character. Remove it.');
   }
-  const resolved = await Promise.all(bounds.roots.map((root) => realpath(root).catch(unseen)));
+  const resolved = await Promise.all(bounds.roots.map((root) => realpath(root).catch(hideFailure)));
   const realRoots = resolved.filter((root) => root !== undefined);
   // Outermost first, so that a path is checked from the top of the roots that hold it.
   const spellings = [...realRoots, ...bounds.roots].sort((a, b) => a.length - b.length);

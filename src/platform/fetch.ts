@@ -26,6 +26,7 @@ function limited(isEventStream: boolean): TransformStream<Uint8Array, Uint8Array
   });
 }
 
+/** For MCP servers, whose calls may be silent for long. It honours the proxy variables, and limits an answer's size. */
 export const patientFetch: FetchLike = async (url, init) => {
   const headers = Object.fromEntries(new Headers(init?.headers));
   const response = await fetch(url, { ...(init as object), headers, dispatcher });

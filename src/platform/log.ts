@@ -17,7 +17,7 @@ function writeRecord(record: object, done?: unknown): boolean {
 
 /**
  * Takes over stderr. A module may print a credential of any account, so its output is checked against `all`. The
- * gateway's lines are checked only against the `own` ones, or a member could blot words out by saving them.
+ * gateway's lines are checked only against the `own` ones, or a member could hide words from the log by saving them as a credential.
  */
 export function guardStderr({ own, all }: Record<'own' | 'all', Redact>): void {
   redactOwn = own;

@@ -1,8 +1,9 @@
+import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { mapScalars, parseJson, stringifyJson } from '../sdk/index.js';
 
-const SHORTEST_SECRET = 8; // anything shorter is a flag or a port, and would blot out ordinary words
+const SHORTEST_SECRET = 8; // anything shorter is a flag or a port, and would redact ordinary words
 const SECRET_NAME = /key|token|secret|pass|auth|credential|cookie/i;
 
 /** A plain word, or a place on this machine: messages need to be able to name those. */
@@ -11,7 +12,7 @@ function isOrdinary(name: string, value: string): boolean {
   return /^[a-z]{1,12}$/i.test(value) || /^path$/i.test(name) || (isAbsolute(value) && existsSync(value));
 }
 
-/** Blots a set of values out of text. */
+/** Replaces a set of values in text. */
 class Redactor {
   #longestFirst: string[] = [];
 
@@ -50,7 +51,7 @@ export class Secrets extends Redactor {
   /** Those that are known to be secrets. They are kept out of successful results too. */
   readonly credentials: Redactor;
 
-  /** An account knows the config's secrets and its own. Blotting out another account's would betray them. */
+  /** An account knows the config's secrets and its own. Redacting another account's would let it confirm a guess at one. */
   constructor(ofConfig?: Secrets) {
     super(ofConfig);
     this.credentials = new Redactor(ofConfig?.credentials);
@@ -79,3 +80,6 @@ export class Secrets extends Redactor {
     this.add(/:\/\/[^:/@]*:([^@]+)@/.exec(value)?.[1]);
   }
 }
+
+/** 256 random bits, as 43 characters that are safe in a URL, a header and a cookie. */
+export const randomSecret = (): string => randomBytes(32).toString('base64url');

@@ -1,5 +1,5 @@
 const TICK_MS = 1000;
-const GAP_MS = 5000; // a longer gap between two ticks is no mere delay
+const GAP_MS = 5000; // load alone does not delay a tick for this long
 
 /** Notices that this process has stood still, as it does while a laptop sleeps. */
 export class SuspensionDetector {

@@ -5,15 +5,15 @@ const CHECK_MS = 500;
 const QUICK_MS = 25; // what a check gets when slow ones have used up the credit
 const MAX_CREDIT_MS = 2 * CHECK_MS;
 const SLOW_SHARE = 0.1; // of the process's time, in the long run
-const REST_MS = 1000;
+const REFUSE_MS = 1000;
 // "path" is our own mark, and checks nothing.
 const MAY_BE_SLOW =
   /"(?:pattern|patternProperties|format(?!":"path")|uniqueItems|\$ref|\$dynamicRef|\$recursiveRef)":/;
 
 const call = new Script('check()');
 let slot: { check?: () => unknown } | undefined;
-const verdicts = new WeakMap<AppSchema, boolean>();
-const restsUntil = new WeakMap<AppSchema, number>();
+const mayBeSlow = new WeakMap<AppSchema, boolean>();
+const refusedUntil = new WeakMap<AppSchema, number>();
 /** The time that slow checks may still take. All schemas share it, as they share the event loop. */
 let credit = { ms: MAX_CREDIT_MS, at: 0 };
 
@@ -31,10 +31,10 @@ const tooManySlow = (): AppContractError =>
  * script's timeout. That costs a thread, so only the schemas that can be slow get one.
  */
 export function checkWithTimeout<T>(schema: AppSchema, check: () => T): T {
-  if (!verdicts.has(schema)) verdicts.set(schema, MAY_BE_SLOW.test(JSON.stringify(schema)));
-  if (!verdicts.get(schema)) return check();
+  if (!mayBeSlow.has(schema)) mayBeSlow.set(schema, MAY_BE_SLOW.test(JSON.stringify(schema)));
+  if (!mayBeSlow.get(schema)) return check();
   const startedAt = performance.now();
-  if (startedAt < (restsUntil.get(schema) ?? 0)) throw tooManySlow();
+  if (startedAt < (refusedUntil.get(schema) ?? 0)) throw tooManySlow();
   const available = creditAt(startedAt);
   const timeout = Math.round(Math.max(QUICK_MS, Math.min(CHECK_MS, available)));
   slot ??= createContext({});
@@ -43,7 +43,7 @@ export function checkWithTimeout<T>(schema: AppSchema, check: () => T): T {
     return call.runInContext(slot, { timeout });
   } catch (error) {
     if (!isRecord(error) || error.code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
-    if (timeout === QUICK_MS) restsUntil.set(schema, performance.now() + REST_MS);
+    if (timeout === QUICK_MS) refusedUntil.set(schema, performance.now() + REFUSE_MS);
     if (timeout < CHECK_MS) throw tooManySlow();
     throw new AppContractError(
       'LIMIT_EXCEEDED',

@@ -1,16 +1,27 @@
 import type { McpAccess } from '../bridge/index.js';
-import type { Actor } from '../host/index.js';
+import type { Actor, AppDirectory } from '../host/index.js';
 import type { TimeLimits } from '../platform/index.js';
 import type { Approver } from '../services/account-host/index.js';
-import type { Team } from '../services/accounts/index.js';
+import type { ConsoleSessions, Team } from '../services/accounts/index.js';
 import type { PackageInstaller } from '../services/packages/index.js';
 import type { Cancellations } from '../services/replicas/index.js';
-import type { OidcSettings } from './oidc-settings.js';
 
 /** Something to paste, to connect a client. It holds no token. */
 export interface Snippet {
   client: string;
   text: string;
+}
+
+/** A credential is good for only one of the two, so an agent can never approve. */
+export type Audience = 'mcp' | 'api';
+
+/** Who sent a request, as its token proves. */
+export interface Principal {
+  audience: Audience;
+  account: string;
+  actor: Actor;
+  /** For the audit trail. */
+  name: string;
 }
 
 /** What an MCP request gets. It is the same object for one actor, for as long as the account is open. */
@@ -36,6 +47,15 @@ export interface ApproverAccess extends Approver {
   closing: AbortSignal;
 }
 
+/** What serving an app's page needs. It cannot read or decide approvals. */
+export interface PageAccess extends Pick<ApproverAccess, 'appFolder'> {
+  apps: AppDirectory;
+  sessions: Pick<ConsoleSessions, 'signIn' | 'isSignedIn'>;
+}
+
+/** Opens the account that a sign-in code or token belongs to. It does not check what that secret is good for. */
+export type OpenPageAccess = (secret: string, connection: Connection) => Promise<PageAccess | undefined>;
+
 /** A response or a socket. The account stays open until it closes. */
 export interface Connection {
   destroyed: boolean;
@@ -47,6 +67,23 @@ export interface Accounts {
   team: Team;
   asAgent(account: string, actor: Actor, connection: Connection): Promise<AgentAccess>;
   asApprover(account: string, actor: Actor, connection: Connection): Promise<ApproverAccess>;
+  forPage: OpenPageAccess;
+}
+
+/** Claims that a person must all have. A claim that is a list must contain the value. */
+export type WantedClaims = Record<string, string | number | boolean>;
+
+export interface OidcSettings {
+  publicUrl: string;
+  issuer: string;
+  scope: string;
+  accountClaim: string;
+  personClaim: string;
+  /** Without it, the console has no sign-in through the issuer. */
+  clientId?: string;
+  clientSecret?: string;
+  approvers?: WantedClaims;
+  admins?: WantedClaims;
 }
 
 export interface WebOptions {

@@ -3,9 +3,8 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { sha256 } from '../platform/index.js';
 import { AppContractError, LOCAL } from '../sdk/index.js';
 import { type Team, TOKEN_PREFIX } from '../services/accounts/index.js';
-import type { Door, Identity } from './identity.js';
+import type { Audience, OidcSettings, Principal } from './access.js';
 import type { AccessTokens } from './oidc/index.js';
-import type { OidcSettings } from './oidc-settings.js';
 import { Refusal } from './responses.js';
 
 export interface Credentials {
@@ -16,7 +15,11 @@ export interface Credentials {
 }
 
 /** `appId` is that of the MCP endpoint, and absent for the hub. */
-export type Authenticate = (headers: IncomingHttpHeaders, door: Door, appId?: string) => Promise<Identity>;
+export type Authenticate = (
+  headers: IncomingHttpHeaders,
+  audience: Audience,
+  appId?: string,
+) => Promise<Principal>;
 
 interface Options extends Credentials {
   oidc?: OidcSettings;
@@ -25,33 +28,38 @@ interface Options extends Credentials {
 
 const JWT = /^[\w-]+\.[\w-]+\.[\w-]*$/;
 
-const MISSING: Record<Door, string> = {
+const MISSING: Record<Audience, string> = {
   mcp: 'Send an agent token as "Authorization: Bearer <token>". If you did, it is unknown, expired or revoked.',
   api: 'Sign in with "gatehouse console", or send an approver token as "Authorization: Bearer <token>".',
 };
 const UNKNOWN = 'This token is unknown, expired or revoked.';
-const WRONG_DOOR: Record<Door, string> = {
+const WRONG_AUDIENCE: Record<Audience, string> = {
   mcp: 'An approver token does not open MCP. Use the agent token.',
   api: 'An agent token cannot read or decide approvals.',
 };
 
-const OWN_AGENT: Identity = { opens: 'mcp', account: LOCAL, actor: { person: LOCAL }, name: 'agent token' };
-const OWN_APPROVER: Identity = { opens: 'api', account: LOCAL, actor: {}, name: 'approver token' };
+const OWN_AGENT: Principal = {
+  audience: 'mcp',
+  account: LOCAL,
+  actor: { person: LOCAL },
+  name: 'agent token',
+};
+const OWN_APPROVER: Principal = { audience: 'api', account: LOCAL, actor: {}, name: 'approver token' };
 
 export function bearerOf({ authorization = '' }: IncomingHttpHeaders): string {
   return /^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? '';
 }
 
-/** All of one length, as a comparison in constant time needs. */
+/** Hashes have one length, which a comparison in constant time needs. */
 export const hashed = (token: string): Buffer => Buffer.from(sha256(token));
 
-async function lookUp(team: Team, token: string): Promise<Identity | undefined> {
+async function lookUp(team: Team, token: string): Promise<Principal | undefined> {
   if (token.startsWith(TOKEN_PREFIX)) {
     const named = await team.tokens.find(token);
     if (!named) return undefined;
     const { name, account, role, person, apps } = named;
     return {
-      opens: role === 'agent' ? 'mcp' : 'api',
+      audience: role === 'agent' ? 'mcp' : 'api',
       account,
       actor: { person, role, apps },
       name: `${person} (token ${name})`,
@@ -60,7 +68,7 @@ async function lookUp(team: Team, token: string): Promise<Identity | undefined> 
   const signIn = await team.signInOf(token);
   if (!signIn?.opensConsole) return undefined;
   const { account, actor } = signIn;
-  return { opens: 'api', account, actor, name: actor.person ? `${actor.person} (console)` : 'console' };
+  return { audience: 'api', account, actor, name: actor.person ? `${actor.person} (console)` : 'console' };
 }
 
 /** The one check of who is calling, for MCP and for the approver API. */
@@ -74,23 +82,23 @@ export function authenticator(
       'GATEHOUSE_APPROVER_TOKEN is the same as the agent token, so an agent could approve its own calls. Choose another.',
     );
   }
-  const known: [Buffer, Identity][] = [];
+  const known: [Buffer, Principal][] = [];
   if (agentToken) known.push([hashed(agentToken), OWN_AGENT]);
   if (approverToken) known.push([hashed(approverToken), OWN_APPROVER]);
 
   let accessTokens: Promise<AccessTokens> | undefined;
 
-  async function ofIssuer(settings: OidcSettings, token: string, appId?: string): Promise<Identity> {
+  async function ofIssuer(settings: OidcSettings, token: string, appId?: string): Promise<Principal> {
     accessTokens ??= import('./oidc/index.js').then(
       ({ AccessTokens }) => new AccessTokens(settings, team.tokens, log),
     );
     return (await accessTokens).identify(token, appId);
   }
 
-  async function stranger(door: Door, token: string, appId?: string): Promise<Refusal> {
-    if (door === 'api' || !oidc) {
+  async function unauthorized(audience: Audience, token: string, appId?: string): Promise<Refusal> {
+    if (audience === 'api' || !oidc) {
       const message =
-        door === 'api' && token ? `${UNKNOWN} Ask for a new one, or sign in again.` : MISSING[door];
+        audience === 'api' && token ? `${UNKNOWN} Ask for a new one, or sign in again.` : MISSING[audience];
       return new Refusal(401, message, { 'www-authenticate': 'Bearer realm="gatehouse"' });
     }
     const { challenge } = await import('./oidc/index.js');
@@ -100,18 +108,18 @@ export function authenticator(
       : challenge(oidc, appId, advice);
   }
 
-  return async (headers, door, appId) => {
+  return async (headers, audience, appId) => {
     const token = bearerOf(headers);
-    if (door === 'mcp' && allowAnonymous && !token.startsWith(TOKEN_PREFIX)) return OWN_AGENT;
+    if (audience === 'mcp' && allowAnonymous && !token.startsWith(TOKEN_PREFIX)) return OWN_AGENT;
     const given = hashed(token);
     const own = known.find(([hash]) => timingSafeEqual(hash, given))?.[1];
     if (!own && oidc && JWT.test(token)) {
-      if (door === 'api') throw new Refusal(403, WRONG_DOOR.api);
+      if (audience === 'api') throw new Refusal(403, WRONG_AUDIENCE.api);
       return ofIssuer(oidc, token, appId);
     }
     const identity = own ?? (token && (await lookUp(team, token)));
-    if (!identity) throw await stranger(door, token, appId);
-    if (identity.opens !== door) throw new Refusal(403, WRONG_DOOR[door]);
+    if (!identity) throw await unauthorized(audience, token, appId);
+    if (identity.audience !== audience) throw new Refusal(403, WRONG_AUDIENCE[audience]);
     return identity;
   };
 }

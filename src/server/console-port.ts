@@ -13,8 +13,8 @@ const HOST = '127.0.0.1';
 const PROBE_MS = 3000;
 const NOTE = 'console';
 
-/** `secret` lets one process of this home recognise another. It opens nothing. */
-type Place = { port: number; secret: string };
+/** `secret` lets one process of this home recognize another. It grants no access. */
+type ConsoleAddress = { port: number; secret: string };
 
 interface ConsoleOptions extends WebOptions {
   port?: number;
@@ -23,22 +23,22 @@ interface ConsoleOptions extends WebOptions {
 }
 
 const urlOf = (port: number): string => `http://${HOST}:${port}`;
-const proofOf = ({ port, secret }: Place, challenge: string): string =>
+const proofOf = ({ port, secret }: ConsoleAddress, challenge: string): string =>
   createHmac('sha256', secret).update(`${port} ${challenge}`).digest('hex');
 
 // Below the range from which systems give ports to outgoing connections.
 const somePort = (): number => randomInt(20_000, 32_000);
 
 /** Whether the program on that port is a gateway of this home. A sign-in link must go to no other. */
-async function isOurs(place: Place): Promise<boolean> {
+async function isOurs(address: ConsoleAddress): Promise<boolean> {
   const challenge = randomBytes(16).toString('hex');
   try {
-    const response = await fetch(`${urlOf(place.port)}/healthz?${challenge}`, {
+    const response = await fetch(`${urlOf(address.port)}/healthz?${challenge}`, {
       signal: AbortSignal.timeout(PROBE_MS),
       redirect: 'manual',
     });
     await response.body?.cancel();
-    return response.headers.get('x-gatehouse-proof') === proofOf(place, challenge);
+    return response.headers.get('x-gatehouse-proof') === proofOf(address, challenge);
   } catch {
     return false;
   }
@@ -67,14 +67,14 @@ export class ConsolePort {
 
   /** The console's address, at which it is served by the time this resolves. */
   async url(): Promise<string> {
-    const known = await this.#place();
-    if (known && (this.options.port ?? known.port) === known.port && (await this.#secure(known)))
+    const known = await this.#savedAddress();
+    if (known && (this.options.port ?? known.port) === known.port && (await this.#ensureServed(known)))
       return urlOf(known.port);
     return this.storage.exclusively(NOTE, async () => {
-      const latest = await this.#place();
+      const latest = await this.#savedAddress();
       const secret = latest?.secret ?? randomBytes(32).toString('hex');
       for (const port of [this.options.port, latest?.port, somePort(), somePort(), somePort()]) {
-        if (!port || !(await this.#secure({ port, secret }))) continue;
+        if (!port || !(await this.#ensureServed({ port, secret }))) continue;
         await this.storage.saveNote(NOTE, { port, secret });
         if (port !== (this.options.port ?? latest?.port ?? port))
           this.options.log(`Another program has the console's port. It is now at ${urlOf(port)}.`);
@@ -82,15 +82,15 @@ export class ConsolePort {
       }
       throw new AppContractError(
         'CANNOT_LISTEN',
-        'No port could be had for the console. Set console.port to a free one.',
+        'The console found no free port. Set console.port to a free one.',
       );
     });
   }
 
-  /** Serves the console if it has a port, and nobody is on it. */
+  /** Serves the console if a port is saved for it, and no process listens there. */
   async takeOver(): Promise<void> {
-    const place = !this.#serving && (await this.#place());
-    if (place) await this.#listen(place);
+    const address = !this.#serving && (await this.#savedAddress());
+    if (address) await this.#listen(address);
   }
 
   close(): void {
@@ -98,36 +98,35 @@ export class ConsolePort {
     this.#serving?.server.close().closeAllConnections();
   }
 
-  async #place(): Promise<Place | undefined> {
-    return (await this.storage.note(NOTE)) as Place | undefined;
+  async #savedAddress(): Promise<ConsoleAddress | undefined> {
+    return (await this.storage.note(NOTE)) as ConsoleAddress | undefined;
   }
 
-  async #secure(place: Place): Promise<boolean> {
-    return this.#serving?.port === place.port || (await this.#listen(place)) || isOurs(place);
+  async #ensureServed(address: ConsoleAddress): Promise<boolean> {
+    return this.#serving?.port === address.port || (await this.#listen(address)) || isOurs(address);
   }
 
-  async #listen(place: Place): Promise<boolean> {
-    const { createServer } = await import('node:http'); // most `stdio` processes never need it
-    if (this.#closed) return false;
-    const server = this.#web.route(createServer(), (request, response) =>
-      this.#answer(place, request, response),
+  async #listen(address: ConsoleAddress): Promise<boolean> {
+    const server = await this.#web.createServer((request, response) =>
+      this.#answer(address, request, response),
     );
+    if (this.#closed) return false;
     try {
-      await listen(server, HOST, place.port);
+      await listen(server, HOST, address.port);
     } catch {
       return false;
     }
     this.#serving?.server.close();
-    this.#serving = { server, port: place.port };
+    this.#serving = { server, port: address.port };
     return true;
   }
 
-  async #answer(place: Place, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  async #answer(address: ConsoleAddress, request: IncomingMessage, response: ServerResponse): Promise<void> {
     try {
       this.#checkOrigin(request);
       const [path, challenge = ''] = String(request.url).split('?');
       if (path === '/healthz')
-        sendJson(response, 200, { status: 'ok' }, { 'x-gatehouse-proof': proofOf(place, challenge) });
+        sendJson(response, 200, { status: 'ok' }, { 'x-gatehouse-proof': proofOf(address, challenge) });
       else await this.#web.answer(request, response);
     } catch (error) {
       sendJson(response, error instanceof Refusal ? error.status : 500, {

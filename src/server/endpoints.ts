@@ -1,46 +1,116 @@
-import { appSurface, hubSurface } from '../bridge/index.js';
-import { embedderCaller } from '../host/index.js';
-import { messageOf } from '../sdk/index.js';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { toNodeHandler } from '@modelcontextprotocol/node';
+import { createMcpHandler, type McpServer } from '@modelcontextprotocol/server';
+import { createServer, defineAppServer, defineHubServer, type ServerDefinition } from '../bridge/index.js';
+import { type AppSummary, embedderCaller } from '../host/index.js';
+import { messageOf, NumberMask } from '../sdk/index.js';
 import type { AgentAccess } from './access.js';
-import { type McpEndpoint, mcpEndpoint } from './mcp-http.js';
-import { Refusal } from './responses.js';
+import { answerCall, recognizeCall } from './fast-call.js';
+import { handleSession, httpContext } from './http-caller.js';
+import { maskSentNumbers, unmaskResponse } from './masked-numbers.js';
+import { parseMessage } from './messages.js';
+import { Refusal, readBody, sendJson } from './responses.js';
 
 const NO_PROJECT = embedderCaller();
 
-type ByApp = Map<string | undefined, McpEndpoint & { stamp: string | number }>;
+/** One MCP server over streamable HTTP, for both protocol generations. It stores nothing for a session. */
+class McpEndpoint {
+  readonly #exchanges = new WeakMap<object, () => McpServer>();
+  readonly #handler = createMcpHandler(({ requestInfo }) => {
+    const create = requestInfo && this.#exchanges.get(requestInfo);
+    if (!create) throw new Error('The MCP SDK did not say which request it serves.');
+    return create();
+  });
+  #current?: { version: string | number; definition: ServerDefinition; unsubscribe?(): void };
 
-/** The MCP servers of the open accounts, each made at its first request. */
-export class Endpoints {
-  readonly #made = new Map<AgentAccess, ByApp>();
+  /** Without an app, it serves the hub. */
+  constructor(
+    private readonly access: AgentAccess,
+    private readonly appId?: string,
+  ) {}
 
-  /** Without an app, the hub. */
-  async of(access: AgentAccess, appId: string | undefined): Promise<McpEndpoint> {
+  /** `admit` is called for each message of a batch after the first, and throws to refuse them all. */
+  async handle(
+    request: IncomingMessage,
+    response: ServerResponse,
+    tokenName: string,
+    admit?: () => Promise<void>,
+  ): Promise<void> {
+    const definition = this.#definition();
+    if (request.method !== 'POST')
+      throw new Refusal(405, 'This server stores nothing for a session. Use POST.', { allow: 'POST' });
+    const parsed = parseMessage(await readBody(request));
+    if ('refusal' in parsed) return sendJson(response, 400, parsed.refusal);
+    const scope = { tokenName, cancellations: this.access.cancellations };
+    const transport = httpContext(parsed.message, response, scope);
+    const fast = recognizeCall(definition, request.headers, parsed.message);
+    if (fast) return answerCall(fast, definition, response, transport);
+    await handleSession(parsed.message, response, scope);
+    if (admit && Array.isArray(parsed.message)) for (const _further of parsed.message.slice(1)) await admit();
+    const handleWithSdk = toNodeHandler({
+      fetch: async (converted, options) => {
+        const mask = new NumberMask();
+        this.#exchanges.set(converted, () =>
+          maskSentNumbers(createServer(definition, transport).server, mask),
+        );
+        return unmaskResponse(await this.#handler.fetch(converted, options), mask);
+      },
+    });
+    return handleWithSdk(request, response, parsed.message);
+  }
+
+  close(): Promise<void> {
+    this.#current?.unsubscribe?.();
+    return this.#handler.close();
+  }
+
+  /**
+   * The tools' descriptions quote the app, or list all apps, so a change of those needs a new definition.
+   * The handler stays, so running calls finish and clients stay subscribed.
+   */
+  #definition(): ServerDefinition {
+    const { access, appId } = this;
     const { apps } = access.agent;
-    if (appId && !apps.has(appId)) await apps.refresh();
-    const endpoints = this.#made.get(access) ?? this.#add(access);
-    try {
-      // A surface holds an app's description, and the hub's the list of apps.
-      const app = appId && apps.get(appId, NO_PROJECT);
-      const stamp = app ? `${app.version} ${app.description}` : apps.edition;
-      const known = endpoints.get(appId);
-      if (known?.stamp === stamp) return known;
-      const endpoint = { ...mcpEndpoint(appId ? appSurface(access, appId) : hubSurface(access)), stamp };
-      endpoints.set(appId, endpoint);
-      return endpoint;
-    } catch (error) {
-      throw new Refusal(404, messageOf(error));
-    }
+    const app = appId && appOrNotFound(access, appId);
+    const version = app ? `${app.version} ${app.description}` : apps.edition;
+    if (this.#current?.version === version) return this.#current.definition;
+    const definition = appId ? defineAppServer(access, appId) : defineHubServer(access);
+    this.#current?.unsubscribe?.();
+    const unsubscribe = definition.reads?.watch?.((part) => this.#handler.notify[`${part}Changed`]());
+    this.#current = { version, definition, unsubscribe };
+    return definition;
+  }
+}
+
+function appOrNotFound({ agent }: AgentAccess, appId: string): AppSummary {
+  try {
+    return agent.apps.get(appId, NO_PROJECT);
+  } catch (error) {
+    throw new Refusal(404, messageOf(error));
+  }
+}
+
+/** The endpoints of the open accounts. Each is made at its first request, and closed with its account. */
+export class Endpoints {
+  readonly #open = new Map<AgentAccess, Map<string | undefined, McpEndpoint>>();
+
+  async of(access: AgentAccess, appId: string | undefined): Promise<McpEndpoint> {
+    if (appId && !access.agent.apps.has(appId)) await access.agent.apps.refresh();
+    if (appId && !access.agent.apps.has(appId)) appOrNotFound(access, appId); // nothing is kept for a made-up id
+    if (!this.#open.has(access)) access.released.addEventListener('abort', () => this.#closeOf(access));
+    const byApp = this.#open.get(access) ?? new Map<string | undefined, McpEndpoint>();
+    const endpoint = byApp.get(appId) ?? new McpEndpoint(access, appId);
+    this.#open.set(access, byApp.set(appId, endpoint));
+    return endpoint;
   }
 
   async close(): Promise<void> {
-    const all = [...this.#made.values()].flatMap((endpoints) => [...endpoints.values()]);
-    await Promise.all(all.map((endpoint) => endpoint.close()));
+    await Promise.all([...this.#open.keys()].map((access) => this.#closeOf(access)));
   }
 
-  #add(access: AgentAccess): ByApp {
-    const endpoints: ByApp = new Map();
-    this.#made.set(access, endpoints);
-    access.released.addEventListener('abort', () => this.#made.delete(access));
-    return endpoints;
+  async #closeOf(access: AgentAccess): Promise<void> {
+    const endpoints = [...(this.#open.get(access)?.values() ?? [])];
+    this.#open.delete(access);
+    await Promise.all(endpoints.map((endpoint) => endpoint.close()));
   }
 }

@@ -1,7 +1,6 @@
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import {
   CLIENT_CAPABILITIES_META_KEY,
-  CLIENT_INFO_META_KEY,
   classifyInboundRequest,
   isJsonContentType,
   PROTOCOL_VERSION_META_KEY,
@@ -10,8 +9,7 @@ import {
   SUPPORTED_PROTOCOL_VERSIONS,
 } from '@modelcontextprotocol/server';
 import * as z from 'zod';
-import { clientName, type Edge, modesOf, progressRelay, type Surface, type Tool } from '../bridge/index.js';
-import { asTraceparent } from '../host/index.js';
+import { readRequestMeta, type ServerDefinition, type Tool, type TransportContext } from '../bridge/index.js';
 import { stringifyJson } from '../sdk/index.js';
 import { sendJson } from './responses.js';
 
@@ -79,7 +77,7 @@ function isLegacy(headers: IncomingHttpHeaders, { params: { _meta = {} } }: Call
 }
 
 export function recognizeCall(
-  surface: Surface,
+  definition: ServerDefinition,
   headers: IncomingHttpHeaders,
   message: unknown,
 ): FastCall | undefined {
@@ -89,7 +87,7 @@ export function recognizeCall(
   if (!call || !isJsonContentType(contentType)) return undefined;
   const modern = isModern(headers, call);
   if (!modern && !isLegacy(headers, call)) return undefined;
-  const tool = surface.tools.find(({ name }) => name === call.params.name);
+  const tool = definition.tools.find(({ name }) => name === call.params.name);
   const input = tool?.config.inputSchema.safeParse(
     call.params.arguments === undefined ? {} : call.params.arguments,
   ).data;
@@ -99,9 +97,9 @@ export function recognizeCall(
 /** Answers with JSON, or with an event stream once there is progress to tell. */
 export async function answerCall(
   { call, tool, input, modern }: FastCall,
-  surface: Surface,
+  definition: ServerDefinition,
   response: ServerResponse,
-  { callerOf, signal, delivered }: Edge,
+  transport: TransportContext,
 ): Promise<void> {
   const stream = (message: object): void => {
     if (!response.headersSent)
@@ -109,21 +107,16 @@ export async function answerCall(
     response.write(`event: message\ndata: ${stringifyJson({ jsonrpc: '2.0', ...message })}\n\n`);
   };
 
-  const meta = call.params._meta;
-  const toolResult = await tool.call(input, {
-    caller: callerOf({ name: clientName(meta?.[CLIENT_INFO_META_KEY]), isHttp: true }),
-    signal,
-    delivered,
-    modes: modesOf(meta?.[CLIENT_CAPABILITIES_META_KEY]),
-    traceparent: asTraceparent(meta?.traceparent) ?? asTraceparent(response.req.headers.traceparent),
+  const incoming = {
+    meta: call.params._meta,
+    isHttp: true,
+    traceparentHeader: response.req.headers.traceparent,
     // A client that reads slowly misses progress, rather than having it pile up here.
-    onProgress: progressRelay(
-      meta?.progressToken,
-      (progress) => response.writableEnded || response.writableNeedDrain || stream(progress),
-    ),
-  });
+    notify: (progress: object) => response.writableEnded || response.writableNeedDrain || stream(progress),
+  };
+  const toolResult = await tool.call(input, readRequestMeta(incoming, transport));
   const result = modern
-    ? { resultType: 'complete', ...toolResult, _meta: { [SERVER_INFO_META_KEY]: surface.info } }
+    ? { resultType: 'complete', ...toolResult, _meta: { [SERVER_INFO_META_KEY]: definition.info } }
     : toolResult;
   if (!response.headersSent) return sendJson(response, 200, { jsonrpc: '2.0', id: call.id, result });
   stream({ id: call.id, result });

@@ -25,19 +25,13 @@ type Route = (request: IncomingMessage, response: ServerResponse) => Promise<voi
 
 /** What balancers and monitors ask for, by path. */
 export function healthRoutes(team: Team, { stopping, metrics }: HealthOptions): Map<string, Route> {
-  let asking: Promise<boolean> | undefined;
-  // Anybody may ask, so all who ask at once share one query.
-  function storeAnswers(): Promise<boolean> {
-    asking ??= team
-      .ping()
-      .then(
-        () => true,
-        () => false,
-      )
-      .finally(() => {
-        asking = undefined;
-      });
-    return asking;
+  let ping: Promise<unknown> | undefined;
+  // This route needs no token, so requests that come together share one query.
+  function storeAnswers(): Promise<unknown> {
+    ping ??= team.ping().finally(() => {
+      ping = undefined;
+    });
+    return ping.then(() => true).catch(() => false);
   }
 
   const ready: Route = async (_request, response) => {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
-import { clientName, type Edge } from '../bridge/index.js';
+import { clientName, type TransportContext } from '../bridge/index.js';
 import { createCaller, cutName } from '../host/index.js';
 import { isRecord } from '../sdk/index.js';
 import type { Cancellations } from '../services/replicas/index.js';
@@ -14,8 +14,8 @@ import { delivered } from './responses.js';
 const SESSION_HEADER = 'mcp-session-id';
 const SESSION = /^[\da-f-]{36}\.([\w-]{0,600})$/;
 
-/** Who has sent a request, as far as its token tells. */
-export interface Sender {
+/** The token that a request came with, and the running requests of its account. */
+interface RequestScope {
   /** The same for each request with this token, and for the tokens that an issuer gives one person. */
   tokenName: string;
   cancellations: Cancellations;
@@ -55,14 +55,14 @@ function cancellable(response: ServerResponse, cancellations: Cancellations, key
   return cancelled.signal;
 }
 
-const requestKeyOf = ({ tokenName }: Sender, session: unknown, id: unknown): string =>
+const requestKeyOf = ({ tokenName }: RequestScope, session: unknown, id: unknown): string =>
   JSON.stringify([tokenName, session, id]);
 
 /** Hands out a session id at `initialize`, and passes a cancellation on to its request. */
 export async function handleSession(
   message: unknown,
   response: ServerResponse,
-  sender: Sender,
+  scope: RequestScope,
 ): Promise<void> {
   if (!isRecord(message) || !isRecord(message.params)) return;
   const { clientInfo, requestId } = message.params;
@@ -71,22 +71,26 @@ export async function handleSession(
     response.setHeader(SESSION_HEADER, newSessionId(clientName(clientInfo)));
   // Without a session, the request with that id may be another window's.
   if (message.method === 'notifications/cancelled' && session)
-    await sender.cancellations.cancel(requestKeyOf(sender, session, requestId));
+    await scope.cancellations.cancel(requestKeyOf(scope, session, requestId));
 }
 
 /** One caller is a token with a session id or, without one, with a client's name. It has no project. */
-export function httpEdge(message: unknown, response: ServerResponse, sender: Sender): Edge {
+export function httpContext(
+  message: unknown,
+  response: ServerResponse,
+  scope: RequestScope,
+): TransportContext {
   const { headers, socket } = response.req;
   const session = headers[SESSION_HEADER];
   const id = idOf(message);
   return {
     callerOf({ name = nameIn(headers) }) {
-      const identity = `${sender.tokenName}\n${session ? `session ${session}` : `named ${name}`}`;
+      const identity = `${scope.tokenName}\n${session ? `session ${session}` : `named ${name}`}`;
       return createCaller({ kind: 'mcp', identity, name });
     },
     signal:
       session && id !== null
-        ? cancellable(response, sender.cancellations, requestKeyOf(sender, session, id))
+        ? cancellable(response, scope.cancellations, requestKeyOf(scope, session, id))
         : closing(socket),
     delivered: () => delivered(response),
   };

@@ -1,4 +1,4 @@
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { withTimeout } from '../platform/index.js';
 import { AppContractError, isLoopback, messageOf } from '../sdk/index.js';
 import type { WebOptions } from './access.js';
@@ -12,10 +12,9 @@ import { originGuard } from './origin.js';
 import { dropWhenStalled, Refusal, sendJson } from './responses.js';
 
 const MCP_ROUTE = /^(?:\/apps\/([^/]+))?\/mcp\/?$/;
-const KEEP_ALIVE_MS = 65_000; // longer than clients and balancers keep an idle connection, so that they close it first
 const LAST_REPLIES_MS = 1000;
 
-function refuseIfSpent(seconds: number): void {
+function refuseIfOverLimit(seconds: number): void {
   if (seconds === 0) return;
   const message = `This account has had its requests for this minute, and nothing was run. Try again in ${seconds} s.`;
   throw new Refusal(429, message, { 'retry-after': String(seconds) });
@@ -27,7 +26,7 @@ function refusalOf(error: unknown, log: (message: string) => void): Refusal & { 
     log(`A request failed: ${messageOf(error)}`);
     return new Refusal(500, "Something went wrong. The gateway's log says what.");
   }
-  // Nobody may be known to be asking yet, so this does not say what is wrong with the store.
+  // The sender may not be authenticated yet, so this does not say what is wrong with the store.
   const cause =
     error.code === 'STORE_UNAVAILABLE' ? "The gateway's store cannot be reached" : 'The gateway is stopping';
   return Object.assign(
@@ -65,21 +64,16 @@ export async function startHttp(options: HttpOptions): Promise<HttpServer> {
   async function route(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const [path = ''] = (request.url ?? '').split('?', 1);
     checkOrigin(request);
-    // A client that comes again is to find another replica.
+    // Closing the connection sends the client's next request to another replica.
     if (options.stopping.aborted) response.setHeader('connection', 'close');
     const mcp = MCP_ROUTE.exec(path);
     if (!mcp) return health.has(path) ? health.get(path)?.(request, response) : web.answer(request, response);
     const { account, actor, name } = await authenticate(request.headers, 'mcp', mcp[1]);
     const access = await accounts.asAgent(account, actor, response);
-    const { takeTurn, cancellations } = access;
-    const admit = takeTurn && (async () => refuseIfSpent(await takeTurn()));
+    const { takeTurn } = access;
+    const admit = takeTurn && (async () => refuseIfOverLimit(await takeTurn()));
     if (admit) await admit();
-    return (await endpoints.of(access, mcp[1])).handle(
-      request,
-      response,
-      { tokenName: name, cancellations },
-      admit,
-    );
+    return (await endpoints.of(access, mcp[1])).handle(request, response, name, admit);
   }
 
   function refuse(response: ServerResponse, error: unknown): void {
@@ -89,7 +83,7 @@ export async function startHttp(options: HttpOptions): Promise<HttpServer> {
     else sendJson(response, status, rpcError(SERVER_ERROR, message, null, data), headers);
   }
 
-  const server = web.route(createServer({ keepAliveTimeout: KEEP_ALIVE_MS }), (request, response) => {
+  const server = await web.createServer((request, response) => {
     dropWhenStalled(response, options.timeLimits.stalledClientMs);
     route(request, response).catch((error) => refuse(response, error));
   });

@@ -4,15 +4,14 @@ import { TOO_LARGE } from './messages.js';
 
 const STALLED = "The request's body stopped coming, and nothing was run. Send it again.";
 
-/** A request that is turned away, with the status and the words for it. */
+/** A request that is refused, with its HTTP status and the message for the sender. */
 export class Refusal extends Error {
-  readonly status: number;
-  readonly headers: OutgoingHttpHeaders;
-
-  constructor(status: number, message: string, headers: OutgoingHttpHeaders = {}) {
+  constructor(
+    readonly status: number,
+    message: string,
+    readonly headers: OutgoingHttpHeaders = {},
+  ) {
     super(message);
-    this.status = status;
-    this.headers = headers;
   }
 }
 
@@ -30,6 +29,21 @@ export function sendJson(
       ...headers,
     })
     .end(body);
+}
+
+export function sendText(
+  response: ServerResponse,
+  status: number,
+  type: string,
+  text: string,
+  headers?: OutgoingHttpHeaders,
+): void {
+  const safe = {
+    'cache-control': 'no-store',
+    'x-content-type-options': 'nosniff',
+    'referrer-policy': 'same-origin',
+  };
+  response.writeHead(status, { 'content-type': `${type}; charset=utf-8`, ...safe, ...headers }).end(text);
 }
 
 /** Resolves with whether all of a response was sent. Node also finishes one whose connection broke while it was written. */

@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import type { McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import { createServer, type Surface } from '../bridge/index.js';
+import { createServer, type ServerDefinition } from '../bridge/index.js';
 import { messageOf } from '../sdk/index.js';
 import { LineTransport, type Write } from './line-transport.js';
 import { StdioCaller } from './stdio-caller.js';
@@ -15,7 +15,7 @@ interface StdioServer {
 }
 
 export function startStdio(
-  surface: Surface,
+  definition: ServerDefinition,
   input: Readable,
   write: Write,
   log: (message: string) => void,
@@ -28,10 +28,10 @@ export function startStdio(
   );
   const transport: LineTransport = new LineTransport(input, write, caller.intercept);
   const serve = (): McpServer => {
-    const { server, describeFor } = createServer(surface, { callerOf: ({ name }) => caller.named(name) });
+    const { server, describeFor } = createServer(definition, { callerOf: ({ name }) => caller.named(name) });
     describeTools = () => describeFor(caller.named(undefined));
     describeTools();
-    server.server.onclose = surface.reads?.watch?.((part) =>
+    server.server.onclose = definition.reads?.watch?.((part) =>
       server.server.notification({ method: `notifications/${part}/list_changed` }).catch(report),
     );
     return server;

@@ -72,7 +72,7 @@ browserTest('a client that calls itself a Mini App is shown as an MCP client', a
   );
   await ask(agentOf(client, '1.x'), 'a');
   const { page } = await box.signIn();
-  await see(page.locator('.request-row'), /MCP: .*Mini App notes/);
+  await see(page.locator('.request-row'), /MCP: Mini App notes/);
   expect(await fact(page, 'Kind')).toBe('MCP client');
 });
 

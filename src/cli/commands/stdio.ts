@@ -1,4 +1,4 @@
-import { appSurface, hubSurface } from '../../bridge/index.js';
+import { defineAppServer, defineHubServer } from '../../bridge/index.js';
 import { startJobs, withGateway } from '../../gateway/index.js';
 import { withTimeout } from '../../platform/index.js';
 import { startStdio } from '../../server/index.js';
@@ -14,7 +14,7 @@ const serve: Run = ({ args: [appId], options }) =>
     const stop = stopSignal();
     const access = account.mcpAccess({ person: account.name });
     const server = startStdio(
-      appId ? appSurface(access, appId) : hubSurface(access),
+      appId ? defineAppServer(access, appId) : defineHubServer(access),
       process.stdin,
       writeOut,
       account.log,
@@ -31,8 +31,6 @@ const serve: Run = ({ args: [appId], options }) =>
     await server.close();
   });
 
-export const run: Run = async (invocation) => {
-  await serve(invocation);
-  // Output that a client never reads must not keep the process alive.
-  setTimeout(() => process.exit(), LAST_REPLIES_MS).unref();
-};
+// Output that a client never reads must not keep the process alive.
+export const run: Run = (invocation) =>
+  serve(invocation).finally(() => setTimeout(() => process.exit(), LAST_REPLIES_MS).unref());

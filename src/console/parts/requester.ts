@@ -26,9 +26,14 @@ export const requesterOf = ({ requester }: Call): string | null => (requester ==
 export const kindOf = ({ callerKind }: Call): string | null => callerKind && KINDS[callerKind];
 
 /** The kind comes first, so that a client cannot pass for another kind by its name. The common one is short, to leave that name room. */
-export const callerOf = (call: Call): string =>
-  [call.callerKind === 'mcp' ? 'MCP' : kindOf(call), call.client].filter(Boolean).join(': ') ||
-  'An unnamed client';
+export function callerOf(call: Call): string {
+  // A name that could mislead is stored with the kind before it, which this line already shows.
+  const parts =
+    call.callerKind === 'mcp'
+      ? ['MCP', call.client?.replace(/^MCP client /, '')]
+      : [kindOf(call), call.client];
+  return parts.filter(Boolean).join(': ') || 'An unnamed client';
+}
 
 /** The folder's own name, for a row that has no room for its path. */
 const projectNameOf = ({ project }: Call): string | null =>

@@ -28,7 +28,7 @@ export function announcer(gateway: Gateway, account: OpenAccount): () => Promise
     if (!first || !gateway.opensConsole) return;
     if (await presence.shouldOpenConsole())
       await openInBrowser(await gateway.signInLink(account, OPENED_LINK_MS, reviewPage(first)));
-    else if (!(await presence.isPresent())) return; // another console is on its way, and may never come
+    else if (!(await presence.isPresent())) return; // another process is opening a console, so check again in case that fails
     unseen = [];
   };
 }

@@ -1,3 +1,2 @@
-export { startAccountJobs } from './accounts.js';
 export { repeat } from './repeat.js';
-export { startJobs } from './start-jobs.js';
+export { startAccountJobs, startJobs } from './start-jobs.js';

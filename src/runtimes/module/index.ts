@@ -3,4 +3,4 @@ export { claimedId, mountDefinition, mountModule, mountProvider } from './mount.
 export type { ApplicationProvider } from './provider-app.js';
 export { Reloader } from './reloader.js';
 export { originalOf } from './reporting-throws.js';
-export { describeThrow, locate } from './throw-site.js';
+export { describeThrow, isFromGateway, locate } from './throw-site.js';

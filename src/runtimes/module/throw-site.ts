@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { AppContractError, messageOf } from '../../sdk/index.js';
-import { isAuthored } from './authored.js';
+import { isAuthored, OWN_FOLDER } from './authored.js';
 import { originalOf } from './reporting-throws.js';
 
 // No column: compiling TypeScript keeps only the lines.
@@ -25,6 +25,16 @@ export function locate(error: unknown, module: string): { message: string; site?
   if (unparsed) return { message: unparsed, site: place };
   const [, missing, importer] = MISSING_IMPORT.exec(whole) ?? [];
   return { message: missing ?? whole, site: site ?? importer };
+}
+
+/**
+ * Whether an uncaught error is the gateway's, in a process that has loaded these modules. The modules get the blame
+ * for one whose stack names neither side, and for a coded refusal, which comes of a call to us that was not awaited.
+ */
+export function isFromGateway(error: unknown, modules: string[]): boolean {
+  if (modules.length === 0) return true;
+  if (!(error instanceof Error) || error instanceof AppContractError) return false;
+  return String(error.stack).includes(OWN_FOLDER.href) && !modules.some((module) => siteOf(error, module));
 }
 
 /** Nothing for the host's own refusals, such as of invalid parameters. */

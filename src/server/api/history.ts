@@ -3,30 +3,30 @@ import * as z from 'zod';
 import { type AppReply, toReply } from '../../sdk/index.js';
 import type { TaskDetail } from '../../services/history/index.js';
 import type { ApproverAccess } from '../access.js';
-import { readQuery } from '../requests.js';
+import { parseRequest } from '../requests.js';
 
 const pageShape = z.strictObject({ app: z.string().optional(), cursor: z.string().optional() });
 const detailShape = z.strictObject({ payload: z.literal('omit').optional() });
 
 export type TaskView = Omit<TaskDetail, 'reply'> & { reply: AppReply };
 
-const worded = (task: TaskDetail): TaskView => ({ ...task, reply: toReply(task.reply) });
+const withReplyText = (task: TaskDetail): TaskView => ({ ...task, reply: toReply(task.reply) });
 
 /** What has happened: tasks, images and the audit trail. */
 export function historyRoutes({ tasks, images, audit }: ApproverAccess): Router {
   return Router()
     .get('/tasks', async (request, response) => {
-      response.json(await tasks.page(readQuery(request, pageShape)));
+      response.json(await tasks.page(parseRequest({ ...request.query }, pageShape)));
     })
     .get('/tasks/:id', async (request, response) => {
-      const withPayload = readQuery(request, detailShape).payload !== 'omit';
-      response.json(worded(await tasks.detail(request.params.id, { withPayload })));
+      const withPayload = parseRequest({ ...request.query }, detailShape).payload !== 'omit';
+      response.json(withReplyText(await tasks.detail(request.params.id, { withPayload })));
     })
     .post('/tasks/:id/cancel', async (request, response) => {
-      response.json(worded(await tasks.cancel(request.params.id, response.locals.approver)));
+      response.json(withReplyText(await tasks.cancel(request.params.id, response.locals.approver)));
     })
     .get('/images', async (request, response) => {
-      response.json(await images.page(readQuery(request, pageShape)));
+      response.json(await images.page(parseRequest({ ...request.query }, pageShape)));
     })
     .get('/images/:id', async (request, response) => {
       response.type('png').send(await images.png(request.params.id));

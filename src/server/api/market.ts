@@ -1,7 +1,7 @@
 import { Router } from 'express';
 import * as z from 'zod';
 import type { PackageInstaller } from '../../services/packages/index.js';
-import type { Identity } from '../identity.js';
+import type { Principal } from '../access.js';
 import { readJson } from '../requests.js';
 import { Refusal } from '../responses.js';
 
@@ -22,7 +22,7 @@ export type MarketChange = z.infer<typeof changeShape>;
 export function marketRoutes(openInstaller: () => PackageInstaller): Router {
   return Router()
     .use('/market', (_request, response, next) => {
-      if ((response.locals.identity as Identity).actor.apps)
+      if ((response.locals.identity as Principal).actor.apps)
         throw new Refusal(403, 'This token is kept to some apps. The market needs one for all of them.');
       next();
     })

@@ -1,10 +1,8 @@
 import { Router } from 'express';
 import * as z from 'zod';
 import type { Role } from '../../sdk/index.js';
-import type { Accounts, ApproverAccess } from '../access.js';
+import type { Accounts, ApproverAccess, OidcSettings, Principal } from '../access.js';
 import { bearerOf } from '../authentication.js';
-import type { Identity } from '../identity.js';
-import type { OidcSettings } from '../oidc-settings.js';
 import { readJson } from '../requests.js';
 import { Refusal } from '../responses.js';
 
@@ -23,9 +21,7 @@ export function signInOptionsRoute(oidc: OidcSettings | undefined): Router {
 export function signInRoute(accounts: Accounts): Router {
   return Router().post('/session', async (request, response) => {
     const { code } = await readJson(request, z.strictObject({ code: z.string().max(200) }));
-    const link = await accounts.team.signInOf(code);
-    const token =
-      link && (await (await accounts.asApprover(link.account, {}, response)).sessions.signIn(code));
+    const token = await (await accounts.forPage(code, response))?.sessions.signIn(code);
     if (!token)
       throw new Refusal(
         401,
@@ -49,7 +45,7 @@ export function sessionRoutes({ sessions }: ApproverAccess): Router {
       const {
         account: ownAccount,
         actor: { person, role },
-      }: Identity = response.locals.identity;
+      }: Principal = response.locals.identity;
       response.json({ account: response.locals.account, ownAccount, person, role } satisfies SessionView);
     })
     .delete('/session', async (request, response) => {

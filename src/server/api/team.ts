@@ -1,18 +1,18 @@
 import { Router } from 'express';
 import * as z from 'zod';
 import type { Team, TokenOrder } from '../../services/accounts/index.js';
-import type { Identity } from '../identity.js';
+import type { Principal } from '../access.js';
 import { readJson } from '../requests.js';
 import { Refusal } from '../responses.js';
 
 export const ACCOUNT_HEADER = 'gatehouse-account';
 
-function assertAdmin({ actor }: Identity, to: string): void {
+function assertAdmin({ actor }: Principal, to: string): void {
   if (actor.role !== 'admin') throw new Refusal(403, `Only an admin may ${to}.`);
 }
 
 /** The account that a request acts in: its own, unless an admin names another. */
-export async function accountOf(team: Team, identity: Identity, named: string | undefined): Promise<string> {
+export async function accountOf(team: Team, identity: Principal, named: string | undefined): Promise<string> {
   if (!named || named === identity.account) return identity.account;
   assertAdmin(identity, 'act in another account');
   if (!(await team.knows(named)))

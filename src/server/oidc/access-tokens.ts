@@ -1,8 +1,7 @@
 import { createRemoteJWKSet, errors, type JWTVerifyGetKey, type JWTVerifyResult, jwtVerify } from 'jose';
 import { messageOf } from '../../sdk/index.js';
 import type { Tokens } from '../../services/accounts/index.js';
-import type { Identity } from '../identity.js';
-import type { OidcSettings } from '../oidc-settings.js';
+import type { OidcSettings, Principal } from '../access.js';
 import { Refusal } from '../responses.js';
 import { challenge, resourcePath } from './challenge.js';
 import { memberOf } from './claims.js';
@@ -39,7 +38,7 @@ export class AccessTokens {
     this.#discovery = new Discovery(settings.issuer, log);
   }
 
-  async identify(token: string, appId: string | undefined): Promise<Identity> {
+  async identify(token: string, appId: string | undefined): Promise<Principal> {
     const settings = this.settings;
     const { publicUrl, issuer, scope } = settings;
     const invalid = (reason: string): Refusal =>
@@ -73,7 +72,7 @@ export class AccessTokens {
 
     const opensAll = ofAllApps.some((audience) => [aud].flat().includes(audience));
     const apps = opensAll ? undefined : [String(appId)];
-    return { opens: 'mcp', account, actor: { person, role: 'agent', apps }, name: `${person} (OAuth)` };
+    return { audience: 'mcp', account, actor: { person, role: 'agent', apps }, name: `${person} (OAuth)` };
   }
 
   readonly #keyFor: JWTVerifyGetKey = async (header, token) => {

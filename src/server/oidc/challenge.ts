@@ -1,5 +1,5 @@
 import { APP_ID } from '../../sdk/index.js';
-import type { OidcSettings } from '../oidc-settings.js';
+import type { OidcSettings } from '../access.js';
 import { Refusal } from '../responses.js';
 
 export const METADATA_PATH = '/.well-known/oauth-protected-resource';

@@ -1,6 +1,6 @@
 import { LOCAL } from '../../sdk/index.js';
 import { NAME } from '../../store/index.js';
-import type { OidcSettings, WantedClaims } from '../oidc-settings.js';
+import type { OidcSettings, WantedClaims } from '../access.js';
 
 export type Claims = Record<string, unknown>;
 

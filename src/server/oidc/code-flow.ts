@@ -1,7 +1,7 @@
 import * as client from 'openid-client';
 import { sha256 } from '../../platform/index.js';
 import { messageOf } from '../../sdk/index.js';
-import type { OidcSettings } from '../oidc-settings.js';
+import type { OidcSettings } from '../access.js';
 import { Refusal } from '../responses.js';
 import type { Claims } from './claims.js';
 import { Discovery, TIMEOUT_SECONDS } from './discovery.js';

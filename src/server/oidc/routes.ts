@@ -1,16 +1,33 @@
 import { Router } from 'express';
 import * as z from 'zod';
-import type { WebOptions } from '../access.js';
-import type { OidcSettings } from '../oidc-settings.js';
+import type { OidcSettings, WebOptions } from '../access.js';
 import { readJson } from '../requests.js';
 import { Refusal } from '../responses.js';
+import { METADATA_PATH, resourcePath } from './challenge.js';
 import { hasAll, memberOf } from './claims.js';
 import { CALLBACK_PATH, CodeFlow } from './code-flow.js';
-import { metadataRoutes } from './metadata.js';
 
 const LINK_MS = 60_000; // it is used at once, and never leaves this process
 
 const finishShape = z.strictObject({ answer: z.string().max(16_000), verifier: z.string().min(43).max(128) });
+
+/** RFC 9728. It is open, so it answers alike for an app that exists and one that does not. */
+function metadataRoutes({ publicUrl, issuer, scope }: OidcSettings): Router {
+  const describe = (path: string): object => ({
+    resource: publicUrl + path,
+    resource_name: 'Gatehouse',
+    authorization_servers: [issuer],
+    scopes_supported: [scope],
+    bearer_methods_supported: ['header'],
+  });
+  return Router()
+    .get(METADATA_PATH, (_request, response) => {
+      response.json(describe(''));
+    })
+    .get(`${METADATA_PATH}{/apps/:app}/mcp`, ({ params: { app } }, response) => {
+      response.json(describe(resourcePath(app)));
+    });
+}
 
 function signInRoutes(settings: OidcSettings, flow: CodeFlow, { accounts }: WebOptions): Router {
   return Router()

@@ -1,36 +1,20 @@
-import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
 import * as z from 'zod';
 import type { AppPage } from '../../host/index.js';
 import { messageOf } from '../../sdk/index.js';
-import type { ConsoleSessions } from '../../services/accounts/index.js';
-import type { Accounts, Connection } from '../access.js';
+import type { Connection, OpenPageAccess, PageAccess } from '../access.js';
 import { OPEN_PATH, pageHostname } from '../page-address.js';
 import { readJson } from '../requests.js';
-import { Refusal, sendJson } from '../responses.js';
+import { Refusal, sendJson, sendText } from '../responses.js';
 import { hostScript, SCRIPT_PATH, TOOL_REQUEST_PATH } from './host-script.js';
 import { COOKIE, proxyRequest, proxyUpgrade } from './proxy.js';
 
 const RECHECK_MS = 5000;
 const NOT_SIGNED_IN = 'Open this app from the Apps page of the Gatehouse console.';
 
-function sendText(
-  response: ServerResponse,
-  status: number,
-  type: string,
-  text: string,
-  headers?: OutgoingHttpHeaders,
-): void {
-  const safe = {
-    'cache-control': 'no-store',
-    'x-content-type-options': 'nosniff',
-    'referrer-policy': 'same-origin',
-  };
-  response.writeHead(status, { 'content-type': `${type}; charset=utf-8`, ...safe, ...headers }).end(text);
-}
-
-interface Found {
-  sessions: ConsoleSessions;
+interface FoundPage {
+  sessions: PageAccess['sessions'];
   appId: string;
   page: AppPage;
 }
@@ -40,7 +24,7 @@ const cookieOf = ({ headers }: IncomingMessage): string =>
 
 /** Mini Apps' pages. Each has a host name of its own under `.localhost`, and so its own origin and cookies. */
 export class AppPages {
-  constructor(private readonly accounts: Accounts) {}
+  constructor(private readonly openAccount: OpenPageAccess) {}
 
   async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     try {
@@ -72,7 +56,7 @@ export class AppPages {
   }
 
   /** The `secret` only says in which account to look. */
-  async #find({ headers, url }: IncomingMessage, secret: string, connection: Connection): Promise<Found> {
+  async #find({ headers, url }: IncomingMessage, secret: string, connection: Connection): Promise<FoundPage> {
     const { host: name = '', origin } = headers;
     // Under "Referrer-Policy: no-referrer", a page's own forms and beacons have the origin "null".
     const isOwn =
@@ -81,10 +65,9 @@ export class AppPages {
       (origin === 'null' && headers['sec-fetch-site'] === 'same-origin');
     if (!isOwn || !url?.startsWith('/'))
       throw new Refusal(403, 'Requests from a page of another origin are refused.');
-    const account = (await this.accounts.team.signInOf(secret))?.account;
-    if (!account) throw new Refusal(401, NOT_SIGNED_IN);
-    const access = await this.accounts.asApprover(account, {}, connection);
-    const { apps } = access.agent;
+    const access = await this.openAccount(secret, connection);
+    if (!access) throw new Refusal(401, NOT_SIGNED_IN);
+    const { apps } = access;
     await apps.refresh();
     const appId = apps.list().find(({ id }) => pageHostname(access, id) === name.replace(/:\d+$/, ''))?.id;
     const page = appId && apps.page(appId);
@@ -94,7 +77,7 @@ export class AppPages {
 
   /** A stream that is open when the person signs out is ended too. */
   async #admit(
-    { sessions, appId }: Found,
+    { sessions, appId }: FoundPage,
     request: IncomingMessage,
     connection: ServerResponse | Duplex,
   ): Promise<void> {
@@ -110,7 +93,7 @@ export class AppPages {
 
   /** A redirect would still count as coming from the console's site, and a strict cookie would not go with it. */
   async #open(
-    { sessions, appId, page: { path } }: Found,
+    { sessions, appId, page: { path } }: FoundPage,
     code: string,
     response: ServerResponse,
   ): Promise<void> {

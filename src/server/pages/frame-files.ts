@@ -3,9 +3,9 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { extname } from 'node:path';
 import { contentType } from 'mime-types';
 import { messageOf } from '../../sdk/index.js';
-import type { WebOptions } from '../access.js';
+import type { OpenPageAccess } from '../access.js';
 import { FRAME_ROOT, framePurpose } from '../page-address.js';
-import { Refusal } from '../responses.js';
+import { Refusal, sendText } from '../responses.js';
 import { answerProbe } from './frame-probe.js';
 import { sandboxHeaders } from './sandbox-headers.js';
 
@@ -14,7 +14,8 @@ const CLIENT_FILE = 'gatehouse-ui.js';
 
 /** Serves an installed app's files to the frame that the console opened for it. */
 export async function answerFrame(
-  { accounts, clientFile }: WebOptions,
+  openAccount: OpenPageAccess,
+  clientFile: string,
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
@@ -22,14 +23,13 @@ export async function answerFrame(
   try {
     const [, appId = '', token = '', written = ''] =
       /^\/[^/]+\/([\w.-]+)\/([\w-]+)\/([^?]*)/.exec(String(request.url)) ?? [];
-    const signIn = await accounts.team.signInOf(token);
-    const access = signIn && (await accounts.asApprover(signIn.account, {}, response));
+    const access = await openAccount(token, response);
     if (!access || !(await access.sessions.isSignedIn(token, framePurpose(appId))))
       throw new Refusal(401, 'Open this app from the console.');
-    await access.agent.apps.refresh();
+    await access.apps.refresh();
     const path = decodeURIComponent(written);
     const content =
-      (await access.agent.apps.frame(appId)?.file(path)) ??
+      (await access.apps.frame(appId)?.file(path)) ??
       (path === CLIENT_FILE ? await readFile(clientFile) : undefined);
     if (!content) throw new Refusal(404, 'The package has no such file.');
     const type = contentType(extname(path)) || 'application/octet-stream';
@@ -40,7 +40,6 @@ export async function answerFrame(
       })
       .end(content);
   } catch (error) {
-    const headers = { 'content-type': 'text/plain; charset=utf-8', 'x-content-type-options': 'nosniff' };
-    response.writeHead(error instanceof Refusal ? error.status : 404, headers).end(messageOf(error));
+    sendText(response, error instanceof Refusal ? error.status : 404, 'text/plain', messageOf(error));
   }
 }

@@ -15,7 +15,7 @@ function afterDoctype(start: string): number {
 /** Puts our script ahead of all of a page's own, and holds back nothing after that. */
 export function withHostScript(): Transform {
   let start: Buffer | undefined = Buffer.alloc(0);
-  const release = (held: Buffer, at: number): Buffer => {
+  const insertScript = (held: Buffer, at: number): Buffer => {
     start = undefined;
     return Buffer.concat([held.subarray(0, at), Buffer.from(TAG), held.subarray(at)]);
   };
@@ -24,9 +24,9 @@ export function withHostScript(): Transform {
       if (!start) return done(null, chunk);
       start = Buffer.concat([start, chunk]);
       const at = afterDoctype(start.toString('latin1', 0, MAX_PROLOGUE));
-      done(null, at >= 0 || start.length >= MAX_PROLOGUE ? release(start, Math.max(at, 0)) : undefined);
+      done(null, at >= 0 || start.length >= MAX_PROLOGUE ? insertScript(start, Math.max(at, 0)) : undefined);
     },
-    flush: (done) => done(null, start && release(start, 0)),
+    flush: (done) => done(null, start && insertScript(start, 0)),
   });
 }
 

@@ -1,17 +1,18 @@
 import { McpServer, ProtocolErrorCode, type RegisteredTool } from '@modelcontextprotocol/server';
 import { type Caller, EMPTY_LISTS } from '../host/index.js';
 import { AppContractError, errorReply, isRecord, type PendingCall, toReply, VERSION } from '../sdk/index.js';
-import type { McpAccess } from './access.js';
+import { hostEndpoint } from './app-endpoint.js';
 import { holdForDecision } from './approval-prompts.js';
-import { hostEndpoint } from './endpoint.js';
 import { hubTools } from './hub.js';
-import { type Edge, registerTools } from './register.js';
-import { verifyState } from './request-state.js';
+import type { McpAccess } from './mcp-access.js';
+import { verifyState } from './parked-calls.js';
+import { registerTools } from './register.js';
+import type { TransportContext } from './request-meta.js';
 import { type ReadEndpoint, registerReads } from './resources-and-prompts.js';
 import { appTools, type Tool } from './tools.js';
 
 /** All that one MCP server offers. It is built once; the `McpServer`s made from it hold no state of their own. */
-export interface Surface {
+export interface ServerDefinition {
   info: { name: string; version: string };
   tools: Tool[];
   reads?: ReadEndpoint;
@@ -24,7 +25,7 @@ function readerOf(access: McpAccess, appId: string): ReadEndpoint['read'] {
   };
 }
 
-export function appSurface(access: McpAccess, appId: string): Surface {
+export function defineAppServer(access: McpAccess, appId: string): ServerDefinition {
   const { apps } = access.agent;
   const reads: ReadEndpoint = {
     read: readerOf(access, appId),
@@ -37,7 +38,7 @@ export function appSurface(access: McpAccess, appId: string): Surface {
   };
 }
 
-export function hubSurface(access: McpAccess): Surface {
+export function defineHubServer(access: McpAccess): ServerDefinition {
   // The hub lists no resources, but a reply may name one of ours, such as a whole image.
   const reads: ReadEndpoint = {
     async read(what, parameters, call) {
@@ -57,15 +58,15 @@ export function hubSurface(access: McpAccess): Surface {
 
 /** `describeFor` words the tools' descriptions for one caller, where the server has only that one. */
 export function createServer(
-  { info, tools, reads }: Surface,
-  edge: Edge,
+  { info, tools, reads }: ServerDefinition,
+  transport: TransportContext,
 ): { server: McpServer; describeFor(caller: Caller): void } {
   const server = new McpServer(info, {
     capabilities: { tools: { listChanged: false } },
     requestState: { verify: verifyState },
   });
-  const registered = registerTools(server, tools, edge) as RegisteredTool[];
-  if (reads) registerReads(server, reads, edge);
+  const registered = registerTools(server, tools, transport) as RegisteredTool[];
+  if (reads) registerReads(server, reads, transport);
   const describeFor = (caller: Caller): void => {
     for (const [index, tool] of registered.entries())
       tool.description = tools[index]?.describe?.(caller) ?? tool.description;

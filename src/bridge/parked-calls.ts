@@ -1,16 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import type { Answer } from '../host/index.js';
+import { sha256 } from '../platform/index.js';
 import { AppContractError, isRecord, type JsonObject } from '../sdk/index.js';
-import type { OpenMailbox } from './access.js';
-import { type Asked, Dialogue } from './dialogue.js';
-import type { AppEndpoint } from './endpoint.js';
-import type { Relay, Resume } from './relay.js';
-import { withChecksum, withoutChecksum } from './request-state.js';
+import type { AppEndpoint } from './app-endpoint.js';
+import type { OpenMailbox } from './mcp-access.js';
+import type { AnswerRelay, Resume } from './relay.js';
+import { type Asked, ResumableCall } from './resumable-call.js';
 import {
+  ANSWER_TIMEOUT_MS,
   type InputRequired,
   ifShowable,
-  PATIENCE_MS,
   type Step,
   type ToolRequest,
   type Work,
@@ -26,10 +26,26 @@ export const answerShape = z.object({
   content: z.custom<JsonObject>(isRecord).optional(),
 });
 
+// The checksum needs no key, since a state opens only the call that is parked under it. It tells a changed
+// state, which is the client's error, from one whose question has closed.
+
+function withChecksum(state: string): string {
+  return `${state}~${sha256(state)}`;
+}
+
+function withoutChecksum(sent: string): string {
+  return sent.replace(/~.*/s, '');
+}
+
+/** The SDK answers a throw with "Invalid params". */
+export function verifyState(sent: string): void {
+  if (withChecksum(withoutChecksum(sent)) !== sent) throw new Error('The requestState was changed.');
+}
+
 /** The calls of one MCP server that wait for their client's answer. */
-export class Questions {
-  readonly #parked = new Map<string, { dialogue: Dialogue; asked: Asked; timer: NodeJS.Timeout }>();
-  #relay?: Relay;
+export class ParkedCalls {
+  readonly #parked = new Map<string, { resumable: ResumableCall; asked: Asked; timer: NodeJS.Timeout }>();
+  #relay?: AnswerRelay;
 
   constructor(private readonly openMailbox?: OpenMailbox) {}
 
@@ -37,7 +53,7 @@ export class Questions {
     const { modes, resumed, push, ...call } = request;
     if (!resumed && !modes?.length) return work(call);
     if (push) return work({ ...call, modes, ask: ifShowable(modes, push) });
-    if (!resumed) return this.#proceed(new Dialogue(work, request), request);
+    if (!resumed) return this.#proceed(new ResumableCall(work, request), request);
     const state = withoutChecksum(resumed.state);
     const answer = answerShape.safeParse(resumed.responses?.[KEY]).data ?? { action: 'cancel' };
     const step = await (this.#resume(state, answer, request) ??
@@ -48,16 +64,20 @@ export class Questions {
     throw new AppContractError('EXPIRED', message, { disposition: 'unknown_after_dispatch' });
   }
 
-  async #proceed(dialogue: Dialogue, request: Partial<ToolRequest>): Promise<Step> {
-    const step = await dialogue.proceed(request);
-    return 'question' in step ? this.#park(dialogue, step) : step;
+  async #proceed(resumable: ResumableCall, request: Partial<ToolRequest>): Promise<Step> {
+    const step = await resumable.proceed(request);
+    return 'question' in step ? this.#park(resumable, step) : step;
   }
 
-  async #park(dialogue: Dialogue, asked: Asked): Promise<InputRequired> {
+  async #park(resumable: ResumableCall, asked: Asked): Promise<InputRequired> {
     const relay = await this.#openRelay();
     const requestState = relay?.newState(asked.taskId) ?? randomUUID();
     const giveUp = (): void => this.#unpark(requestState, { action: 'cancel' })?.abandon();
-    this.#parked.set(requestState, { dialogue, asked, timer: setTimeout(giveUp, PATIENCE_MS).unref() });
+    this.#parked.set(requestState, {
+      resumable,
+      asked,
+      timer: setTimeout(giveUp, ANSWER_TIMEOUT_MS).unref(),
+    });
     relay?.listen(true);
     return {
       resultType: 'input_required',
@@ -68,24 +88,24 @@ export class Questions {
 
   /** A state is good once, and continues only the call that it came from, whatever arguments come with it. */
   readonly #resume: Resume = (state, answer, request) => {
-    const dialogue = this.#unpark(state, answer);
-    return dialogue && this.#proceed(dialogue, request);
+    const resumable = this.#unpark(state, answer);
+    return resumable && this.#proceed(resumable, request);
   };
 
-  #unpark(state: string, answer: Answer): Dialogue | undefined {
+  #unpark(state: string, answer: Answer): ResumableCall | undefined {
     const parked = this.#parked.get(state);
     if (!parked) return undefined;
     this.#parked.delete(state);
     this.#relay?.listen(this.#parked.size > 0);
     clearTimeout(parked.timer);
     parked.asked.answer(answer);
-    return parked.dialogue;
+    return parked.resumable;
   }
 
-  async #openRelay(): Promise<Relay | undefined> {
+  async #openRelay(): Promise<AnswerRelay | undefined> {
     if (this.#relay || !this.openMailbox) return this.#relay;
-    const { Relay } = await import('./relay.js');
-    this.#relay ??= new Relay(this.openMailbox(), this.#resume);
+    const { AnswerRelay } = await import('./relay.js');
+    this.#relay ??= new AnswerRelay(this.openMailbox(), this.#resume);
     return this.#relay;
   }
 }

@@ -1,7 +1,7 @@
 import type { Caller, OfferedCapability } from '../host/index.js';
 import { type AppReply, type PendingCall, toReply } from '../sdk/index.js';
-import type { McpAccess } from './access.js';
 import { holdForDecision } from './approval-prompts.js';
+import type { McpAccess } from './mcp-access.js';
 import type { AskAbout, ClientCall } from './tool-request.js';
 
 /** One app, as the two tools need it. */

@@ -1,7 +1,7 @@
 import type { Agent, Approvals } from '../host/index.js';
 import type { ReplicaMailbox } from '../services/replicas/index.js';
 
-/** All that an MCP client's edge gets of the host. */
+/** All that an MCP client's connection gets of the host. */
 export interface McpAccess {
   agent: Agent;
   /** Only where the user has chosen to take a client's answer to a form for their decision. */

@@ -9,7 +9,7 @@ export interface Asked {
 }
 
 /** One call, across the requests that its questions split it into. */
-export class Dialogue {
+export class ResumableCall {
   readonly #gone = new AbortController();
   readonly #result: Promise<ToolResult>;
   readonly #asked: Asked[] = [];
