@@ -1,5 +1,4 @@
-import { inertJson } from '../platform/index.js';
-import { visible } from '../sdk/index.js';
+import { inertJson, visible } from '../sdk/index.js';
 
 const stdout = process.stdout;
 const writeToStdout = stdout.write.bind(stdout);
@@ -23,7 +22,7 @@ export function print(text: string): void {
 }
 
 export function printJson(value: unknown): void {
-  writeToStdout(inertJson(value, 2));
+  writeToStdout(`${inertJson(value, 2)}\n`);
 }
 
 export function printTable(headings: string[], rows: string[][]): void {

@@ -1,5 +1,4 @@
-import { visible } from '../sdk/index.js';
-import { inertJson } from './inert-json.js';
+import { inertJson, visible } from '../sdk/index.js';
 
 type Redact = (text: string) => string;
 
@@ -12,7 +11,7 @@ let asJson = false;
 let redactOwn: Redact = (text) => text;
 
 function writeRecord(record: object, done?: unknown): boolean {
-  return writeToStderr(inertJson({ time: new Date().toISOString(), ...record }), done);
+  return writeToStderr(`${inertJson({ time: new Date().toISOString(), ...record })}\n`, done);
 }
 
 /**

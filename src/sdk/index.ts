@@ -10,6 +10,7 @@ export * from './errors.js';
 export * from './exact-numbers.js';
 export { type CallerKind, LOCAL, ROLES, type Role } from './identity.js';
 export * from './images.js';
+export { inertJson } from './inert-json.js';
 export { type Infer, type Input, type InputSchema, readInput } from './input.js';
 export * from './json.js';
 export type { JsonObject, JsonValue } from './json-value.js';

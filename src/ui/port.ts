@@ -5,7 +5,7 @@ const ANSWER_MS = 60_000;
 
 type Pending = (outcome: { value: unknown } | { error: Error }) => void;
 
-/** The page's one way out: messages to the console that framed it. */
+/** Sends requests to the console that frames the page. A page has no other connection. */
 export class Port {
   readonly #pending = new Map<string, Pending>();
   readonly #closed = new AbortController();

@@ -11,7 +11,7 @@ export interface WatchOptions {
   timeoutMs?: number;
 }
 
-/** Polls a task, and calls back when it has changed. Returns the way to stop, which does not cancel the task. */
+/** Polls a task, and calls back when it has changed. Returns a function that stops polling, not the task. */
 export function watchTask(
   port: Port,
   id: string,

@@ -57,6 +57,7 @@ browserTest('a request whose process is gone says who would run it, if anybody',
   await see(page, 'nothing that runs now has the same app and configuration');
   await visit(`/review/${mail.runId}`);
   await see(page, 'The one that serves this console will run it.');
+  await see(page, 'No rule allows it (manual mode)');
   const heir = await box.stdio('mail');
   const result = inBackground(heir.wait(mail.runId));
   await see(page, 'Another one with the same app will run it.');

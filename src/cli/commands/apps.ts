@@ -11,13 +11,8 @@ interface Listing extends AppSummary {
 
 async function describe(directory: AppDirectory, appId: string): Promise<Listing> {
   try {
-    const capabilities = (await directory.capabilities(appId, commandLineCaller())).map(
-      ({ id, description, permission }) => ({
-        id,
-        description,
-        permission,
-      }),
-    );
+    const offered = await directory.capabilities(appId, commandLineCaller());
+    const capabilities = offered.map(({ id, description, permission }) => ({ id, description, permission }));
     return { ...directory.get(appId), capabilities };
   } catch (error) {
     return { detail: messageOf(error), ...directory.get(appId), state: 'unavailable', capabilities: [] };

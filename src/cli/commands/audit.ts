@@ -8,28 +8,15 @@ const PAGE_SIZE = 1000;
 
 type Options = Omit<AuditFilter, 'cursor' | 'limit'> & { json?: boolean; limit?: string };
 
-function cellsOf({
-  at,
-  event,
-  appId,
-  capabilityId,
-  outcome,
-  approver,
-  client,
-  durationMs,
-  taskId,
-}: AuditRecord): string[] {
-  const call = [appId, capabilityId].filter(Boolean).join('/');
-  return [
-    at,
-    event,
-    call,
-    outcome ?? '',
-    approver ?? client ?? '',
-    durationMs === null ? '' : String(durationMs),
-    taskId ?? '',
-  ];
-}
+const cellsOf = (row: AuditRecord): string[] => [
+  row.at,
+  row.event,
+  [row.appId, row.capabilityId].filter(Boolean).join('/'),
+  row.outcome ?? '',
+  row.approver ?? row.client ?? '',
+  String(row.durationMs ?? ''),
+  row.taskId ?? '',
+];
 
 export const run: Run<Options> = ({ options: { json, config, account, limit = '100', ...filter } }) =>
   withGateway({ config, account }, async ({ approver }) => {

@@ -30,7 +30,7 @@ async function withContext<T>(
     print(`${question} ${taken ? 'Yes.' : declined}`);
     return taken;
   };
-  return work({ print, warn: log, confirm }).finally(() => prompt?.close());
+  return work({ home: findHome(), print, warn: log, confirm }).finally(() => prompt?.close());
 }
 
 async function setUp(

@@ -103,11 +103,7 @@ export async function addServers(
     );
   }
   // A key may stand anywhere in an entry: in `env`, a header, an argument or the URL.
-  const change = await save(
-    config,
-    { home: settings.home, record: context.record },
-    { holdsSecrets: config.edits.length > 0 },
-  );
+  const change = await save(config, context, { holdsSecrets: config.edits.length > 0 });
   for (const line of lines) context.print(line);
   if (change) context.print(`Wrote ${config.file}`);
   else if (foreign.length === 0) context.print('There is no server to import.');

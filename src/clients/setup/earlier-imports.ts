@@ -133,5 +133,5 @@ export async function offerRepairs(
   for (const { name, problem, mend } of driftsIn(config, [...(await formerEntries(journal)), ...entries]))
     if (await context.confirm(`${toAppId(name)} ${problem}.\nMake it run as its client ran it?`))
       mend(config);
-  await save(config, { home: settings.home, record: journal.record });
+  await save(config, context);
 }

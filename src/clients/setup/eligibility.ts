@@ -52,9 +52,8 @@ async function refusalOf(
     if (!(await context.confirm(question, { personOnly: true })))
       return `It was not started. If you trust the file, run "gatehouse import ${shellWord(entry.file)}", then setup again.`;
   }
-  const local = (entry.limits ?? []).filter(({ value, onlyIn }) => value === 'deny' && onlyIn);
-  const everywhere = (entry.limits ?? []).filter(({ value, onlyIn }) => value === 'deny' && !onlyIn);
-  const widened = local.filter(({ tools }) => !everywhere.some((one) => one.tools === tools));
+  const denied = (entry.limits ?? []).filter(({ value }) => value === 'deny');
+  const widened = denied.filter(({ tools }) => !denied.some((one) => one.tools === tools && !one.onlyIn));
   if (widened.length === 0) return undefined;
   const denials = widened.map(({ tools, onlyIn }) => `${tools} only in ${onlyIn}`).join(', and ');
   return (await context.confirm(`For ${source}, a client denies ${denials}.\nDeny that in every project?`))

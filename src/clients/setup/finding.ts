@@ -8,16 +8,9 @@ export interface Finding {
 
 export const ok = (subject: string, message: string): Finding => ({ subject, status: 'ok', message });
 
-export const warning = (subject: string, message: string, mend: string): Finding => ({
-  subject,
-  status: 'warning',
-  message,
-  mend,
-});
+const problem =
+  (status: Finding['status']) =>
+  (subject: string, message: string, mend: string): Finding => ({ subject, status, message, mend });
 
-export const failed = (subject: string, message: string, mend: string): Finding => ({
-  subject,
-  status: 'failed',
-  message,
-  mend,
-});
+export const warning = problem('warning');
+export const failed = problem('failed');

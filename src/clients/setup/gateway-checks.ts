@@ -44,7 +44,7 @@ function checkImageKey({ settings: { config, variables } }: OpenAccount): Findin
   }
 }
 
-/** An idle `allow` opens nothing, while an idle `ask` or `deny` may be a gate that was meant to be shut. */
+/** An `allow` that matches nothing is harmless. An `ask` or `deny` that matches nothing may leave a tool unguarded. */
 async function checkRules({ host, settings }: OpenAccount, carriedRules: string[]): Promise<Finding[]> {
   const rules = Object.entries(settings.config.rules);
   const findings: Finding[] = [];
@@ -54,14 +54,9 @@ async function checkRules({ host, settings }: OpenAccount, carriedRules: string[
     const judge = permission === 'allow' ? warning : failed;
     if (idle) findings.push(judge('rules', idle, `Correct it in ${settings.document.file}, or take it out.`));
   }
-  return findings.length > 0
-    ? findings
-    : [
-        ok(
-          'rules',
-          rules.length > 0 ? `each matches a capability (${rules.length} in all)` : 'none in the config',
-        ),
-      ];
+  if (findings.length > 0) return findings;
+  if (rules.length === 0) return [ok('rules', 'none in the config')];
+  return [ok('rules', `each matches a capability (${rules.length} in all)`)];
 }
 
 function describeStore({ settings: { config, home } }: OpenAccount): string {
@@ -81,12 +76,10 @@ async function checkGateway(account: OpenAccount): Promise<Finding[]> {
     return [failed('store', settings.secrets.redact(messageOf(error)), mend)];
   }
   await account.load();
+  const apps = host.agent().apps.list();
   const probes = await probeApps(
     account,
-    host
-      .agent()
-      .apps.list()
-      .map(({ id }) => id),
+    apps.map(({ id }) => id),
   );
   const { findings, carriedRules } = await checkImports(settings);
   return [

@@ -76,7 +76,7 @@ async function limitTools(
     if (probe?.answered)
       for (const line of addRules(config, rulesForTools(one, probe.capabilities))) context.print(line);
   }
-  await save(config, { home: settings.home, record: context.record });
+  await save(config, context);
 }
 
 async function probeImported(

@@ -24,27 +24,22 @@ export const remedyFor = (settings: Settings, failure: Failure): string =>
     : `Correct its entry in ${settings.document.file}, or take it out.`;
 
 async function probeApp({ host, settings }: OpenAccount, appId: string): Promise<ProbeResult> {
-  const { state, detail } = host.agent().apps.get(appId);
-  if (state === 'unavailable' && detail) return { appId, answered: false, problem: detail };
+  const { apps } = host.agent();
+  const failure = (problem: string, code?: string): Failure => ({ appId, answered: false, problem, code });
+  const { state, detail } = apps.get(appId);
+  if (state === 'unavailable' && detail) return failure(detail);
   const entry = Object.entries(settings.config.mcpServers).find(([name]) => toAppId(name) === appId)?.[1];
   const caller = commandLineCaller(probeFolder(objectOf(entry as JsonObject)));
   try {
-    await host.agent().apps.start(appId, caller);
-    return { appId, answered: true, capabilities: await host.agent().apps.capabilities(appId, caller) };
+    await apps.start(appId, caller);
+    return { appId, answered: true, capabilities: await apps.capabilities(appId, caller) };
   } catch (error) {
     const projects = textsOf(objectOf(entry as JsonObject).projects);
     if (projects.length > 0 && codeOf(error) === 'UNKNOWN_APP')
-      return {
-        appId,
-        answered: false,
-        problem: `${appId} is offered only in ${projects.join(', ')}, which is gone. If it was moved, change "projects".`,
-      };
-    return {
-      appId,
-      answered: false,
-      problem: settings.secrets.redact(messageOf(error)),
-      code: codeOf(error),
-    };
+      return failure(
+        `${appId} is offered only in ${projects.join(', ')}, which is gone. If it was moved, change "projects".`,
+      );
+    return failure(settings.secrets.redact(messageOf(error)), codeOf(error));
   }
 }
 

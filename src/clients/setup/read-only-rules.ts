@@ -35,5 +35,5 @@ export async function offerReadOnlyRules(
   }
   const config = await ConfigFile.read(settings.document.file);
   for (const rule of accepted) config.set(['rules', rule], 'allow');
-  await save(config, { home: settings.home, record: context.record });
+  await save(config, context);
 }

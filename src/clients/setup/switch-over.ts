@@ -32,7 +32,7 @@ async function connectHub(client: Client, settings: Settings, context: SetupCont
     );
   const hub = overHttp ? existing : stdioEntry(client, settings, undefined, existing);
   config.set(path, hub);
-  const change = await save(config, { home: settings.home, record: context.record });
+  const change = await save(config, context);
   context.print(`\n${client.name} is connected to the hub${change ? '' : ' already'}, in ${config.file}.`);
   if (overHttp)
     context.print(
@@ -86,12 +86,7 @@ async function inheritanceProblem(
   return `it may need a variable of your shell. For each that it needs, add "NAME": "\${NAME}" to the "env" of "${name}" in ${document.file}. Then run setup again, at a terminal.`;
 }
 
-async function takeOut(
-  client: Client,
-  entries: ClientEntry[],
-  home: string,
-  context: SetupContext,
-): Promise<void> {
+async function takeOut(client: Client, entries: ClientEntry[], context: SetupContext): Promise<void> {
   const fileOf = ({ offList, file }: ClientEntry): string => (offList ? client.locate().file : file);
   for (const file of new Set(entries.map(fileOf))) {
     // Read again: the client may have written to its file while the person thought.
@@ -101,7 +96,7 @@ async function takeOut(
       else if (isDeepStrictEqual(config.get(path), written)) config.set(path, undefined);
       else context.print(`"${name}" was changed meanwhile, and is left as it is.`);
     }
-    await save(config, { home, record: context.record });
+    await save(config, context);
   }
 }
 
@@ -126,7 +121,7 @@ export async function switchOver(
       )
         leaving.push(entry);
     }
-    await takeOut(client, leaving, settings.home, context);
+    await takeOut(client, leaving, context);
     return true;
   } catch (error) {
     context.warn(`${client.name}: ${messageOf(error)}`);

@@ -1,10 +1,15 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import { type AppCapability, type AppReply, assertPayload, type JsonObject } from '../../sdk/index.js';
+import {
+  type AppCapability,
+  type AppReply,
+  assertPayload,
+  inertJson,
+  type JsonObject,
+} from '../../sdk/index.js';
 import {
   type Drafts,
   draftOf,
-  editableJson,
   type Field,
   FieldInput,
   fieldsOf,
@@ -68,7 +73,7 @@ export function TryForm({
     const current = parameters();
     setBase(current);
     setDrafts(new Map());
-    setJson(json === undefined ? editableJson(current) : undefined);
+    setJson(json === undefined ? inertJson(current, 2) : undefined);
   }
 
   const submit = (event: Event): void => {

@@ -39,7 +39,7 @@ export function Chart({ chart: { buckets, bucketMs } }: { chart: AuditChart }): 
     <figure class="card chart">
       <figcaption class="cluster">
         <strong>{counted(total('calls'), 'call')}</strong>
-        <span class="legend">
+        <span class="muted">
           <span class="swatch failed" /> {numeral(total('failed'))} failed
         </span>
         <span class="grow" />

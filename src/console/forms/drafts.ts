@@ -1,28 +1,16 @@
 import {
   assertPayload,
+  inertJson,
   type JsonObject,
   type JsonValue,
   messageOf,
   parseJson,
   stringifyJson,
-  visible,
 } from '../../sdk/index.js';
 import type { Field } from './fields.js';
 
 /** What the person typed, for the fields that they touched. */
 export type Drafts = ReadonlyMap<string, string>;
-
-/** JSON in which hidden characters are escapes, so that it reads back as the same value. */
-export function editableJson(value: JsonValue): string {
-  const escaped = (character: string): string =>
-    character
-      .split('')
-      .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
-      .join('');
-  return stringifyJson(value, 2).replace(/[^\n -~]/gu, (character) =>
-    visible(character) === character ? character : escaped(character),
-  );
-}
 
 export function parseTyped(text: string, what: string): JsonValue {
   try {
@@ -37,7 +25,7 @@ export function draftOf({ kind, key }: Field, values: JsonObject): string {
   if (value === undefined) return '';
   if (kind === 'choice') return stringifyJson(value);
   if (kind === 'lines' && Array.isArray(value)) return value.join('\n');
-  return kind === 'json' ? editableJson(value) : String(value);
+  return kind === 'json' ? inertJson(value, 2) : String(value);
 }
 
 /** People also type +5, 007 and .5, which JSON does not allow. `Number` would round a long one. */

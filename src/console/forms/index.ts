@@ -1,3 +1,3 @@
-export { type Drafts, draftOf, editableJson, parseTyped, valuesOf } from './drafts.js';
+export { type Drafts, draftOf, parseTyped, valuesOf } from './drafts.js';
 export { FieldInput } from './field-input.js';
 export { type Field, fieldsOf } from './fields.js';

@@ -36,13 +36,8 @@ export function WaitsAgainNotice({ why: { reason, earlier } }: { why: WaitsAgain
 function undecidedBefore({ id, callerId, paid }: ApprovalSummary, waiting: ApprovalSummary[]): TaskName[] {
   if (callerId === null || paid) return [];
   const queue = waiting.filter((other) => other.callerId === callerId && !other.paid);
-  return queue.slice(
-    0,
-    Math.max(
-      0,
-      queue.findIndex((other) => other.id === id),
-    ),
-  );
+  const position = queue.findIndex((other) => other.id === id);
+  return position < 0 ? [] : queue.slice(0, position);
 }
 
 interface Props {

@@ -2,7 +2,24 @@ import type { VNode } from 'preact';
 import { visibleLine } from '../../sdk/index.js';
 import type { AppList } from '../../server/index.js';
 import { go, READ_ONCE, route, useResource, withQuery } from '../state/index.js';
-import { SearchBox } from './search-box.js';
+
+interface SearchBoxProps {
+  label: string;
+  value: string;
+  onChange(value: string): void;
+}
+
+export function SearchBox({ label, value, onChange }: SearchBoxProps): VNode {
+  return (
+    <input
+      type="search"
+      aria-label={label}
+      placeholder={label}
+      value={value}
+      onInput={(event) => onChange(event.currentTarget.value)}
+    />
+  );
+}
 
 interface Props {
   /** Its key in the address, so that a filtered page can be linked to. */

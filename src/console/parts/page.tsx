@@ -19,7 +19,7 @@ export function Page({ title, lead, parent, tools, children }: Props): VNode {
             <Icon name="back" /> {parent.label}
           </a>
         )}
-        <header class="page-head">
+        <header class="spread page-head">
           <div>
             <h1>{title}</h1>
             {lead && <p class="muted">{lead}</p>}

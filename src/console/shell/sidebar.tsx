@@ -74,7 +74,7 @@ export function Sidebar({ current, onHelp }: { current?: PageEntry; onHelp(): vo
   const mayAsk = permission.value === 'default';
   return (
     <>
-      <header class="masthead">
+      <header class="spread masthead">
         <Brand />
         <span class={`connection ${connection}`}>{CONNECTIONS[connection]}</span>
       </header>

@@ -1,4 +1,4 @@
-import { useRef, useState } from 'preact/hooks';
+import { useSignal } from '@preact/signals';
 
 export interface Action {
   busy: boolean;
@@ -8,19 +8,16 @@ export interface Action {
 }
 
 export function useAction(): Action {
-  const [state, setState] = useState<Omit<Action, 'run'>>({ busy: false });
-  const running = useRef(false);
+  const state = useSignal<Omit<Action, 'run'>>({ busy: false });
   async function run(work: () => Promise<unknown>): Promise<void> {
-    if (running.current) return;
-    running.current = true;
-    setState({ busy: true });
+    if (state.value.busy) return;
+    state.value = { busy: true };
     try {
       await work();
-      setState({ busy: false });
+      state.value = { busy: false };
     } catch (error) {
-      setState({ busy: false, error });
+      state.value = { busy: false, error };
     }
-    running.current = false;
   }
-  return { ...state, run };
+  return { ...state.value, run };
 }

@@ -4,7 +4,7 @@ import { numeral, Text } from '../parts/index.js';
 
 export function Progress({ of: { completed, total, message } }: { of: AppProgress }): VNode {
   return (
-    <span class="progress">
+    <span class="cluster muted fine progress">
       {total ? <progress aria-label="Progress" max={total} value={completed} /> : null}
       <span>
         {numeral(completed)}

@@ -15,7 +15,7 @@ function Block({ block }: { block: ContentBlock }): VNode {
     return <img class="reply-image" src={`data:${mimeType};base64,${data}`} alt="What the app returned" />;
   if (type === 'text' && typeof text === 'string')
     return (
-      <div class="reply plain">
+      <div class="card reply plain">
         <LongText text={text} />
       </div>
     );
@@ -32,7 +32,7 @@ export function Reply({ reply }: { reply: AppReply }): VNode {
         </p>
       )}
       {text && (
-        <div class={`reply ${reply.status === 'error' ? 'bad' : 'good'}`}>
+        <div class={`card reply ${reply.status === 'error' ? 'bad' : 'good'}`}>
           <LongText text={text} />
         </div>
       )}

@@ -13,7 +13,7 @@ export function useReveal(total: number, first: number, noun: string): [number, 
   const step = Math.max(SMALLEST_STEP, shown);
   return [
     shown,
-    <div key="reveal" class="reveal">
+    <div key="reveal" class="cluster fine reveal">
       <span>{counted(total - shown, `more ${noun}`)} not shown</span>
       {shown + step < total && (
         <button type="button" class="small" onClick={() => setAsked(shown + step)}>

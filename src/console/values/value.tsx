@@ -123,7 +123,7 @@ interface Props {
 export function Value({ of, label, requestId }: Props): VNode {
   const drawn = useMemo(() => draw(of, budgetFor(of)), [of]);
   return (
-    <Scroller label={label} class="value">
+    <Scroller label={label} class="card value">
       <RequestId.Provider value={requestId}>{drawn}</RequestId.Provider>
     </Scroller>
   );
