@@ -11,8 +11,8 @@ const FOLDER = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'ga
 const INSTALL = ['create', '-y', '-p', FOLDER, '-c', 'conda-forge', 'seaweedfs'];
 const SERVICES = ['master', 'volume', 'filer', 's3'];
 const START_MS = 90_000;
-const WARM_WRITES = 16; // enough to reach each of the volumes that a new bucket gets
-const WARM_MS = 2000; // far below the time that Gatehouse gives a write
+const WRITE_MS = 30_000;
+const WARM_WRITES = 16; // several, since each goes to one of the bucket's volumes
 const ADMIN = { accessKeyId: 'admin', secretAccessKey: 'admin-secret-for-tests' };
 const USER = { accessKeyId: 'gatehouse', secretAccessKey: 'bucket-secret-for-tests' };
 
@@ -86,11 +86,12 @@ export async function startSeaweed(weed) {
   const admin = new AwsClient({ ...ADMIN, service: 's3', region: 'us-east-1', retries: 0 });
   const put = (path, body) =>
     admin
-      .fetch(url + path, { method: 'PUT', body, signal: AbortSignal.timeout(WARM_MS) })
+      .fetch(url + path, { method: 'PUT', body, signal: AbortSignal.timeout(WRITE_MS) })
       .catch(() => undefined);
-  // A new server may take over ten seconds for a write, even after one has succeeded. It is ready once many are quick.
+  // A new server may take over ten seconds for one of its early writes, so those are made before any test.
   async function isWarm() {
     await put('');
+    if (!(await put('/ready', 'ready'))?.ok) return false;
     const content = Buffer.alloc(64 * 1024);
     const writes = Array.from({ length: WARM_WRITES }, (_, index) => put(`/warm-up/${index}`, content));
     return (await Promise.all(writes)).every((response) => response?.ok);

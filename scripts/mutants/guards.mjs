@@ -38,7 +38,7 @@ export const MUTANTS = {
   },
   'ticket-secret': {
     file: 'src/host/approvals/two-step.ts',
-    edits: { 'sha256(ticket)': 'target.taskId', 'sha256(String(ticket))': 'target.taskId' },
+    edits: { 'sha256(ticket)': 'reviewed.taskId', 'sha256(String(ticket))': 'reviewed.taskId' },
     killedBy: MODEL,
   },
   'ticket-expiry': {
