@@ -14,15 +14,8 @@ export interface AppEndpoint {
 
 /** So that a person never takes an app's question for one of ours. */
 function labelled(appId: string, ask: AskAbout): AskAbout {
-  return (question, withdrawn, taskId) =>
-    ask(
-      {
-        ...question,
-        message: `The app "${appId}" asks (this is not a Gatehouse approval):\n${question.message}`,
-      },
-      withdrawn,
-      taskId,
-    );
+  const label = `The app "${appId}" asks (this is not a Gatehouse approval):`;
+  return (question, ...rest) => ask({ ...question, message: `${label}\n${question.message}` }, ...rest);
 }
 
 export function hostEndpoint(access: McpAccess, appId: string, { onHub = false } = {}): AppEndpoint {

@@ -19,12 +19,9 @@ export function shortLine(description: string, length = LINE_LENGTH): string {
     .trim()
     .slice(0, length * 2)
     .replace(/\s+/g, ' ');
-  return line.length <= length
-    ? line
-    : `${line
-        .slice(0, length - 1)
-        .toWellFormed()
-        .trimEnd()}…`;
+  if (line.length <= length) return line;
+  const cut = line.slice(0, length - 1).toWellFormed();
+  return `${cut.trimEnd()}…`;
 }
 
 function brief({ app, id, description, permission }: Listed): object {

@@ -9,11 +9,10 @@ import { ParkedCalls } from './parked-calls.js';
 import { jsonResult } from './results.js';
 import { CapabilitySearch } from './search.js';
 import {
+  defineTool,
   discoveryShape,
-  discoveryTool,
   INVOCATION_ADVICE,
   invocationShape,
-  invocationTool,
   invoke,
   replyingToErrors,
   type Tool,
@@ -99,12 +98,13 @@ export function hubTools(access: McpAccess): Tool[] {
   return [
     {
       // It is first described as for a caller that has no project.
-      ...discoveryTool(describe(embedderCaller()), hubDiscovery, (input, { caller }) =>
+      ...defineTool('get_capabilities', describe(embedderCaller()), hubDiscovery, (input, { caller }) =>
         replyingToErrors(input.app ?? '', async () => jsonResult(await find(input, caller))),
       ),
       describe,
     },
-    invocationTool(
+    defineTool(
+      'invoke_capability',
       `Run a capability of an app; get_capabilities gives the apps, ids and schemas. ${INVOCATION_ADVICE}`,
       hubInvocation,
       ({ app, ...input }, request) =>

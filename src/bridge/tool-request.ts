@@ -31,15 +31,11 @@ export interface ClientCall extends CallOptions {
 export type Work = (call: ClientCall) => Promise<ToolResult>;
 
 export function ifShowable(modes: readonly Mode[] | undefined, ask: AskAbout): AskAbout {
-  return async (question, withdrawn, taskId) => {
+  return async (question, ...rest) => {
     const mode = question.mode === 'url' ? 'url' : 'form';
     if (!modes?.includes(mode)) return { action: 'decline' };
     // Codex wants an id on a URL question, whichever protocol it speaks.
-    return ask(
-      { ...(mode === 'url' && { elicitationId: randomUUID() }), ...question, mode },
-      withdrawn,
-      taskId,
-    );
+    return ask({ ...(mode === 'url' && { elicitationId: randomUUID() }), ...question, mode }, ...rest);
   };
 }
 

@@ -47,30 +47,18 @@ export const INVOCATION_ADVICE =
   'After "needs-approval" or "processing", do not repeat the call; invoke "gatehouse.task" with {task: runId, wait: 45} to get its result. ' +
   '"gatehouse.tasks" lists tasks, and "gatehouse.cancel" with {task} cancels one.';
 
-export function discoveryTool<Shape extends z.ZodObject>(
-  description: string,
-  inputSchema: Shape,
-  call: Tool<Shape>['call'],
-): Tool<Shape> {
-  const annotations = { readOnlyHint: true, openWorldHint: false };
-  return {
-    name: 'get_capabilities',
-    config: { title: 'Find capabilities', description, inputSchema, annotations },
-    call,
-  };
-}
+const TOOLS = {
+  get_capabilities: { title: 'Find capabilities', annotations: { readOnlyHint: true, openWorldHint: false } },
+  invoke_capability: { title: 'Invoke a capability', annotations: { readOnlyHint: false } },
+};
 
-export function invocationTool<Shape extends z.ZodObject>(
+export function defineTool<Shape extends z.ZodObject>(
+  name: keyof typeof TOOLS,
   description: string,
   inputSchema: Shape,
   call: Tool<Shape>['call'],
 ): Tool<Shape> {
-  const annotations = { readOnlyHint: false };
-  return {
-    name: 'invoke_capability',
-    config: { title: 'Invoke a capability', description, inputSchema, annotations },
-    call,
-  };
+  return { name, config: { ...TOOLS[name], description, inputSchema }, call };
 }
 
 /** Turns whatever is thrown into an error reply of this app. */
@@ -111,7 +99,8 @@ export function appTools(app: AppEndpoint, openMailbox?: OpenMailbox): Tool[] {
   const search = new CapabilitySearch();
   const parked = new ParkedCalls(openMailbox);
   return [
-    discoveryTool(
+    defineTool(
+      'get_capabilities',
       `List or search what "${app.id}" can do. ${shortLine(app.description, 1000)}`,
       discoveryShape,
       (input, { caller }) =>
@@ -119,7 +108,8 @@ export function appTools(app: AppEndpoint, openMailbox?: OpenMailbox): Tool[] {
           jsonResult(await discover(app.id, await app.capabilities(caller), search, input)),
         ),
     ),
-    invocationTool(
+    defineTool(
+      'invoke_capability',
       `Run a capability of "${app.id}"; get_capabilities gives the ids and schemas. ${INVOCATION_ADVICE}`,
       invocationShape,
       (input, request) => replyingToErrors(app.id, () => invoke(app, input, request, parked)),

@@ -29,13 +29,7 @@ class McpEndpoint {
     private readonly appId?: string,
   ) {}
 
-  /** `admit` is called for each message of a batch after the first, and throws to refuse them all. */
-  async handle(
-    request: IncomingMessage,
-    response: ServerResponse,
-    tokenName: string,
-    admit?: () => Promise<void>,
-  ): Promise<void> {
+  async handle(request: IncomingMessage, response: ServerResponse, tokenName: string): Promise<void> {
     const definition = this.#definition();
     if (request.method !== 'POST')
       throw new Refusal(405, 'This server stores nothing for a session. Use POST.', { allow: 'POST' });
@@ -46,7 +40,9 @@ class McpEndpoint {
     const fast = recognizeCall(definition, request.headers, parsed.message);
     if (fast) return answerCall(fast, definition, response, transport);
     await handleSession(parsed.message, response, scope);
-    if (admit && Array.isArray(parsed.message)) for (const _further of parsed.message.slice(1)) await admit();
+    // The request has counted as the first message of its batch.
+    if (Array.isArray(parsed.message))
+      for (const _further of parsed.message.slice(1)) await countRequest(this.access);
     const handleWithSdk = toNodeHandler({
       fetch: async (converted, options) => {
         const mask = new NumberMask();
@@ -82,6 +78,13 @@ class McpEndpoint {
   }
 }
 
+async function countRequest({ takeTurn }: AgentAccess): Promise<void> {
+  const seconds = await takeTurn?.();
+  if (!seconds) return;
+  const message = `This account has had its requests for this minute, and nothing was run. Try again in ${seconds} s.`;
+  throw new Refusal(429, message, { 'retry-after': String(seconds) });
+}
+
 function appOrNotFound({ agent }: AgentAccess, appId: string): AppSummary {
   try {
     return agent.apps.get(appId, NO_PROJECT);
@@ -94,7 +97,9 @@ function appOrNotFound({ agent }: AgentAccess, appId: string): AppSummary {
 export class Endpoints {
   readonly #open = new Map<AgentAccess, Map<string | undefined, McpEndpoint>>();
 
+  /** Counts a request against its account's rate limit, and finds its endpoint. */
   async of(access: AgentAccess, appId: string | undefined): Promise<McpEndpoint> {
+    await countRequest(access);
     if (appId && !access.agent.apps.has(appId)) await access.agent.apps.refresh();
     if (appId && !access.agent.apps.has(appId)) appOrNotFound(access, appId); // nothing is kept for a made-up id
     if (!this.#open.has(access)) access.released.addEventListener('abort', () => this.#closeOf(access));

@@ -14,12 +14,6 @@ import { dropWhenStalled, Refusal, sendJson } from './responses.js';
 const MCP_ROUTE = /^(?:\/apps\/([^/]+))?\/mcp\/?$/;
 const LAST_REPLIES_MS = 1000;
 
-function refuseIfOverLimit(seconds: number): void {
-  if (seconds === 0) return;
-  const message = `This account has had its requests for this minute, and nothing was run. Try again in ${seconds} s.`;
-  throw new Refusal(429, message, { 'retry-after': String(seconds) });
-}
-
 function refusalOf(error: unknown, log: (message: string) => void): Refusal & { data?: object } {
   if (error instanceof Refusal) return error;
   if (!(error instanceof AppContractError && error.retryable)) {
@@ -70,10 +64,7 @@ export async function startHttp(options: HttpOptions): Promise<HttpServer> {
     if (!mcp) return health.has(path) ? health.get(path)?.(request, response) : web.answer(request, response);
     const { account, actor, name } = await authenticate(request.headers, 'mcp', mcp[1]);
     const access = await accounts.asAgent(account, actor, response);
-    const { takeTurn } = access;
-    const admit = takeTurn && (async () => refuseIfOverLimit(await takeTurn()));
-    if (admit) await admit();
-    return (await endpoints.of(access, mcp[1])).handle(request, response, name, admit);
+    await (await endpoints.of(access, mcp[1])).handle(request, response, name);
   }
 
   function refuse(response: ServerResponse, error: unknown): void {

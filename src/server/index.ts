@@ -1,4 +1,4 @@
-export type { AgentAccess, ApproverAccess, Connection, Snippet, WebOptions } from './access.js';
+export type { AgentAccess, ApproverAccess, Connection, OidcSettings, Snippet, WebOptions } from './access.js';
 export * from './api/index.js';
 export { ConsolePort } from './console-port.js';
 export type { MetricsRoute } from './health.js';

@@ -1,11 +1,10 @@
 import { check } from '../../src/gateway/config/check.js';
-import { filesConfigOf } from '../../src/gateway/config/files.js';
 import { JsoncDocument } from '../../src/gateway/config/jsonc.js';
 import { oidcOf } from '../../src/gateway/config/oidc.js';
+import { filesConfigOf, storeUrlOf } from '../../src/gateway/config/placement.js';
 import { publicUrlOf } from '../../src/gateway/config/public-url.js';
 import { configSchema } from '../../src/gateway/config/schema.js';
 import { resolveServer, serverNames } from '../../src/gateway/config/servers.js';
-import { storeUrlOf } from '../../src/gateway/config/store.js';
 import { Variables } from '../../src/gateway/config/variables.js';
 import { webhookOf } from '../../src/gateway/config/webhook.js';
 import { Secrets } from '../../src/platform/secrets.js';

@@ -21,21 +21,21 @@ function explain(issue: z.core.$ZodIssue, schema: z.ZodType): [KeyPath, string] 
       : `Did you mean "${nearest(key, known, 1)[0]}"?`;
     return [[...issue.path, key], `unknown key. ${hint}`];
   }
-  // Of a union's branches, the one that the value resembles has the telling complaint.
+  // Of a union's branches, the one that the value resembles has the most useful message.
   const inner =
     issue.code === 'invalid_union'
       ? issue.errors.find((issues) =>
           issues.every(({ code, path }) => code !== 'invalid_type' || path.length > 0),
         )
       : issue.code === 'invalid_key' && issue.issues;
-  const telling = inner && mostTelling(inner);
-  if (!telling) return [issue.path, `${issue.message.replace(/^Invalid input: /, '')}.`];
-  const [path, problem] = explain(telling, schema);
+  const cause = inner && mostUseful(inner);
+  if (!cause) return [issue.path, `${issue.message.replace(/^Invalid input: /, '')}.`];
+  const [path, problem] = explain(cause, schema);
   return [[...issue.path, ...path], problem];
 }
 
 /** A mistyped key also leaves the right one missing; the typo is the cause. */
-function mostTelling(issues: z.core.$ZodIssue[]): z.core.$ZodIssue | undefined {
+function mostUseful(issues: z.core.$ZodIssue[]): z.core.$ZodIssue | undefined {
   return issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
 }
 
@@ -61,6 +61,6 @@ export function check<Schema extends z.ZodType>(
   if (dropped) throw document.errorAt(dropped, 'this name cannot be a key. Rename it.');
   const result = schema.safeParse(value, { jitless: true }); // it is read once
   if (result.success) return result.data;
-  const [path, problem] = explain(mostTelling(result.error.issues) as z.core.$ZodIssue, schema);
+  const [path, problem] = explain(mostUseful(result.error.issues) as z.core.$ZodIssue, schema);
   throw document.errorAt([...at, ...path], problem);
 }

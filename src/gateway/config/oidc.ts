@@ -1,9 +1,6 @@
-import type * as z from 'zod';
 import { isLoopback } from '../../sdk/index.js';
+import type { OidcSettings } from '../../server/index.js';
 import type { Settings } from './load.js';
-import type { oidcSchema } from './team-schemas.js';
-
-type Oidc = z.infer<typeof oidcSchema> & { personClaim: string; publicUrl: string };
 
 function isIssuer(written: string): boolean {
   if (!URL.canParse(written) || /[?#\s]/.test(written)) return false;
@@ -16,7 +13,7 @@ function isIssuer(written: string): boolean {
 export function oidcOf(
   { config: { oidc }, variables, document, secrets }: Settings,
   publicUrl: string | undefined,
-): Oidc | undefined {
+): OidcSettings | undefined {
   if (!oidc) return undefined;
   if (!publicUrl)
     throw document.errorAt(
@@ -35,7 +32,7 @@ export function oidcOf(
       ['oidc', 'issuer'],
       'expected an https address without a query, such as "https://id.example.com". Only loopback may use http.',
     );
-  // By default all who share an account are one person, so that none of them can second another.
+  // By default all who share an account are one person, so that none of them counts as the second approver for another.
   const personClaim = oidc.personClaim ?? oidc.accountClaim;
   return { ...oidc, issuer, clientId, clientSecret, personClaim, publicUrl };
 }

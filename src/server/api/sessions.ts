@@ -42,10 +42,8 @@ export interface SessionView {
 export function sessionRoutes({ sessions }: ApproverAccess): Router {
   return Router()
     .get('/session', (_request, response) => {
-      const {
-        account: ownAccount,
-        actor: { person, role },
-      }: Principal = response.locals.identity;
+      const { account: ownAccount, actor }: Principal = response.locals.identity;
+      const { person, role } = actor;
       response.json({ account: response.locals.account, ownAccount, person, role } satisfies SessionView);
     })
     .delete('/session', async (request, response) => {
