@@ -65,24 +65,17 @@ export const NOT_APPLICABLE = [
     },
   },
   {
-    reason: 'Gatehouse keeps no sessions, which are optional.',
-    status: 'INFO',
-    message: /^Server is stateless/,
-    checks: { 'server-session-lifecycle': 'server-session-lifecycle-skipped' },
-  },
-  {
-    reason: 'Gatehouse keeps no sessions, so it gives no session id.',
-    version: '2025-11-25',
-    status: 'WARNING',
-    message: /^Server provides session ID/,
+    reason:
+      'A session id is only a label, so there is nothing to end. DELETE gets 405, as the protocol allows.',
+    status: 'SKIPPED',
+    message: /^Server (accepts HTTP DELETE|returns HTTP 404 for requests bearing a terminated session)/,
     checks: {
-      'server-sse-polling': 'server-sse-polling-session',
-      'server-sse-multiple-streams': 'server-sse-multiple-streams-session',
+      'server-session-lifecycle': ['server-session-delete-accepted', 'server-session-terminated-returns-404'],
     },
   },
   {
     reason:
-      'Without a session, no stream can be resumed. Through the shim the answer is plain JSON, and the suite does not judge these.',
+      'Nothing is stored for a session, so no stream can be resumed. Through the shim the answer is plain JSON, and the suite does not judge these.',
     endpoints: DIRECT,
     status: 'WARNING',
     message: /^Server did not send (priming event|retry field)/,
