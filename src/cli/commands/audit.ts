@@ -18,8 +18,10 @@ const cellsOf = (row: AuditRecord): string[] => [
   row.taskId ?? '',
 ];
 
-export const run: Run<Options> = ({ options: { json, config, account, limit = '100', ...filter } }) =>
-  withGateway({ config, account }, async ({ approver }) => {
+export const run: Run<Options> = ({
+  options: { json, config, account, timeLimits, limit = '100', ...filter },
+}) =>
+  withGateway({ config, account, timeLimits }, async ({ approver }) => {
     if (!/^[1-9]\d*$/.test(limit))
       throw new AppContractError('INVALID_PARAMETERS', '--limit takes a whole number from 1.');
     const rows: AuditRecord[] = [];
