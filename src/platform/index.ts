@@ -9,6 +9,7 @@ export { guardStderr, log, logAsJson, logEvent } from './log.js';
 export { contains, expandHome, realPathOf, resolvePath } from './paths.js';
 export { resolveSchemaPaths } from './schema-paths.js';
 export { randomSecret, Secrets } from './secrets.js';
+export { serialQueue } from './serial-queue.js';
 export { SuspensionDetector } from './suspension.js';
 export { TIME_LIMITS, type TimeLimits } from './time-limits.js';
 export { withTimeout } from './timeout.js';

@@ -13,10 +13,10 @@ export class Claims {
   ) {}
 
   /** Takes or renews a claim. False if somebody else holds it. */
-  take(name: string, holder: string, ms: number, note = ''): Promise<boolean> {
+  take(name: string, holder: string, ms: number): Promise<boolean> {
     return this.store.write(
       async (db) => {
-        const claim = { name, holder, until: this.now() + ms, note };
+        const claim = { name, holder, until: this.now() + ms, note: '' };
         // One statement, since accounts that write at the same time may want the same claim.
         const taken = await db
           .insertInto('claims')
@@ -61,7 +61,7 @@ export class Claims {
     );
   }
 
-  /** Waits its turn, and holds the claim for as long as `work` takes. */
+  /** Waits until the claim is free, and holds the claim for as long as `work` takes. */
   async exclusively<T>(name: string, work: () => Promise<T>): Promise<T> {
     const holder = randomUUID();
     while (!(await this.take(name, holder, HOLD_MS))) await sleep(RETRY_MS);

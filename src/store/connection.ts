@@ -33,7 +33,7 @@ export class DatabaseConnection {
     }
   }
 
-  async write<T>(work: Work<T>, writer: Writer): Promise<T> {
+  write<T>(work: Work<T>, writer: Writer): Promise<T> {
     return this.use((backend) => backend.write(work, writer)).finally(() => this.#writes++);
   }
 

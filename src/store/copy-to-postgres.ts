@@ -5,7 +5,7 @@ import { AppContractError } from '../sdk/index.js';
 import { assertNoneAdded, type Moved, moveFiles, type Relocation } from './files/index.js';
 import { homeId } from './home-id.js';
 import { recordPlacement } from './placement/index.js';
-import { bindHome, connect, setUp, takeTurn, transact } from './postgres/index.js';
+import { bindHome, connect, lockForWrite, setUp, transact } from './postgres/index.js';
 import { SQLITE_FILE } from './problem.js';
 import { retire, retiredFor } from './retirement.js';
 import { openSqlite } from './sqlite.js';
@@ -55,7 +55,7 @@ const refusal = (message: string): AppContractError =>
   new AppContractError('INVALID_CONFIGURATION', `${message} Nothing was copied.`);
 
 async function assertUnused(target: Database): Promise<void> {
-  if ((await takeTurn(target)).home !== null)
+  if ((await lockForWrite(target)).home !== null)
     throw refusal('The PostgreSQL store is in use already. Name an empty database.');
 }
 

@@ -1,12 +1,6 @@
-import type { Database } from './tables.js';
+import type { ConfigurationRow, Database, Owner } from './tables.js';
 
 type Table = 'notes' | 'credentials';
-
-/** An app in an account. */
-export interface Owner {
-  scope: string;
-  appId: string;
-}
 
 export async function readEntry(
   db: Database,
@@ -14,14 +8,8 @@ export async function readEntry(
   { scope, appId }: Owner,
   key: string,
 ): Promise<string | undefined> {
-  const row = await db
-    .selectFrom(table)
-    .select('value')
-    .where('scope', '=', scope)
-    .where('appId', '=', appId)
-    .where('key', '=', key)
-    .executeTakeFirst();
-  return row?.value;
+  const entry = db.selectFrom(table).where((row) => row.and({ scope, appId, key }));
+  return (await entry.select('value').executeTakeFirst())?.value;
 }
 
 /** `undefined` deletes the entry. */
@@ -32,11 +20,16 @@ export async function writeEntry(
   key: string,
   value: string | undefined,
 ): Promise<void> {
-  await db
-    .deleteFrom(table)
-    .where('scope', '=', scope)
-    .where('appId', '=', appId)
-    .where('key', '=', key)
-    .execute();
+  const owned = db.deleteFrom(table).where('scope', '=', scope).where('appId', '=', appId);
+  await owned.where('key', '=', key).execute();
   if (value !== undefined) await db.insertInto(table).values({ scope, appId, key, value }).execute();
 }
+
+export function savedRow(db: Database, { scope, appId }: Owner): Promise<ConfigurationRow | undefined> {
+  const saved = db.selectFrom('configurations').selectAll();
+  return saved.where('scope', '=', scope).where('appId', '=', appId).executeTakeFirst();
+}
+
+/** The revision of the saved configuration. Every save raises it, even one that only changes a credential. */
+export const savedRevision = async (db: Database, owner: Owner): Promise<number> =>
+  (await savedRow(db, owner))?.revision ?? 0;

@@ -12,12 +12,12 @@ export function assertKnownFormat(applied: number): void {
 /** Runs inside a transaction, so that processes which start together migrate once. */
 export async function migrate(db: Database, types: ColumnTypes): Promise<void> {
   await sql`create table if not exists migrations (number integer primary key)`.execute(db);
-  const ledger = db as unknown as Kysely<{ migrations: { number: number } }>;
-  const applied = (await ledger.selectFrom('migrations').select('number').execute()).length;
+  const history = db as unknown as Kysely<{ migrations: { number: number } }>;
+  const applied = (await history.selectFrom('migrations').select('number').execute()).length;
   assertKnownFormat(applied);
   for (const [index, migration] of [...MIGRATIONS.entries()].slice(applied)) {
     await migration(db, types);
-    await ledger
+    await history
       .insertInto('migrations')
       .values({ number: index + 1 })
       .execute();

@@ -17,7 +17,7 @@ import { createIfNew, pinFiles } from './sqlite-files.js';
 import type { Database, Tables } from './tables.js';
 import { decodeRow, encodeValue } from './text.js';
 
-const LOCK_PATIENCE_MS = 5000;
+const LOCK_TIMEOUT_MS = 5000;
 const SAME_LOCK_MS = 1000; // a lock that nobody has met for longer may be another one
 const POLL_MS = 25; // an approval given in another process should start the call within 100 ms
 const CACHED_STATEMENTS = 200;
@@ -55,7 +55,7 @@ function adapt(sqlite: DatabaseSyncInstance): SqliteDatabase {
 }
 
 /**
- * Waits for another process's lock here, since SQLite's own waiting would stop the event loop. Patience runs from
+ * Waits for another process's lock here, since SQLite's own waiting would stop the event loop. The timeout runs from
  * when the lock was first met, so those who queue behind one lock do not each wait in turn.
  */
 function lockWaiter(): <T>(attempt: () => T | Promise<T>) => Promise<T> {
@@ -74,7 +74,7 @@ function lockWaiter(): <T>(attempt: () => T | Promise<T>) => Promise<T> {
         }
         const now = performance.now();
         locked = { since: locked?.since ?? now, lastMet: now };
-        if (now - locked.since > LOCK_PATIENCE_MS) throw error;
+        if (now - locked.since > LOCK_TIMEOUT_MS) throw error;
         await sleep(1 + Math.random() * 10);
       }
     }
@@ -107,13 +107,13 @@ function pollForChanges(version: () => number, onChange: () => void): () => void
   return () => clearInterval(timer);
 }
 
-interface Opening {
+interface OpenOptions {
   evenIfRetired?: boolean;
   /** Throws to refuse the store. */
   admit?: Work<void>;
 }
 
-export async function openSqlite(file: string, { evenIfRetired, admit }: Opening = {}): Promise<Backend> {
+export async function openSqlite(file: string, { evenIfRetired, admit }: OpenOptions = {}): Promise<Backend> {
   createIfNew(file);
   const sqlite = new DatabaseSync(file, { timeout: 0 });
   const config = { database: adapt(sqlite) };
@@ -143,25 +143,25 @@ export async function openSqlite(file: string, { evenIfRetired, admit }: Opening
   }
   const assertInPlace = pinFiles(file);
   const format = sqlite.prepare('select count(*) as applied from migrations');
-  const assertOurs = (): void => {
+  const assertUsable = (): void => {
     assertInPlace();
     assertKnownFormat(format.get().applied);
   };
   const dataVersion = sqlite.prepare('pragma data_version');
   const version = (): number => dataVersion.get().data_version;
-  const whileOurs = <T>(work: Work<T>, on: Database): Promise<T> => {
-    assertOurs();
+  const checked = <T>(work: Work<T>, on: Database): Promise<T> => {
+    assertUsable();
     return work(on);
   };
   return {
     now: () => Date.now(),
-    read: (query) => whenReadable(() => whileOurs(query, db)),
-    write: (work) => whenWritable(() => db.transaction().execute((tx) => whileOurs(work, tx))),
+    read: (query) => whenReadable(() => checked(query, db)),
+    write: (work) => whenWritable(() => db.transaction().execute((tx) => checked(work, tx))),
     watch: (onChange) => pollForChanges(version, onChange),
     version,
     async close() {
       try {
-        assertOurs();
+        assertUsable();
         // Closing alone leaves the rows in the log, and a copy of just the main file would lack them.
         sqlite.exec('pragma wal_checkpoint(truncate)');
       } catch {

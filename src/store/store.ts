@@ -1,20 +1,18 @@
+import { serialQueue } from '../platform/index.js';
 import type { Account } from './accounts.js';
 import type { Work } from './backend.js';
 import type { DatabaseConnection } from './connection.js';
 
 /** The database that all processes share, as one host uses it: for one account, or for whichever is signed in. */
 export class Store {
-  /** Set where it serves one account only. */
-  readonly account?: Account;
-  #lastWrite: Promise<unknown> = Promise.resolve();
+  readonly #inOrder = serialQueue();
   #closed = false;
 
   constructor(
     private readonly connection: DatabaseConnection,
-    account?: Account,
-  ) {
-    this.account = account;
-  }
+    /** Set where it serves one account only. */
+    readonly account?: Account,
+  ) {}
 
   now(): number {
     return this.connection.now();
@@ -27,12 +25,9 @@ export class Store {
   /** Writes happen in the order in which they were asked for. A `quiet` one wakes no watcher. */
   async write<T>(work: Work<T>, { quiet = false } = {}): Promise<T> {
     const account = this.account;
-    const earlier = this.#lastWrite;
-    const written = earlier.then(() =>
+    const result = await this.#inOrder(() =>
       this.#whileOpen(() => this.connection.write(work, { account, quiet })),
     );
-    this.#lastWrite = written.catch(() => undefined);
-    const result = await written;
     if (!quiet) this.connection.announce(account?.scope);
     return result;
   }
@@ -53,9 +48,10 @@ export class Store {
   }
 
   /** Leaves the connection open, since other accounts may share it. */
-  async close(): Promise<void> {
-    await this.#lastWrite;
-    this.#closed = true;
+  close(): Promise<void> {
+    return this.#inOrder(async () => {
+      this.#closed = true;
+    });
   }
 
   #whileOpen<T>(work: () => Promise<T>): Promise<T> {

@@ -4,11 +4,15 @@ import type { CallerKind, Role } from '../sdk/index.js';
 /** `queued` means approved, with a ticket that is not yet spent. */
 export type TaskStatus = 'needs-approval' | 'queued' | 'running' | 'completed' | 'failed' | 'cancelled';
 
-// Times are milliseconds since the epoch, flags are 0 or 1, and JSON is text, in every database.
-interface TasksTable {
-  id: string;
+/** An app in an account. */
+export interface Owner {
   scope: string;
   appId: string;
+}
+
+// Times are milliseconds since the epoch, flags are 0 or 1, and JSON is text, in every database.
+interface TasksTable extends Owner {
+  id: string;
   appVersion: string;
   fingerprint: string;
   capabilityId: string;
@@ -67,7 +71,7 @@ interface TasksTable {
   approvedDigest: string | null;
   /** Set when the approver holds the ticket and will spend it; otherwise the owner spends it. */
   ticketHash: string | null;
-  /** Null while an approved task waits for its turn. */
+  /** Null while an approved task waits for its lock. */
   ticketExpiresAt: number | null;
   progress: string | null;
   resourceSnapshots: string | null;
@@ -95,24 +99,25 @@ interface AttachmentsTable {
   content: Uint8Array;
 }
 
-interface AuditTable {
+export const AUDIT_EVENTS = [
+  'call',
+  'approve',
+  'deny',
+  'revoke',
+  'remember',
+  'forget',
+  'configure',
+  'install',
+  'token',
+  'adopt',
+  'dispatch',
+  'end',
+] as const;
+
+interface AuditTable extends Owner {
   id: Generated<number>;
   at: number;
-  scope: string;
-  event:
-    | 'call'
-    | 'approve'
-    | 'deny'
-    | 'revoke'
-    | 'remember'
-    | 'forget'
-    | 'configure'
-    | 'install'
-    | 'token'
-    | 'adopt'
-    | 'dispatch'
-    | 'end';
-  appId: string;
+  event: (typeof AUDIT_EVENTS)[number];
   capabilityId: string;
   outcome: string | null;
   callerKind: CallerKind | null;
@@ -126,10 +131,8 @@ interface AuditTable {
   durationMs: number | null;
 }
 
-interface ImagesTable {
+interface ImagesTable extends Owner {
   id: string;
-  scope: string;
-  appId: string;
   prompt: string | null;
   sha256: string;
   bytes: number;
@@ -146,10 +149,8 @@ interface SnapshotsTable {
 }
 
 /** Decisions that an approver asked to have remembered. Each allows. */
-interface RulesTable {
+interface RulesTable extends Owner {
   id: string;
-  scope: string;
-  appId: string;
   fingerprint: string;
   /** Null for the whole app. */
   capabilityId: string | null;
@@ -164,9 +165,7 @@ interface RulesTable {
 }
 
 /** One value of an app in an account: a note that a runtime keeps, or a sealed credential. */
-interface EntriesTable {
-  scope: string;
-  appId: string;
+interface EntriesTable extends Owner {
   key: string;
   value: string;
 }
@@ -190,9 +189,7 @@ interface MessagesTable {
   body: string;
 }
 
-interface ConfigurationsTable {
-  scope: string;
-  appId: string;
+interface ConfigurationsTable extends Owner {
   version: number;
   revision: number;
   /** Null after a reset. */
@@ -245,9 +242,7 @@ interface QuotasTable {
   used: number;
 }
 
-interface InstallsTable {
-  scope: string;
-  appId: string;
+interface InstallsTable extends Owner {
   /** Of the active package. */
   sha256: string;
   /** The active release, and the one before it. */

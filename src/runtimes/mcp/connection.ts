@@ -24,11 +24,11 @@ import type { Supervised } from '../process/index.js';
 import { credentialFailure, isUnknownSession, reasonOf } from './failures.js';
 import type { Listing } from './listing.js';
 import { ExactClient } from './numbers.js';
-import type { Dial, Wire } from './wire.js';
+import type { Connect, ServerTransport } from './transport.js';
 
 const NO_TIMEOUT = 2 ** 31 - 1; // the host's deadline aborts a call
 const READ_MS = 40_000;
-const GOODBYE_MS = 500;
+const END_SESSION_MS = 500;
 const ABORTED_MS = 30_000; // a cancelled call may go on, and ask, for a while
 const ROOTS_MS = 250; // for a server to ask for its roots, and again for it to take them in
 const MAX_PAGES = 100;
@@ -41,27 +41,27 @@ const toolsPage = z.looseObject({ tools: z.array(z.unknown()), nextCursor: z.str
 
 interface ConnectOptions {
   appId: string;
-  dial: Dial;
+  connect: Connect;
   startMs: number;
   stopping: AbortSignal;
   roots?: Root[];
   onListChanged(part: ListKind | 'tools'): void;
 }
 
-/** One conversation with an MCP server, in whichever protocol generation it speaks. */
+/** One connection to an MCP server, in whichever protocol generation it speaks. */
 export class Connection implements Supervised {
   readonly gone: Promise<string>;
   readonly #client: Client;
-  readonly #askers = new Set<{ ask: Ask }>();
+  readonly #calls = new Set<{ ask: Ask }>();
   readonly #roots?: Root[];
   readonly #rootsAsked: Promise<true>;
   #readsThatMayAsk = 0;
   #retired = false;
-  #forgotten = false;
+  #sessionLost = false;
   #abortedAt = -Infinity;
 
   private constructor(
-    readonly wire: Wire,
+    readonly transport: ServerTransport,
     negotiation: 'legacy' | 'auto',
     { roots, onListChanged }: ConnectOptions,
   ) {
@@ -94,21 +94,23 @@ export class Connection implements Supervised {
       });
     });
     this.gone = new Promise((resolve) => {
-      this.#client.onclose = () => resolve(wire.explain?.() || 'The connection closed.');
+      this.#client.onclose = () => resolve(transport.explain?.() || 'The connection closed.');
     });
   }
 
   static async open(options: ConnectOptions): Promise<Connection> {
-    const { appId, dial, startMs, stopping } = options;
+    const { appId, connect, startMs, stopping } = options;
     const attempts: Connection[] = [];
-    const abandon = (): Promise<unknown> => Promise.all(attempts.map(({ wire }) => wire.close()));
+    const abandon = (): Promise<unknown> => Promise.all(attempts.map(({ transport }) => transport.close()));
     stopping.addEventListener('abort', abandon);
     try {
-      await dial(async (wire, negotiation) => {
+      await connect(async (transport, negotiation) => {
         await abandon();
-        const attempt = new Connection(wire, negotiation, options);
+        const attempt = new Connection(transport, negotiation, options);
         attempts.unshift(attempt);
-        const connected = attempt.#client.connect(wire, { timeout: startMs }).then(() => attempt.#client);
+        const connected = attempt.#client
+          .connect(transport, { timeout: startMs })
+          .then(() => attempt.#client);
         return (
           (await withTimeout(startMs, connected)) ??
           Promise.reject(new SdkError(SdkErrorCode.RequestTimeout, 'timed out'))
@@ -123,7 +125,7 @@ export class Connection implements Supervised {
         code === SdkErrorCode.RequestTimeout
           ? `The server did not answer within ${startMs / 1000} s.`
           : reasonOf(error);
-      const explanation = attempts[0]?.wire.explain?.() ?? '';
+      const explanation = attempts[0]?.transport.explain?.() ?? '';
       await abandon();
       const said =
         code === SdkErrorCode.ConnectionClosed && explanation ? explanation : `${reason} ${explanation}`;
@@ -181,7 +183,7 @@ export class Connection implements Supervised {
     payload: JsonObject,
     context: RunContext,
   ): Promise<JsonObject> {
-    const asker = { ask: context.ask };
+    const running = { ask: context.ask };
     const { traceparent } = context;
     const call = { name, arguments: payload, ...(traceparent && { _meta: { traceparent } }) };
     // With the definition given, the SDK neither judges the result nor ever sends the call again.
@@ -193,7 +195,7 @@ export class Connection implements Supervised {
       ...(traceparent && { headers: { traceparent } }),
       onprogress: ({ progress, total, message }) => context.progress({ completed: progress, total, message }),
     };
-    this.#askers.add(asker);
+    this.#calls.add(running);
     try {
       if (isRecord(original?.execution) && original.execution.taskSupport === 'required')
         return await this.#callAsTask(call, options);
@@ -213,7 +215,7 @@ export class Connection implements Supervised {
         if (!isInputRequiredResult(result)) return result as JsonObject;
         const inputResponses: Record<string, unknown> = {};
         for (const [key, { method, params }] of Object.entries(result.inputRequests ?? {})) {
-          if (method === 'elicitation/create') inputResponses[key] = await asker.ask(params as Question);
+          if (method === 'elicitation/create') inputResponses[key] = await running.ask(params as Question);
           else
             inputResponses[key] =
               method === 'roots/list' ? { roots: this.#roots ?? [] } : { action: 'decline' };
@@ -223,41 +225,44 @@ export class Connection implements Supervised {
       const message = `The server still asked for input after ${MAX_ROUNDS} rounds.`;
       throw new AppContractError('PROVIDER_ERROR', message, { disposition: 'provider_reported' });
     } finally {
-      this.#askers.delete(asker);
+      this.#calls.delete(running);
       if (context.signal.aborted) this.#abortedAt = performance.now();
       if (this.#retired) this.retire();
     }
   }
 
-  /** Whether this failure was the server's not knowing the session. A ping must be refused alike, as a tool's own error may look the same. */
-  async wasForgotten(error: unknown): Promise<boolean> {
-    if (!isUnknownSession(error, this.wire)) return false;
+  /**
+   * Whether the request failed because the server no longer knows the session. A tool's own error can look
+   * the same, so a ping must fail in that way too.
+   */
+  async isSessionLost(error: unknown): Promise<boolean> {
+    if (!isUnknownSession(error, this.transport)) return false;
     const refused =
-      this.#forgotten ||
+      this.#sessionLost ||
       (await this.#client.ping({ timeout: READ_MS }).then(
         () => false,
-        (refusal) => isUnknownSession(refusal, this.wire),
+        (refusal) => isUnknownSession(refusal, this.transport),
       ));
-    this.#forgotten ||= refused;
-    return this.#forgotten;
+    this.#sessionLost ||= refused;
+    return this.#sessionLost;
   }
 
   /** A server that is busy with a call may just be slow; one that is silent with none is stuck. */
   dropIfStuck(error: unknown): void {
-    if (error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout && this.#askers.size === 0)
+    if (error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout && this.#calls.size === 0)
       this.retire();
   }
 
   /** Closes once its last call has ended. */
   retire(): void {
     this.#retired = true;
-    if (this.#askers.size === 0) this.#client.close().catch(() => undefined);
+    if (this.#calls.size === 0) this.#client.close().catch(() => undefined);
   }
 
   async close(): Promise<void> {
     await withTimeout(
-      GOODBYE_MS,
-      Promise.resolve(this.wire.terminateSession?.()).catch(() => undefined),
+      END_SESSION_MS,
+      Promise.resolve(this.transport.terminateSession?.()).catch(() => undefined),
     );
     await this.#client.close();
   }
@@ -292,11 +297,14 @@ export class Connection implements Supervised {
     }
   }
 
-  /** An older server does not say which request its question belongs to, and a read's question comes here too. With several, it might reach the wrong person. */
+  /**
+   * An older server does not say which request a question belongs to. It is declined unless only one call
+   * can have caused it, so that it never reaches the wrong person.
+   */
   async #relay(question: Question): Promise<ElicitResult> {
-    const [asker, another] = this.#askers;
+    const [running, another] = this.#calls;
     const certain =
       !another && this.#readsThatMayAsk === 0 && performance.now() - this.#abortedAt > ABORTED_MS;
-    return (asker && certain ? await asker.ask(question) : { action: 'decline' }) as ElicitResult;
+    return (running && certain ? await running.ask(question) : { action: 'decline' }) as ElicitResult;
   }
 }

@@ -10,7 +10,7 @@ import {
 import { outcomeUnknown } from '../../host/index.js';
 import { OversizedAnswer } from '../../platform/index.js';
 import { AppContractError, codeOf, messageOf } from '../../sdk/index.js';
-import { NO_ANSWER, OVERSIZED, type Wire } from './wire.js';
+import { NO_ANSWER, OVERSIZED, type ServerTransport } from './transport.js';
 
 const NEVER_CONNECTED =
   /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|.*CERT.*|UNABLE_TO_VERIFY_LEAF_SIGNATURE)$/;
@@ -48,8 +48,8 @@ export function credentialFailure(appId: string, error: unknown): AppContractErr
 }
 
 /** The specification says 404. Servers that follow the SDK's examples say 400, and name the session. */
-export function isUnknownSession(error: unknown, wire: Wire): boolean {
-  if (!(error instanceof SdkHttpError) || wire.sessionId === undefined) return false;
+export function isUnknownSession(error: unknown, transport: ServerTransport): boolean {
+  if (!(error instanceof SdkHttpError) || transport.sessionId === undefined) return false;
   return (
     error.status === 404 ||
     (error.status === 400 &&
@@ -67,13 +67,13 @@ export function neverConnected(error: unknown): boolean {
 export function translateFailure(
   appId: string,
   error: unknown,
-  wire: Wire,
-  forgotten: boolean,
+  transport: ServerTransport,
+  sessionLost: boolean,
 ): AppContractError {
   const code = error instanceof ProtocolError ? error.code : undefined;
   const credentials = credentialFailure(appId, error);
   if (credentials) return credentials;
-  if (neverConnected(error) || forgotten) {
+  if (neverConnected(error) || sessionLost) {
     return new AppContractError('APP_UNAVAILABLE', `${appId} cannot be reached: ${reasonOf(error)}`, {
       retryable: true,
     });
@@ -90,5 +90,8 @@ export function translateFailure(
     });
   }
   const closed = error instanceof SdkError && error.code === SdkErrorCode.ConnectionClosed;
-  return outcomeUnknown(`${appId} gave no result. ${(closed && wire.explain?.()) || reasonOf(error)}`, error);
+  return outcomeUnknown(
+    `${appId} gave no result. ${(closed && transport.explain?.()) || reasonOf(error)}`,
+    error,
+  );
 }

@@ -1,5 +1,5 @@
-export { dialEndpoint } from './dial.js';
+export { connectEndpoint } from './connect.js';
+export { SharedServers } from './instances.js';
 export { mountServer } from './mount.js';
 export { logIn, readLogin } from './oauth/index.js';
-export { SharedServers } from './shared-servers.js';
 export { Upstream } from './upstream.js';

@@ -10,14 +10,14 @@ import {
   type ServerEntry,
 } from '../../sdk/index.js';
 import type { AppStorage } from '../../services/app-storage/index.js';
-import { dialServer } from './dial.js';
+import { connectServer } from './connect.js';
 import { Upstream } from './upstream.js';
 
 /** An entry with one caller's project and roots filled in. */
 interface Resolved {
   server: LocalServer | RemoteServer;
   roots?: Root[];
-  /** Both of these, for the app's fingerprint. */
+  /** The server and the roots together, for the app's fingerprint. */
   source: JsonObject;
 }
 
@@ -63,7 +63,7 @@ export class ServerInstances {
     return upstream;
   }
 
-  /** That of the one in the best state. */
+  /** The best state that any of the servers is in. */
   status(): AppState {
     const states = this.#all().map((upstream) => upstream.status());
     const first = (wanted: AppState['state']) => states.find(({ state }) => state === wanted);
@@ -113,7 +113,24 @@ export class ServerInstances {
       onListChanged: (part) => {
         for (const watcher of this.watchers) watcher(part);
       },
-      dial: () => dialServer(appId, server, this.storage, this.secrets),
+      connect: () => connectServer(appId, server, this.storage, this.secrets),
     });
+  }
+}
+
+/** The servers whose entries say that all accounts use one process. They outlive any one account. */
+export class SharedServers {
+  readonly #servers = new Map<string, ServerInstances>();
+
+  constructor(private readonly storageOf: (appId: string) => AppStorage) {}
+
+  of(appId: string, create: (storage: AppStorage) => ServerInstances): ServerInstances {
+    const server = this.#servers.get(appId) ?? create(this.storageOf(appId));
+    this.#servers.set(appId, server);
+    return server;
+  }
+
+  async stop(): Promise<void> {
+    await Promise.allSettled([...this.#servers.values()].map((server) => server.stop()));
   }
 }

@@ -3,9 +3,8 @@ import type { Secrets } from '../../platform/index.js';
 import type { ServerEntry } from '../../sdk/index.js';
 import type { RuntimeHost } from '../../services/account-host/index.js';
 import type { AppStorage } from '../../services/app-storage/index.js';
-import { ServerInstances } from './instances.js';
+import { ServerInstances, type SharedServers } from './instances.js';
 import { serverReads } from './server-reads.js';
-import type { SharedServers } from './shared-servers.js';
 
 const NAMED_TOOLS = 8;
 

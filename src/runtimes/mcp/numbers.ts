@@ -1,6 +1,6 @@
 import { Client, type FetchLike, type JSONRPCMessage } from '@modelcontextprotocol/client';
 import { isRecord, NumberMask, rounded } from '../../sdk/index.js';
-import type { Wire } from './wire.js';
+import type { ServerTransport } from './transport.js';
 
 function roundFields<Part>(part: Part, keys: string[]): Part {
   if (!isRecord(part)) return part;
@@ -56,9 +56,12 @@ function maskingBody(mask: NumberMask, isEventStream: boolean): TransformStream<
 }
 
 /** The SDK's HTTP transports call `JSON.parse` and `JSON.stringify` themselves, so numbers pass through them masked. */
-export function withExactNumbers(fetch: FetchLike, newWire: (fetch: FetchLike) => Wire): Wire {
+export function withExactNumbers(
+  fetch: FetchLike,
+  newTransport: (fetch: FetchLike) => ServerTransport,
+): ServerTransport {
   const [sent, received] = [new NumberMask(), new NumberMask()];
-  const wire = newWire(async (url, init) => {
+  const transport = newTransport(async (url, init) => {
     const body = typeof init?.body === 'string' ? sent.unmaskText(init.body) : init?.body;
     const response = await fetch(url, { ...init, body });
     // The body of a refusal is quoted in an error, and must stay as it was written.
@@ -66,12 +69,12 @@ export function withExactNumbers(fetch: FetchLike, newWire: (fetch: FetchLike) =
     const isEventStream = response.headers.get('content-type')?.includes('text/event-stream') ?? false;
     return new Response(response.body.pipeThrough(maskingBody(received, isEventStream)), response);
   });
-  const send = wire.send.bind(wire);
-  wire.send = (message, options) => send(sent.maskValue(message), options);
-  let onmessage: Wire['onmessage'];
-  return Object.defineProperty(wire, 'onmessage', {
+  const send = transport.send.bind(transport);
+  transport.send = (message, options) => send(sent.maskValue(message), options);
+  let onmessage: ServerTransport['onmessage'];
+  return Object.defineProperty(transport, 'onmessage', {
     get: () => onmessage,
-    set(handler: Wire['onmessage']) {
+    set(handler: ServerTransport['onmessage']) {
       onmessage =
         handler && ((message, extra) => handler(roundProtocolNumbers(received.unmaskValue(message)), extra));
     },

@@ -12,7 +12,7 @@ import type { AppStorage } from '../../services/app-storage/index.js';
 import { Supervisor } from '../process/index.js';
 import type { Connection } from './connection.js';
 import { capabilitiesOf, type Listing } from './listing.js';
-import type { Dial } from './wire.js';
+import type { Connect } from './transport.js';
 
 const LISTING_MS = 30_000; // not every server says when its tools change
 
@@ -30,7 +30,7 @@ interface UpstreamOptions {
   /** Without them, the server is not told that roots exist. */
   roots?: Root[];
   onListChanged?(part: ListKind): void;
-  dial(): Promise<Dial>;
+  connect(): Promise<Connect>;
 }
 
 interface Known {
@@ -53,7 +53,7 @@ export class Upstream {
         startMs,
         stopping,
         roots,
-        dial: await options.dial(),
+        connect: await options.connect(),
         onListChanged: (part) => this.#changed(part),
       }).catch((error) => Promise.reject(this.#redacted(error)));
     });
@@ -67,7 +67,7 @@ export class Upstream {
     return this.#supervisor.stop();
   }
 
-  /** Has the next use connect anew. */
+  /** Makes the next use open a new connection. */
   disconnect(): void {
     const connection = this.#supervisor.running;
     if (connection) this.#drop(connection);
@@ -106,17 +106,17 @@ export class Upstream {
     });
   }
 
-  /** Sends once. A session that the server does not know proves that nothing ran, so then it sends again in a new one. */
+  /** Sends once. If the server no longer knows the session, nothing ran, so it sends again in a new session. */
   async #request<T>(send: (connection: Connection) => Promise<T>, mayRenew = true): Promise<T> {
     const connection = await this.#supervisor.get();
     try {
       return await send(connection);
     } catch (error) {
       const { neverConnected, translateFailure } = await failures();
-      const forgotten = await connection.wasForgotten(error);
-      if (forgotten || neverConnected(error)) this.#drop(connection);
-      if (forgotten && mayRenew) return this.#request(send, false);
-      throw this.#redacted(translateFailure(this.options.appId, error, connection.wire, forgotten));
+      const sessionLost = await connection.isSessionLost(error);
+      if (sessionLost || neverConnected(error)) this.#drop(connection);
+      if (sessionLost && mayRenew) return this.#request(send, false);
+      throw this.#redacted(translateFailure(this.options.appId, error, connection.transport, sessionLost));
     }
   }
 
@@ -143,10 +143,10 @@ export class Upstream {
   async #failToList(cause: unknown, connection: Connection): Promise<never> {
     const { credentialFailure, reasonOf } = await failures();
     const { appId } = this.options;
-    if (await connection.wasForgotten(cause)) throw cause;
+    if (await connection.isSessionLost(cause)) throw cause;
     connection.dropIfStuck(cause);
     const message =
-      `${appId} did not list its tools: ${reasonOf(cause)} ${connection.wire.explain?.() ?? ''}`.trim();
+      `${appId} did not list its tools: ${reasonOf(cause)} ${connection.transport.explain?.() ?? ''}`.trim();
     throw (
       credentialFailure(appId, cause) ??
       new AppContractError('APP_UNAVAILABLE', message, { retryable: true, cause })

@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { LineSplitter, type Secrets, type TimeLimits, withTimeout } from '../../platform/index.js';
 import { isRecord, type JsonObject } from '../../sdk/index.js';
 import { Child } from '../process/index.js';
-import { Broker, type Offer } from './broker.js';
+import { Broker, type MethodGroup } from './broker.js';
 import { guardAnswers } from './proof.js';
 import {
   CHANNEL_FD,
@@ -17,7 +17,7 @@ import {
 } from './protocol.js';
 
 const LISTEN_MS = 3000;
-const LOGS_A_SECOND = 50;
+const LOGS_PER_SECOND = 50;
 const MAX_UNREAD_BYTES = 256 * 1024 * 1024; // twice what a full budget of results can be
 
 const id = z.int();
@@ -35,11 +35,11 @@ const messageShape: z.ZodType<FromChild> = z.discriminatedUnion('type', [
   z.object({ type: z.literal('cancel'), id }),
 ]);
 
-type Verdict = Extract<FromChild, { type: 'started' | 'locked' | 'failed' }>;
+type StartResult = Extract<FromChild, { type: 'started' | 'locked' | 'failed' }>;
 
 export interface ProcessOptions {
   setup: Setup;
-  offers: Offer[];
+  methodGroups: MethodGroup[];
   secrets: Secrets;
   timeLimits: TimeLimits;
   log(message: string): void;
@@ -52,11 +52,11 @@ export class AppProcess {
   readonly #child: Child;
   readonly #channel: Duplex;
   readonly #broker: Broker;
-  #onVerdict?: (verdict: Verdict) => void;
+  #onStartResult?: (reported: StartResult) => void;
   #logWindow = { since: 0, count: 0 };
 
   constructor(private readonly options: ProcessOptions) {
-    const { setup, offers, secrets } = options;
+    const { setup, methodGroups, secrets } = options;
     const script = fileURLToPath(new URL('miniapp.js', import.meta.resolve('gatehouse-mcp')));
     this.#child = new Child(
       {
@@ -70,7 +70,7 @@ export class AppProcess {
     const { stdout, stdio } = this.#child.process;
     stdout.setEncoding('utf8').on('data', (text: string) => this.#child.note(text, stdout));
     this.#channel = stdio[CHANNEL_FD] as Duplex;
-    this.#broker = new Broker(offers, (line) => this.#write(line));
+    this.#broker = new Broker(methodGroups, (line) => this.#write(line));
     const lines = new LineSplitter(MAX_REQUEST_BYTES, {
       line: (line) => this.#receive(line),
       oversized: () => this.#noise(),
@@ -78,7 +78,7 @@ export class AppProcess {
     this.#channel.on('data', lines.push).on('error', () => undefined); // `gone` tells why
     this.gone = this.#child.ended.then(async (how) => {
       await this.#broker.close();
-      return `Its process ${how}.${this.#child.lastWords()}`;
+      return `Its process ${how}.${this.#child.stderrTail()}`;
     });
   }
 
@@ -86,15 +86,15 @@ export class AppProcess {
   async start(): Promise<boolean> {
     const { setup } = this.options;
     const { miniAppStartMs } = this.options.timeLimits;
-    const verdict = new Promise<Verdict>((resolve) => {
-      this.#onVerdict = resolve;
+    const reported = new Promise<StartResult>((resolve) => {
+      this.#onStartResult = resolve;
     });
     this.#send({ type: 'start', setup });
-    const died = this.gone.then((reason): Verdict => ({ type: 'failed', reason }));
-    const outcome = await withTimeout(miniAppStartMs, Promise.race([verdict, died]));
+    const died = this.gone.then((reason): StartResult => ({ type: 'failed', reason }));
+    const outcome = await withTimeout(miniAppStartMs, Promise.race([reported, died]));
     if (!outcome)
       throw new Error(
-        `Its start() did not return within ${miniAppStartMs / 1000} s.${this.#child.lastWords()}`,
+        `Its start() did not return within ${miniAppStartMs / 1000} s.${this.#child.stderrTail()}`,
       );
     if (outcome.type === 'failed') throw new Error(outcome.reason);
     if (outcome.type === 'locked') return false;
@@ -142,7 +142,7 @@ export class AppProcess {
     if (message.type === 'request') this.#broker.accept(message.id, message.method, message.params);
     else if (message.type === 'cancel') this.#broker.cancel(message.id);
     else if (message.type === 'log') this.#log(message);
-    else this.#onVerdict?.(message);
+    else this.#onStartResult?.(message);
   }
 
   #log({ level, message, keys }: Extract<FromChild, { type: 'log' }>): void {
@@ -150,9 +150,9 @@ export class AppProcess {
     if (performance.now() - this.#logWindow.since > 1000)
       this.#logWindow = { since: performance.now(), count: 0 };
     const count = ++this.#logWindow.count;
-    if (count <= LOGS_A_SECOND)
+    if (count <= LOGS_PER_SECOND)
       log(`${setup.pluginId} ${level}: ${message}${keys.length > 0 ? ` {${keys.join(', ')}}` : ''}`);
-    else if (count === LOGS_A_SECOND + 1)
+    else if (count === LOGS_PER_SECOND + 1)
       log(`${setup.pluginId} logs too fast, so some of its lines are dropped.`);
     else this.#noise();
   }

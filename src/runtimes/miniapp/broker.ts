@@ -1,18 +1,18 @@
 import { type JsonObject, type JsonValue, MAX_MESSAGE_BYTES, messageOf } from '../../sdk/index.js';
 import {
-  budgetFull,
+  apiOutcomeUnknown,
   busy,
+  codeFor,
   invalidArguments,
   MiniAppError,
-  notActivated,
-  outcomeUnknown,
+  RETRYABLE,
   stopping,
   UNKNOWN,
 } from './errors.js';
 import { familyOf, type ToChild } from './protocol.js';
 
-/** A reply to an agent must get through when the ordinary places are full, so it has places of its own. */
-const PLACES = { ordinary: 16, reply: 16, observe: 4 };
+/** How many requests may be in flight. Replies to an agent are counted apart, so that they always get through. */
+const BUDGETS = { ordinary: 16, reply: 16, observe: 4 };
 
 export interface Incoming {
   params: JsonObject;
@@ -22,15 +22,15 @@ export interface Incoming {
 }
 
 export interface Method {
-  budget?: keyof typeof PLACES;
+  budget?: keyof typeof BUDGETS;
   /** It does no work outside the gateway, so an app may use it in `start`. */
   beforeActivation?: boolean;
   /** Throws a `MiniAppError` to refuse. */
   answer(request: Incoming): Promise<unknown>;
 }
 
-/** What the gateway offers to one run of an app, by method name, such as `tool.call`. */
-export interface Offer {
+/** Methods that the gateway serves to one run of an app, by name, such as `tool.call`. */
+export interface MethodGroup {
   methods: Record<string, Method>;
   close?(): Promise<void>;
 }
@@ -42,10 +42,10 @@ export class Broker {
   readonly #inFlight = new Map<number, { budget: string; abort: AbortController; answered: Promise<void> }>();
 
   constructor(
-    private readonly offers: Offer[],
+    private readonly methodGroups: MethodGroup[],
     private readonly write: (line: string) => void,
   ) {
-    this.#methods = new Map(offers.flatMap(({ methods }) => Object.entries(methods)));
+    this.#methods = new Map(methodGroups.flatMap(({ methods }) => Object.entries(methods)));
   }
 
   activate(): void {
@@ -54,15 +54,11 @@ export class Broker {
 
   accept(id: number, name: string, params: JsonObject): void {
     const method = this.#methods.get(name);
-    const refusal = this.#refusal(id, name, method);
-    if (refusal || !method) {
-      this.#send({
-        type: 'error',
-        id,
-        error: (refusal ?? invalidArguments('The manifest does not declare this.')).wire,
-      });
-      return;
-    }
+    const refusal = method
+      ? this.#refusal(id, name, method)
+      : invalidArguments('The manifest does not declare this.');
+    if (refusal) this.#send({ type: 'error', id, error: refusal.wire });
+    if (refusal || !method) return;
     const abort = new AbortController();
     const request = {
       params,
@@ -88,21 +84,28 @@ export class Broker {
     for (const { abort } of requests) abort.abort();
     await Promise.all([
       ...requests.map(({ answered }) => answered),
-      ...this.offers.map((offer) => offer.close?.()),
+      ...this.methodGroups.map((group) => group.close?.()),
     ]);
   }
 
-  #refusal(id: number, name: string, method: Method | undefined): MiniAppError | undefined {
-    if (!method) return undefined;
+  #refusal(
+    id: number,
+    name: string,
+    { budget = 'ordinary', beforeActivation }: Method,
+  ): MiniAppError | undefined {
     if (this.#inFlight.has(id)) return invalidArguments('That request id is in use.');
+    const unavailable = codeFor(familyOf(name), 'UNAVAILABLE');
     if (this.#phase === 'stopping') return stopping(familyOf(name));
-    if (this.#phase === 'starting' && !method.beforeActivation) return notActivated(familyOf(name));
-    const { budget = 'ordinary' } = method;
+    if (this.#phase === 'starting' && !beforeActivation) {
+      const message = 'The app is still starting. Make this call from a request handler, not from start().';
+      return new MiniAppError(unavailable, message);
+    }
     const taken = [...this.#inFlight.values()].filter((request) => request.budget === budget).length;
-    if (taken < PLACES[budget]) return undefined;
-    return budget === 'observe'
-      ? busy('observer_limit', `This app has ${taken} observers. End one first.`)
-      : budgetFull(familyOf(name), PLACES[budget]);
+    if (taken < BUDGETS[budget]) return undefined;
+    if (budget === 'observe')
+      return busy('observer_limit', `This app has ${taken} observers. End one first.`);
+    const message = `${taken} requests of this kind are in flight. Try again when one has ended.`;
+    return new MiniAppError(unavailable, message, RETRYABLE);
   }
 
   async #answer(id: number, name: string, method: Method, request: Incoming): Promise<string> {
@@ -116,7 +119,7 @@ export class Broker {
       );
     } catch (error) {
       const { wire } =
-        error instanceof MiniAppError ? error : outcomeUnknown(familyOf(name), messageOf(error));
+        error instanceof MiniAppError ? error : apiOutcomeUnknown(familyOf(name), messageOf(error));
       return JSON.stringify({ type: 'error', id, error: wire });
     }
   }

@@ -1,7 +1,7 @@
 import type { Capability } from '../../host/index.js';
 import { digestOf, type Secrets } from '../../platform/index.js';
 import type { AppStorage } from '../../services/app-storage/index.js';
-import { dialEndpoint, Upstream } from '../mcp/index.js';
+import { connectEndpoint, Upstream } from '../mcp/index.js';
 import type { Manifest } from './manifest.js';
 import type { Address } from './proof.js';
 import { CREDENTIAL_HEADER } from './protocol.js';
@@ -11,10 +11,11 @@ const ANSWER_MS = 15_000;
 type Capabilities = ReadonlyMap<string, Capability>;
 
 /** A tool keeps its name, unless two endpoints have it; then each is `<server>.<name>`. */
-function merge(lists: [server: string, capabilities: Capabilities][]): Capabilities {
-  const named = lists.flatMap(([server, capabilities]) =>
+function merge(endpoints: Manifest['mcpEndpoints'], lists: Capabilities[]): Capabilities {
+  const named = lists.flatMap((capabilities, at) =>
     [...capabilities].map(([name, capability]): [string, Capability] => {
-      const id = lists.filter(([, other]) => other.has(name)).length > 1 ? `${server}.${name}` : name;
+      const id =
+        lists.filter((other) => other.has(name)).length > 1 ? `${endpoints[at]?.server}.${name}` : name;
       return [id, { ...capability, declaration: { ...capability.declaration, id, name: id } }];
     }),
   );
@@ -23,62 +24,56 @@ function merge(lists: [server: string, capabilities: Capabilities][]): Capabilit
 
 /** A Mini App's MCP endpoints, each reached like any other MCP server. */
 export class Endpoints {
-  readonly #upstreams: [server: string, upstream: Upstream][];
+  readonly #upstreams: Upstream[];
   #merged?: { from: Capabilities[]; capabilities: Capabilities };
 
   constructor(
-    manifest: Manifest,
+    private readonly manifest: Manifest,
     storage: AppStorage,
     secrets: Secrets,
     private readonly reach: () => Promise<Address>,
   ) {
     const { name: appId, folder, edition, mcpEndpoints } = manifest;
     this.#upstreams = mcpEndpoints.map(({ server, path }) => {
-      const dial = async () => {
+      const connect = async () => {
         const { port, credential } = await reach();
-        const endpoint = {
-          url: `http://127.0.0.1:${port}${path}`,
-          headers: { [CREDENTIAL_HEADER]: credential },
-        };
-        return dialEndpoint(endpoint);
+        const headers = { [CREDENTIAL_HEADER]: credential };
+        return connectEndpoint({ url: `http://127.0.0.1:${port}${path}`, headers });
       };
       const listingKey = `tools ${digestOf([folder, edition, server])}`;
-      return [
-        server,
-        new Upstream({ appId, listingKey, storage, secrets, startMs: ANSWER_MS, offers: () => true, dial }),
-      ];
+      return new Upstream({
+        appId,
+        listingKey,
+        storage,
+        secrets,
+        startMs: ANSWER_MS,
+        offers: () => true,
+        connect,
+      });
     });
   }
 
   async start(options: { fresh: boolean }): Promise<void> {
     await this.reach();
-    await Promise.all(this.#upstreams.map(([, upstream]) => upstream.current(options)));
+    await Promise.all(this.#upstreams.map((upstream) => upstream.current(options)));
   }
 
   /** Starts the app only if nothing is remembered of its tools. */
   async capabilities(): Promise<Capabilities> {
     const known = async (upstream: Upstream) =>
       (await upstream.remembered()) ?? this.reach().then(() => upstream.known());
-    const lists = await Promise.all(
-      this.#upstreams.map(
-        async ([server, upstream]): Promise<[string, Capabilities]> => [
-          server,
-          (await known(upstream)).capabilities,
-        ],
-      ),
-    );
-    const from = lists.map(([, capabilities]) => capabilities);
+    const from = (await Promise.all(this.#upstreams.map(known))).map(({ capabilities }) => capabilities);
     if (!this.#merged || from.some((capabilities, at) => capabilities !== this.#merged?.from[at]))
-      this.#merged = { from, capabilities: merge(lists) };
+      this.#merged = { from, capabilities: merge(this.manifest.mcpEndpoints, from) };
     return this.#merged.capabilities;
   }
 
-  /** The next run has another port. */
+  /** Call it when the app has restarted, because it then has another port. */
   disconnect(): void {
-    for (const [, upstream] of this.#upstreams) upstream.disconnect();
+    for (const upstream of this.#upstreams) upstream.disconnect();
   }
 
   async stop(): Promise<void> {
-    await Promise.all(this.#upstreams.map(([, upstream]) => upstream.stop()));
+    await Promise.all(this.#upstreams.map((upstream) => upstream.stop()));
   }
 }

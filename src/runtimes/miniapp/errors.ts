@@ -14,7 +14,7 @@ export class MiniAppError extends Error {
 export const UNKNOWN = { disposition: 'unknown_after_dispatch' };
 export const RETRYABLE = { retryable: true };
 
-const codeFor = (family: Family, problem: string): string => `${family.toUpperCase()}_${problem}`;
+export const codeFor = (family: Family, problem: string): string => `${family.toUpperCase()}_${problem}`;
 
 export const invalidArguments = (message: string, fields?: JsonObject): MiniAppError =>
   new MiniAppError('INVALID_ARGUMENTS', message, fields);
@@ -22,28 +22,29 @@ export const invalidArguments = (message: string, fields?: JsonObject): MiniAppE
 export const requestCancelled = (fields?: JsonObject): MiniAppError =>
   new MiniAppError('REQUEST_CANCELLED', 'The request was cancelled.', fields);
 
-export const outcomeUnknown = (family: Family, message: string, fields?: JsonObject): MiniAppError =>
+export const apiOutcomeUnknown = (family: Family, message: string, fields?: JsonObject): MiniAppError =>
   new MiniAppError(codeFor(family, 'OUTCOME_UNKNOWN'), message, { ...fields, ...UNKNOWN });
-
-export const notActivated = (family: Family): MiniAppError =>
-  new MiniAppError(
-    codeFor(family, 'UNAVAILABLE'),
-    'The app is still starting. Make this call from a request handler, not from start().',
-  );
 
 export const stopping = (family: Family): MiniAppError =>
   new MiniAppError(
     family === 'agent' ? 'AGENT_UNAVAILABLE' : 'SERVICE_RESTARTED',
-    'The app is being stopped. Try again once it has started anew.',
-    RETRYABLE,
-  );
-
-export const budgetFull = (family: Family, places: number): MiniAppError =>
-  new MiniAppError(
-    codeFor(family, 'UNAVAILABLE'),
-    `${places} requests of this kind are in flight. Try again when one has ended.`,
+    'The app is being stopped. Try again once it has restarted.',
     RETRYABLE,
   );
 
 export const busy = (reason: NonNullable<MiniAppAgentError['reason']>, message: string): MiniAppError =>
   new MiniAppError('BUSY', message, { ...RETRYABLE, reason });
+
+/** Stops waiting once the request is cancelled. The work itself goes on. */
+export function unlessCancelled<T>(
+  signal: AbortSignal,
+  work: Promise<T>,
+  error = requestCancelled(),
+): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const cancel = (): void => reject(error);
+    if (signal.aborted) cancel();
+    signal.addEventListener('abort', cancel);
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', cancel));
+  });
+}

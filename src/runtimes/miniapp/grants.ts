@@ -1,4 +1,4 @@
-import type { AppConfiguration } from '../../sdk/index.js';
+import type { AppConfiguration, JsonObject } from '../../sdk/index.js';
 import type { Manifest } from './manifest.js';
 
 export const TOOL_GRANT = 'tool:call';
@@ -14,37 +14,18 @@ const AGENT_MEANINGS = {
 };
 
 /** What a manifest declares becomes switches in the app's configuration. An agent has a shell, so those start off. */
-export function grantsOf({
-  toolAccess,
-  hostConnectorAccess,
-  agentAccess,
-}: Manifest): AppConfiguration | undefined {
-  const grants: [key: string, meaning: string, on: boolean][] = [
-    ...toolAccess.map((): [string, string, boolean] => [
-      TOOL_GRANT,
-      'Let it call your other apps, under your rules.',
-      true,
-    ]),
-    ...hostConnectorAccess.providers.map((name): [string, string, boolean] => [
-      connectorGrant(name),
-      `Let it call ${name}, under your rules.`,
-      true,
-    ]),
-    ...agentAccess.map((access): [string, string, boolean] => [
-      agentGrant(access),
-      AGENT_MEANINGS[access],
-      false,
-    ]),
-  ];
-  if (grants.length === 0) return undefined;
-  return {
-    version: 1,
-    schema: {
-      type: 'object',
-      properties: Object.fromEntries(
-        grants.map(([key, description]) => [key, { type: 'boolean', description }]),
-      ),
-    },
-    defaults: Object.fromEntries(grants.map(([key, , on]) => [key, on])),
-  };
+export function grantsOf(manifest: Manifest): AppConfiguration | undefined {
+  const properties: JsonObject = {};
+  const defaults: JsonObject = {};
+  function addSwitch(key: string, description: string, isOn: boolean): void {
+    properties[key] = { type: 'boolean', description };
+    defaults[key] = isOn;
+  }
+  if (manifest.toolAccess.length > 0)
+    addSwitch(TOOL_GRANT, 'Let it call your other apps, under your rules.', true);
+  for (const name of manifest.hostConnectorAccess.providers)
+    addSwitch(connectorGrant(name), `Let it call ${name}, under your rules.`, true);
+  for (const access of manifest.agentAccess) addSwitch(agentGrant(access), AGENT_MEANINGS[access], false);
+  if (Object.keys(defaults).length === 0) return undefined;
+  return { version: 1, schema: { type: 'object', properties }, defaults };
 }

@@ -7,7 +7,7 @@ import { randomSecret } from '../../platform/index.js';
 import type { AppStorage } from '../../services/app-storage/index.js';
 import type { Supervised } from '../process/index.js';
 import { AppProcess, type ProcessOptions } from './app-process.js';
-import type { Offer } from './broker.js';
+import type { MethodGroup } from './broker.js';
 import type { Manifest } from './manifest.js';
 import { type Address, guardAnswers } from './proof.js';
 import type { Setup } from './protocol.js';
@@ -17,9 +17,9 @@ const NOTE = 'running';
 const HANDOVER_MS = 6000; // the last process may take 4 s to stop
 
 /** A running app: ours, or another gateway's. */
-export interface Run extends Supervised {
+export interface RunningApp extends Supervised {
   address: Address;
-  /** Nothing tells us when another gateway's app ends, so that is looked at before each use. */
+  /** Checked before each use, because nothing tells us when another gateway's app ends. */
   isAlive(): Promise<boolean>;
 }
 
@@ -28,7 +28,7 @@ interface LaunchOptions extends Pick<ProcessOptions, 'secrets' | 'log' | 'timeLi
   storage: AppStorage;
   setup: Pick<Setup, 'clients' | 'capabilities'>;
   /** Made anew for each run, so that nothing that it was given outlives it. */
-  offers(): Promise<Offer[]>;
+  methodGroups(): Promise<MethodGroup[]>;
 }
 
 async function freePort(): Promise<number> {
@@ -42,7 +42,7 @@ async function freePort(): Promise<number> {
 const remove = (folder: string): Promise<void> =>
   rm(folder, { recursive: true, force: true, maxRetries: 3 }).catch(() => undefined); // the next start tries again
 
-async function attach({ storage, manifest }: LaunchOptions): Promise<Run | undefined> {
+async function attach({ storage, manifest }: LaunchOptions): Promise<RunningApp | undefined> {
   const running = (await storage.note(NOTE)) as (Address & { folder: string }) | undefined;
   if (!running || !(await guardAnswers(running))) return undefined;
   if (running.folder !== manifest.folder) {
@@ -58,7 +58,7 @@ async function attach({ storage, manifest }: LaunchOptions): Promise<Run | undef
   };
 }
 
-async function spawn(options: LaunchOptions, stopping: AbortSignal): Promise<Run | undefined> {
+async function spawn(options: LaunchOptions, stopping: AbortSignal): Promise<RunningApp | undefined> {
   const { manifest, storage, secrets, log, timeLimits } = options;
   const home = storage.folder();
   const [dataDir, runs] = [join(home, 'data'), join(home, 'runs')];
@@ -82,9 +82,9 @@ async function spawn(options: LaunchOptions, stopping: AbortSignal): Promise<Run
   stopping.addEventListener('abort', close);
   try {
     await makeRunCopy(manifest.folder, pluginRoot);
-    const offers = await options.offers();
+    const methodGroups = await options.methodGroups();
     stopping.throwIfAborted();
-    process = new AppProcess({ setup, offers, secrets, log, timeLimits });
+    process = new AppProcess({ setup, methodGroups, secrets, log, timeLimits });
     if (!(await process.start())) return void (await close());
     await storage.saveNote(NOTE, { ...address, folder: manifest.folder });
     for (const name of await readdir(runs)) if (name !== basename(pluginRoot)) await remove(join(runs, name));
@@ -102,7 +102,7 @@ async function spawn(options: LaunchOptions, stopping: AbortSignal): Promise<Run
  * Reaches the app where it runs, or else starts it. The claim only keeps gateways from trying at once. What keeps
  * two processes off one `dataDir` is a system lock, held by the app's own process.
  */
-export function launch(options: LaunchOptions, stopping: AbortSignal): Promise<Run> {
+export function launch(options: LaunchOptions, stopping: AbortSignal): Promise<RunningApp> {
   return options.storage.exclusively('launch', async () => {
     for (
       const deadline = performance.now() + HANDOVER_MS;

@@ -1,17 +1,17 @@
 import type { AppPage } from '../../host/index.js';
 import type { Secrets } from '../../platform/index.js';
-import { IMAGE_PERMISSION, type JsonObject, validateAppValue } from '../../sdk/index.js';
+import { IMAGE_PERMISSION, type JsonObject } from '../../sdk/index.js';
 import type { RuntimeHost } from '../../services/account-host/index.js';
 import { Supervisor } from '../process/index.js';
 import type { AgentOptions } from './agent/index.js';
 import { Endpoints } from './endpoints.js';
 import { MiniAppError } from './errors.js';
 import { agentGrant, grantsOf, type IsGranted } from './grants.js';
-import { launch, type Run } from './launch.js';
+import { launch, type RunningApp } from './launch.js';
 import type { Manifest } from './manifest.js';
 import type { Address } from './proof.js';
 import { CREDENTIAL_HEADER, type Family } from './protocol.js';
-import { type DirectoryOptions, ToolAccess, toolOffer } from './tools/index.js';
+import { type DirectoryOptions, ToolAccess } from './tools/index.js';
 
 const TOOL_CAPABILITIES = ['tool', 'tool.request', 'hostConnector'];
 const AGENT_CAPABILITIES = ['run', 'models', 'agents', 'create', 'observe', 'sessions', 'session'].map(
@@ -21,6 +21,8 @@ const PAGE_REFUSALS: Record<string, string> = {
   INVALID_ARGUMENTS: 'invalid_request',
   TOOL_APPROVAL_REQUIRED: 'approval_required',
 };
+
+type MiniAppHost = Pick<RuntimeHost, 'mount' | 'storage' | 'configuration' | 'agent' | 'delegation'>;
 
 interface MiniAppOptions
   extends Pick<DirectoryOptions, 'connectors' | 'loadApps' | 'timeLimits'>,
@@ -36,7 +38,7 @@ function clientsOf({ toolAccess, hostConnectorAccess, agentAccess }: Manifest): 
 }
 
 /** Adds a Mini App to the host. Nothing starts until it is used. */
-export function mountMiniApp(host: RuntimeHost, manifest: Manifest, options: MiniAppOptions): void {
+export function mountMiniApp(host: MiniAppHost, manifest: Manifest, options: MiniAppOptions): void {
   const { name: appId, folder } = manifest;
   const { secrets, log, values, timeLimits } = options;
   const storage = host.storage(appId);
@@ -45,20 +47,19 @@ export function mountMiniApp(host: RuntimeHost, manifest: Manifest, options: Min
     ...TOOL_CAPABILITIES,
     ...(options.agents.listed.length > 0 ? AGENT_CAPABILITIES : []),
   ];
-  const configuration = grantsOf(manifest);
   const isGranted: IsGranted = async (grant) => (await host.configuration.get(appId)).values[grant] === true;
   const toolAccess = (): ToolAccess =>
     new ToolAccess({ ...options, host, appId, isGranted, providers: manifest.hostConnectorAccess.providers });
-  const offers = async () => [
-    toolOffer(toolAccess(), clients),
+  const methodGroups = async () => [
+    toolAccess().methods(clients),
     ...(clients.includes('agent')
-      ? [(await import('./agent/index.js')).agentOffer(host, manifest, isGranted, options)]
+      ? [(await import('./agent/index.js')).agentMethods(host, manifest, isGranted, options)]
       : []),
   ];
 
-  const supervisor = new Supervisor<Run>(appId, async (stopping) => {
+  const supervisor = new Supervisor<RunningApp>(appId, async (stopping) => {
     const run = await launch(
-      { manifest, storage, secrets, log, timeLimits, offers, setup: { clients, capabilities } },
+      { manifest, storage, secrets, log, timeLimits, methodGroups, setup: { clients, capabilities } },
       stopping,
     ).catch((error) => {
       throw new Error(secrets.redact(error.message), { cause: error });
@@ -105,13 +106,9 @@ export function mountMiniApp(host: RuntimeHost, manifest: Manifest, options: Min
       version: manifest.version,
       description: manifest.description,
       permissions: clients.includes('tool') ? [IMAGE_PERMISSION] : [],
-      configuration,
+      configuration: grantsOf(manifest),
       adminSwitches: manifest.agentAccess.map(agentGrant),
       page,
-      async checkValues(given) {
-        if (configuration) validateAppValue(configuration.schema, given);
-        return given;
-      },
       status: () => supervisor.status(),
       capabilities: () => endpoints.capabilities(),
       start: (how) => endpoints.start(how),

@@ -101,31 +101,22 @@ export function definedApp(app: AppDefinition, bindImages: BindImages): HostedAp
     declared &&
     explainFailure('INVALID_CONFIGURATION', `The configuration of ${id}`, () => readInput(declared.schema));
   const configuration = settings && { ...declared, schema: settings.schema };
+  const about = { name, version, description, help };
+  const declarations = [...capabilities.values()].map(({ declaration }) => declaration);
   checkDeclaration({
     manifest: { id, name, version, sdkRange: SDK_VERSION, aiRuntime: 'none', permissions },
-    invocation: {
-      contractVersion: 1,
-      appId: id,
-      name,
-      version,
-      description,
-      help,
-      capabilities: [...capabilities.values()].map(({ declaration }) => declaration),
-    },
+    invocation: { contractVersion: 1, appId: id, ...about, capabilities: declarations },
     configuration,
   });
   return {
     id,
-    name,
-    version,
-    description,
-    help,
+    ...about,
     permissions,
     configuration,
-    checkValues: async (values) =>
-      settings
-        ? ((await checkWithTimeout(settings.schema, () => settings.parse(values))) as JsonObject)
-        : values,
+    checkValues:
+      settings &&
+      (async (values) =>
+        (await checkWithTimeout(settings.schema, () => settings.parse(values))) as JsonObject),
     capabilities: async () => capabilities,
   };
 }

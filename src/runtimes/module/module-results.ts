@@ -45,19 +45,11 @@ export async function runModule(run: () => unknown): Promise<RunResult> {
   try {
     return readResult(await run());
   } catch (cause) {
-    if (!(cause instanceof AppContractError)) {
-      throw new AppContractError('PROVIDER_ERROR', messageOf(cause), {
-        disposition: 'provider_reported',
-        cause,
-      });
-    }
+    const disposition = 'provider_reported';
+    if (!(cause instanceof AppContractError))
+      throw new AppContractError('PROVIDER_ERROR', messageOf(cause), { disposition, cause });
     if (cause.disposition !== 'not_dispatched') throw cause;
     const { code, message, retryable, diagnostic } = cause;
-    throw new AppContractError(code, message, {
-      disposition: 'provider_reported',
-      retryable,
-      diagnostic,
-      cause,
-    });
+    throw new AppContractError(code, message, { disposition, retryable, diagnostic, cause });
   }
 }

@@ -121,10 +121,6 @@ export function providerApp(registration: RegisteredApp, provider: ApplicationPr
     permissions: manifest.permissions,
     configuration,
     tasks,
-    async checkValues(values) {
-      if (configuration) validateWithTimeout(configuration.schema, values);
-      return values;
-    },
     capabilities: async () => capabilities,
   };
 }

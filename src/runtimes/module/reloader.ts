@@ -9,7 +9,7 @@ import type { ReloadHookData } from './reload-hook.js';
 
 const required = createRequire(import.meta.url).cache;
 
-/** Asked for by path, so an editor that saves by renaming is seen too, and a file that comes back. */
+/** Looks the file up by path each time, which also catches a save by renaming, and a deleted file that comes back. */
 function stampOf(file: string): string {
   try {
     const { ino, size, ctimeMs } = statSync(file);

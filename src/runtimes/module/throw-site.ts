@@ -17,7 +17,7 @@ function siteOf(error: unknown, module: string): string | undefined {
   return siteOf(error.cause, module);
 }
 
-/** Parts an error's message, which clients may read, from its file and line, which are for the author. */
+/** Separates an error's message, which clients may read, from its file and line, which are for the author. */
 export function locate(error: unknown, module: string): { message: string; site?: string } {
   const whole = messageOf(error);
   const site = siteOf(error, module);

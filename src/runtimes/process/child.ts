@@ -15,7 +15,7 @@ const KEPT_OUTPUT = 16_000; // well over what is quoted, so that a secret is who
 const QUOTED_OUTPUT = 1500;
 const NOISE_BUDGET = 256 * 1024;
 const COST_OF_A_LINE = 100;
-const HUSH_MS = 50;
+const THROTTLE_MS = 50;
 const TERM_GRACE_MS = 2000;
 const LAST_OUTPUT_MS = 200;
 const IS_WINDOWS = process.platform === 'win32';
@@ -72,28 +72,28 @@ export class Child {
     this.ended = this.#awaitEnd(options);
   }
 
-  /** Keeps text for `lastWords`. */
+  /** Keeps text for `stderrTail`. */
   note(text: string, from: Readable = this.process.stderr): void {
     this.#output += text;
     if (this.#output.length > 2 * KEPT_OUTPUT) this.#output = this.#output.slice(-KEPT_OUTPUT);
     this.#noise += text.length + COST_OF_A_LINE;
-    if (this.#noise >= NOISE_BUDGET) this.#hush(from);
+    if (this.#noise >= NOISE_BUDGET) this.#throttle(from);
   }
 
   /** A flood of output slows down the program that makes it, and not the gateway. */
-  #hush(stream: Readable): void {
+  #throttle(stream: Readable): void {
     this.#noise = 0;
     stream.pause();
-    setTimeout(() => stream.resume(), HUSH_MS).unref();
+    setTimeout(() => stream.resume(), THROTTLE_MS).unref();
   }
 
   /** The end of its stderr, to go after a sentence. */
-  lastWords(): string {
+  stderrTail(): string {
     const words = this.secrets.redact(this.#output).trim().slice(-QUOTED_OUTPUT).toWellFormed();
     return words ? ` The end of its stderr:\n${words}\n` : '';
   }
 
-  /** Closes its stdin and gives it `graceMs` to leave; then SIGTERM, and then SIGKILL. */
+  /** Closes its stdin and gives it `graceMs` to exit; then SIGTERM, and then SIGKILL. */
   async stop(graceMs: number): Promise<void> {
     this.process.stdin.end();
     if (await withTimeout(graceMs, this.ended)) return;

@@ -4,7 +4,7 @@ import { AppContractError, messageOf } from '../../sdk/index.js';
 
 const FIRST_BACKOFF_MS = 500;
 const LONGEST_BACKOFF_MS = 30_000;
-const WAITED_BACKOFF_MS = 2000; // a caller sits out a pause this short, rather than being turned away
+const WAITED_BACKOFF_MS = 2000; // a caller waits through a pause this short, instead of getting an error
 const STABLE_MS = 30_000;
 
 export interface Supervised {
@@ -44,12 +44,12 @@ export class Supervisor<T extends Supervised> {
     return this.#starting;
   }
 
-  /** It has done useful work, so a later crash is a first one. */
+  /** Call it after useful work, to reset the restart delay. */
   succeeded(): void {
     this.#failures = 0;
   }
 
-  /** Has the next use start a new one at once. Closing the old one is the caller's job. */
+  /** Makes the next use start a new one at once. Closing the old one is the caller's job. */
   replace(old: T): void {
     if (this.#running === old) this.#running = undefined;
   }

@@ -1,22 +1,21 @@
+import { serialQueue } from '../../platform/index.js';
 import type { RuntimeHost } from '../../services/account-host/index.js';
-import type { Unpack } from './static-app.js';
+import type { StaticHost, Unpack } from './static-app.js';
 
 /** Keeps this process's installed apps the same as the store's, so that a change needs no restart. */
 export class InstalledApps {
   readonly #mounted = new Map<string, string>();
   readonly #shadowed = new Set<string>();
-  #lastSync: Promise<unknown> = Promise.resolve();
+  readonly #inOrder = serialQueue();
 
   constructor(
-    private readonly host: RuntimeHost,
+    private readonly host: StaticHost & Pick<RuntimeHost, 'mount' | 'unmount'>,
     private readonly unpack: Unpack,
     private readonly log: (message: string) => void,
   ) {}
 
   sync(): Promise<void> {
-    const synced = this.#lastSync.then(() => this.#syncNow());
-    this.#lastSync = synced.catch(() => undefined);
-    return synced;
+    return this.#inOrder(() => this.#syncNow());
   }
 
   async #syncNow(): Promise<void> {

@@ -20,6 +20,7 @@ import type { RuntimeHost } from '../../services/account-host/index.js';
 import { RECORD_LIMITS } from '../../services/app-storage/index.js';
 import { type Contents, RESOURCE_BYTES, readResource } from './contents.js';
 
+export type PageHost = Pick<RuntimeHost, 'home' | 'agent' | 'images' | 'storage' | 'configuration'>;
 type Method<Name extends keyof PageMethods> = (params: unknown) => Promise<ReturnType<PageMethods[Name]>>;
 
 const none = z.strictObject({});
@@ -29,7 +30,7 @@ const revision = z.int().nonnegative();
 const keyPart = z.string().regex(/^\P{C}{0,200}$/u, 'use up to 200 printable characters');
 const key = keyPart.min(1);
 
-function taking<Shape extends z.ZodType, Result>(
+function method<Shape extends z.ZodType, Result>(
   shape: Shape,
   answer: (params: z.infer<Shape>) => Result | Promise<Result>,
 ): (params: unknown) => Promise<Result> {
@@ -39,7 +40,7 @@ function taking<Shape extends z.ZodType, Result>(
   };
 }
 
-/** A third party has no business with this machine's paths. */
+/** A package is a third party's code, so it is not told this machine's paths. */
 function withoutPaths({ artifacts, error, ...task }: SitooImageTask, home: string): PageImageTask {
   return {
     ...task,
@@ -56,7 +57,7 @@ const configurationOf = ({ version, revision: at, values }: PageConfiguration): 
 
 /** All that an installed app's page may ask for. Each is bound to that app here; no parameter names one. */
 export function pageMethods(
-  host: RuntimeHost,
+  host: PageHost,
   contents: Contents,
 ): (method: string, params: unknown) => Promise<unknown> {
   const { app, bindings, resourcePacks } = contents.declared;
@@ -68,7 +69,7 @@ export function pageMethods(
   const records = () => host.storage(appId).records();
 
   const methods: { [Name in keyof PageMethods]: Method<Name> } = {
-    invoke: taking(
+    invoke: method(
       z.strictObject({
         capability: z.string(),
         parameters: object.optional(),
@@ -77,49 +78,49 @@ export function pageMethods(
       async ({ capability, parameters, requestId }) => {
         if (!Object.hasOwn(bindings, capability))
           throw unknownCapability(appId, capability, Object.keys(bindings));
-        const paints = bindings[capability] === 'images.generate';
+        const isImage = bindings[capability] === 'images.generate';
         const reply = await host.agent.call(appId, capability, parameters, {
           caller,
           requestId,
-          holdMs: paints ? 0 : undefined,
+          holdMs: isImage ? 0 : undefined,
         });
-        return paints && reply.runId
+        return isImage && reply.runId
           ? forPage(await images().getTask(reply.runId))
           : throwIfError(toReply(reply));
       },
     ),
-    'platform.getCapabilities': taking(none, () => ({
+    'platform.getCapabilities': method(none, () => ({
       sdkVersion: SDK_VERSION,
       appId,
       version,
       permissions,
       methods: Object.keys(methods).filter(
-        (method) =>
-          (permissions.includes(IMAGE_PERMISSION) || !method.startsWith('images.')) &&
-          (app.configuration || !method.startsWith('configuration.')),
+        (id) =>
+          (permissions.includes(IMAGE_PERMISSION) || !id.startsWith('images.')) &&
+          (app.configuration || !id.startsWith('configuration.')),
       ),
       limits: { ...RECORD_LIMITS, resourceBytes: RESOURCE_BYTES },
     })),
-    'images.getCapabilities': taking(none, () => images().getCapabilities()),
-    'images.getTask': taking(byId, async ({ id }) => forPage(await images().getTask(id))),
-    'images.listTasks': taking(none, async () => (await images().listTasks()).map(forPage)),
-    'images.getArtifact': taking(byId, ({ id }) => images().getArtifact(id)),
-    'resources.list': taking(none, () => resourcePacks),
-    'resources.read': taking(
+    'images.getCapabilities': method(none, () => images().getCapabilities()),
+    'images.getTask': method(byId, async ({ id }) => forPage(await images().getTask(id))),
+    'images.listTasks': method(none, async () => (await images().listTasks()).map(forPage)),
+    'images.getArtifact': method(byId, ({ id }) => images().getArtifact(id)),
+    'resources.list': method(none, () => resourcePacks),
+    'resources.read': method(
       z.strictObject({ packId: z.string(), resourceId: z.string() }),
       ({ packId, resourceId }) => readResource(contents, packId, resourceId),
     ),
-    'configuration.get': taking(none, async () => configurationOf(await host.configuration.get(appId))),
-    'configuration.save': taking(z.strictObject({ revision, values: object }), async (change) => {
+    'configuration.get': method(none, async () => configurationOf(await host.configuration.get(appId))),
+    'configuration.save': method(z.strictObject({ revision, values: object }), async (change) => {
       if (JSON.stringify(change.values).length > RECORD_LIMITS.storageWriteBytes)
         throw new AppContractError('LIMIT_EXCEEDED', 'A configuration is limited to 16 KiB. Use storage.');
       return configurationOf(await host.configuration.save(appId, change.revision, change.values, {}, name));
     }),
-    'storage.get': taking(z.strictObject({ key }), (record) => records().get(record.key)),
-    'storage.list': taking(z.strictObject({ prefix: keyPart.optional(), cursor: key.optional() }), (page) =>
+    'storage.get': method(z.strictObject({ key }), (record) => records().get(record.key)),
+    'storage.list': method(z.strictObject({ prefix: keyPart.optional(), cursor: key.optional() }), (page) =>
       records().list(page),
     ),
-    'storage.put': taking(
+    'storage.put': method(
       z.strictObject({
         key,
         value: z.custom<JsonValue>((value) => value !== undefined, 'a value is needed'),
@@ -127,15 +128,15 @@ export function pageMethods(
       }),
       (record) => records().put(record),
     ),
-    'storage.delete': taking(z.strictObject({ key, revision }), (record) =>
+    'storage.delete': method(z.strictObject({ key, revision }), (record) =>
       records()
         .delete(record.key, record.revision)
         .then(() => null),
     ),
   };
 
-  return async (method, params) => {
-    if (Object.hasOwn(methods, method)) return methods[method as keyof PageMethods](params);
+  return async (id, params) => {
+    if (Object.hasOwn(methods, id)) return methods[id as keyof PageMethods](params);
     throw new AppContractError(
       'CAPABILITY_UNAVAILABLE',
       'This host has no such method. platform.getCapabilities lists its methods.',

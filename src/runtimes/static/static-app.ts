@@ -1,16 +1,16 @@
 import type { HostedApp } from '../../host/index.js';
-import { validateWithTimeout } from '../../platform/index.js';
 import type { RuntimeHost } from '../../services/account-host/index.js';
 import type { Release } from '../../services/packages/index.js';
 import { capabilitiesOf } from './bindings.js';
 import type { Contents } from './contents.js';
 import { packResources } from './pack-resources.js';
-import { pageMethods } from './page-methods.js';
+import { type PageHost, pageMethods } from './page-methods.js';
 
+export type StaticHost = PageHost & Pick<RuntimeHost, 'installs' | 'bindImages'>;
 export type Unpack = (archive: Buffer) => Promise<ReadonlyMap<string, Buffer>>;
 
 /** An installed package as an app. */
-export function staticApp(host: RuntimeHost, { declared, sha256 }: Release, unpack: Unpack): HostedApp {
+export function staticApp(host: StaticHost, { declared, sha256 }: Release, unpack: Unpack): HostedApp {
   const { manifest, invocation, configuration } = declared.app;
   const { id, name, version, permissions, ui } = manifest;
   let unpacked: ReadonlyMap<string, Buffer> | undefined;
@@ -29,10 +29,6 @@ export function staticApp(host: RuntimeHost, { declared, sha256 }: Release, unpa
     description: invocation.description,
     help: invocation.help,
     capabilities: async () => capabilities,
-    async checkValues(values) {
-      if (configuration) validateWithTimeout(configuration.schema, values);
-      return values;
-    },
     start: () => host.agent.apps.refresh(),
     reads: declared.resourcePacks.length > 0 ? packResources(contents) : undefined,
     frame: ui && {

@@ -20,13 +20,12 @@ export class ConsoleSessions {
    * that it came `from` is signed in. Only its hash is stored.
    */
   createLink(lifeMs: number, page?: { appId: string; from: string }): Promise<string> {
-    return this.store.write((db) =>
-      this.#issue(
-        db,
-        { kind: 'link', appId: page?.appId ?? '', parent: page ? sha256(page.from) : null },
-        lifeMs,
-      ),
-    );
+    const purpose = {
+      kind: 'link',
+      appId: page?.appId ?? '',
+      parent: page ? sha256(page.from) : null,
+    } as const;
+    return this.store.write((db) => this.#issue(db, purpose, lifeMs));
   }
 
   /** A code that signs a browser in to the console as this member of the account. */
@@ -92,15 +91,8 @@ export class ConsoleSessions {
     lifeMs: number,
   ): Promise<string> {
     const secret = randomSecret();
-    await db
-      .insertInto('signIns')
-      .values({
-        hash: sha256(secret),
-        scope: this.scope(),
-        ...purpose,
-        expiresAt: this.now() + lifeMs,
-      })
-      .execute();
+    const row = { hash: sha256(secret), scope: this.scope(), ...purpose, expiresAt: this.now() + lifeMs };
+    await db.insertInto('signIns').values(row).execute();
     return secret;
   }
 }

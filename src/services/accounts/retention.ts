@@ -3,7 +3,7 @@ import type { Database, Store } from '../../store/index.js';
 
 const BATCH = 1000; // keeps the write lock for milliseconds at a time
 
-/** Removes audit rows and ended tasks that are older than `keepMs`, and whatever has run out. Images stay. */
+/** Removes audit rows and ended tasks that are older than `keepMs`, and whatever has expired. Images stay. */
 export async function removeOld(
   { store, now, closing }: { store: Store; now(): number; closing: AbortSignal },
   scope: string,

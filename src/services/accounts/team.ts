@@ -1,8 +1,7 @@
 import type { Actor } from '../../host/index.js';
 import { sha256 } from '../../platform/index.js';
 import { LOCAL } from '../../sdk/index.js';
-import { accountNamed, type DatabaseConnection, enroll, Store } from '../../store/index.js';
-import { type Backlog, backlogOf } from './backlog.js';
+import { accountNamed, type DatabaseConnection, enroll, Store, type TaskStatus } from '../../store/index.js';
 import { Quota } from './quota.js';
 import { removeOld } from './retention.js';
 import { Tokens } from './tokens.js';
@@ -14,7 +13,7 @@ export interface SignIn {
   opensConsole: boolean;
 }
 
-/** The few questions that are asked across accounts. */
+/** The queries and changes that span all accounts. */
 export class Team {
   readonly tokens: Tokens;
   readonly #store: Store;
@@ -29,8 +28,19 @@ export class Team {
     await this.#store.read((db) => db.selectFrom('accounts').select('scope').limit(1).execute());
   }
 
-  backlog(): Promise<Backlog[]> {
-    return backlogOf(this.#store);
+  /** The unfinished tasks of all accounts, by status. */
+  async backlog(): Promise<{ status: TaskStatus; count: number; oldestMs: number }[]> {
+    const rows = await this.#store.read((db) =>
+      db
+        .selectFrom('tasks')
+        .select(({ fn }) => ['status', fn.countAll<number>().as('count'), fn.min('createdAt').as('since')])
+        .where('endedAt', 'is', null)
+        // An expired request is marked as ended only when somebody reads it.
+        .where((task) => task('status', '!=', 'needs-approval').or('expiresAt', '>', this.#store.now()))
+        .groupBy('status')
+        .execute(),
+    );
+    return rows.map(({ status, count, since }) => ({ status, count, oldestMs: this.#store.now() - since }));
   }
 
   /** An account exists from its first token or sign-in. */

@@ -8,7 +8,7 @@ export const TOKEN_PREFIX = 'gatehouse_';
 
 const name = z.string().regex(NAME, 'expected ASCII letters, digits or signs, without spaces');
 
-const orderShape = z.strictObject({
+const requestShape = z.strictObject({
   name: z.string().regex(/^\w[\w.@-]{0,63}$/, 'expected up to 64 letters, digits, ".", "@", "_" or "-"'),
   account: name,
   role: z.enum(ROLES).default('agent'),
@@ -18,7 +18,7 @@ const orderShape = z.strictObject({
   days: z.number().positive().max(3650).optional(),
 });
 
-export type TokenOrder = z.input<typeof orderShape>;
+export type TokenOrder = z.input<typeof requestShape>;
 
 interface NamedToken {
   name: string;
@@ -37,9 +37,9 @@ export class Tokens {
   constructor(private readonly store: Store) {}
 
   /** Gives the token, which cannot be read again. */
-  async create(order: TokenOrder, by: string): Promise<string> {
-    assertShape(orderShape, order, 'INVALID_PARAMETERS', 'The token is invalid');
-    const { name, account, role, person = account, apps, days } = orderShape.parse(order);
+  async create(request: TokenOrder, by: string): Promise<string> {
+    assertShape(requestShape, request, 'INVALID_PARAMETERS', 'The token is invalid');
+    const { name, account, role, person = account, apps, days } = requestShape.parse(request);
     if (role === 'admin' && apps)
       throw new AppContractError(
         'INVALID_PARAMETERS',

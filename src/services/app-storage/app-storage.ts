@@ -2,13 +2,13 @@ import { join } from 'node:path';
 import { type JsonValue, parseJson, stringifyJson } from '../../sdk/index.js';
 import { type Claims, type Owner, readEntry, type Store, writeEntry } from '../../store/index.js';
 import type { Vault } from '../configuration/index.js';
-import { Records } from './records.js';
+import { AppRecords } from './records.js';
 
 /** What a runtime keeps for one app, shared by all processes. */
 export interface AppStorage {
   /** The app's own folder in the home. It may not exist yet. */
   folder(): string;
-  records(): Records;
+  records(): AppRecords;
   note(key: string): Promise<JsonValue | undefined>;
   saveNote(key: string, value: JsonValue | undefined): Promise<void>;
   secret(slot: string): Promise<string | undefined>;
@@ -25,7 +25,7 @@ export function appStorage(
 ): AppStorage {
   return {
     folder: () => join(home, owner().scope, owner().appId),
-    records: () => new Records(store, owner()),
+    records: () => new AppRecords(store, owner()),
     async note(key) {
       const text = await store.read((db) => readEntry(db, 'notes', owner(), key));
       return text === undefined ? undefined : parseJson(text);

@@ -27,7 +27,7 @@ const parsed = ({ key, value, revision }: { key: string; value: string; revision
 const overLimit = (message: string): AppContractError => new AppContractError('LIMIT_EXCEEDED', message);
 
 /** The JSON records of one app in one account. A write names the revision that it replaces. */
-export class Records {
+export class AppRecords {
   constructor(
     private readonly store: Store,
     private readonly owner: Owner,
@@ -85,13 +85,8 @@ export class Records {
   delete(key: string, revision: number): Promise<void> {
     return this.store.write(async (db) => {
       await this.#remove(db, key, revision);
-      await writeEntry(
-        db,
-        'notes',
-        this.owner,
-        DELETED,
-        String(Math.max(revision, await this.#highestDeleted(db))),
-      );
+      const highest = Math.max(revision, await this.#highestDeleted(db));
+      await writeEntry(db, 'notes', this.owner, DELETED, String(highest));
     });
   }
 

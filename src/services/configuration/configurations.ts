@@ -26,9 +26,7 @@ import {
   savedRow,
   writeEntry,
 } from '../../store/index.js';
-import { assertNoLocalPaths } from './local-paths.js';
-import { assertMaySave, withoutText } from './members.js';
-import { checkedValues } from './values.js';
+import { assertMaySave, assertNoLocalPaths, checkedValues, withoutText } from './values.js';
 import type { Vault } from './vault.js';
 
 export interface AppConfigState {
@@ -75,7 +73,7 @@ function assertSlot(app: HostedApp, slot: string): void {
   );
 }
 
-const keptAsItIs = (appId: string): string =>
+const resetAdvice = (appId: string): string =>
   `What was saved is kept as it is. To start afresh, run "gatehouse config ${appId} --reset".`;
 
 /** What was saved, brought to the app's version if it knows how. The store changes only at the next save. */
@@ -83,7 +81,7 @@ async function savedValues(app: HostedApp, row: ConfigurationRow | undefined): P
   if (!row?.values) return {};
   const { version, migrate } = declared(app);
   if (row.version > version || (row.version < version && !migrate)) {
-    const message = `The configuration of ${app.id} was saved at version ${row.version}, and this app reads version ${version}. ${keptAsItIs(app.id)}`;
+    const message = `The configuration of ${app.id} was saved at version ${row.version}, and this app reads version ${version}. ${resetAdvice(app.id)}`;
     throw new AppContractError('CONFIGURATION_VERSION', message);
   }
   try {
@@ -93,7 +91,7 @@ async function savedValues(app: HostedApp, row: ConfigurationRow | undefined): P
     assertJsonObject(values, 'What its migration gave');
     return values;
   } catch (cause) {
-    const message = `The saved configuration of ${app.id} cannot be read: ${messageOf(cause)} ${keptAsItIs(app.id)}`;
+    const message = `The saved configuration of ${app.id} cannot be read: ${messageOf(cause)} ${resetAdvice(app.id)}`;
     throw new AppContractError('INVALID_CONFIGURATION', message, { cause });
   }
 }
@@ -113,7 +111,7 @@ export class Configurations {
   async effective({ scope }: Session, app: HostedApp): Promise<JsonObject> {
     if (!app.configuration) return {};
     const row = await this.deps.store.read((db) => savedRow(db, { scope, appId: app.id }));
-    const values = await this.#check(app, await savedValues(app, row), keptAsItIs(app.id));
+    const values = await this.#check(app, await savedValues(app, row), resetAdvice(app.id));
     assertNoLocalPaths(this.deps.placement, app, values);
     return values;
   }
@@ -124,7 +122,7 @@ export class Configurations {
     const owner = { scope: session.scope, appId: app.id };
     const row = await store.read((db) => savedRow(db, owner));
     const saved = await savedValues(app, row);
-    await this.#check(app, saved, keptAsItIs(app.id));
+    await this.#check(app, saved, resetAdvice(app.id));
     const filled = await this.deps.vault.filledSlots(owner);
     const fixed = isMember(session)
       ? withoutText(apps.fixedValues(app.id))
@@ -179,18 +177,15 @@ export class Configurations {
           'The configuration was changed elsewhere, so nothing was saved. Load it again, and repeat your edit.',
         );
       }
-      // A value that the file now fixes comes back when the file lets go of it.
+      // A value that the file now fixes is kept, and applies again once the file no longer fixes it.
       const hidden = Object.entries(await savedValues(app, row)).filter(([key]) =>
         current.fixed.includes(key),
       );
+      const text = JSON.stringify({ ...Object.fromEntries(hidden), ...own });
       await this.#write(
         db,
         owner,
-        {
-          version: current.version,
-          revision: revision + 1,
-          values: JSON.stringify({ ...Object.fromEntries(hidden), ...own }),
-        },
+        { version: current.version, revision: revision + 1, values: text },
         approver,
       );
       for (const [slot, value] of sealed) await writeEntry(db, 'credentials', owner, slot, value);
@@ -220,14 +215,8 @@ export class Configurations {
   }
 
   #check(app: HostedApp, saved: JsonObject, advice?: string): Promise<JsonObject> {
-    return checkedValues(
-      app,
-      {
-        ...resolveSchemaPaths(app.configuration?.schema, saved, homedir()),
-        ...this.deps.apps.fixedValues(app.id),
-      },
-      advice,
-    );
+    const resolved = resolveSchemaPaths(app.configuration?.schema, saved, homedir());
+    return checkedValues(app, { ...resolved, ...this.deps.apps.fixedValues(app.id) }, advice);
   }
 
   async #write(

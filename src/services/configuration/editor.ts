@@ -26,12 +26,8 @@ export class ConfigurationEditor {
     credentials: Record<string, string> = {},
     approver = 'host',
   ): Promise<AppConfigState> {
-    return this.configurations.save(this.session(), this.app(appId), {
-      revision,
-      values,
-      credentials,
-      approver,
-    });
+    const change = { revision, values, credentials, approver };
+    return this.configurations.save(this.session(), this.app(appId), change);
   }
 
   /** Goes back to the defaults, and gives the text that was saved. */

@@ -18,26 +18,23 @@ function noStorage(problem: string): AppContractError {
 
 /** Where the key of the credential store comes from. There is no fallback to plain text. */
 export class Keys {
-  readonly #variable?: string;
   readonly #derived = new Map<string, Buffer>();
 
   constructor(
-    variable: string | undefined,
+    private readonly variable: string | undefined,
     private readonly claims: Claims,
-  ) {
-    this.#variable = variable || undefined;
-  }
+  ) {}
 
   /** The source that new credentials are sealed with. */
   get source(): KeySource {
-    return this.#variable ? 'variable' : 'keyring';
+    return this.variable ? 'variable' : 'keyring';
   }
 
   /** The variable may be a passphrase, so the key is derived by scrypt. */
   async key(source: KeySource, salt: string, { create }: { create: boolean }): Promise<Buffer> {
     const known = this.#derived.get(source + salt);
     if (known) return known;
-    const secret = source === 'variable' ? this.#variable : await this.#fromKeyring(create);
+    const secret = source === 'variable' ? this.variable : await this.#fromKeyring(create);
     if (!secret) {
       throw noStorage(
         source === 'variable'

@@ -31,11 +31,8 @@ export class Vault {
     this.secrets.addCredential(secret);
     const { source } = this.keys;
     const nonce = randomBytes(12);
-    const cipher = createCipheriv(
-      CIPHER,
-      await this.keys.key(source, this.#salt, { create: true }),
-      nonce,
-    ).setAAD(placeOf(owner, slot));
+    const key = await this.keys.key(source, this.#salt, { create: true });
+    const cipher = createCipheriv(CIPHER, key, nonce).setAAD(placeOf(owner, slot));
     const ciphertext = Buffer.concat([cipher.update(secret, 'utf8'), cipher.final()]);
     return [
       source,

@@ -2,7 +2,7 @@ import type { SelectQueryBuilder } from 'kysely';
 import * as z from 'zod';
 import type { AuditBatch, Session } from '../../host/index.js';
 import { assertShape, DAY_MS } from '../../sdk/index.js';
-import type { AuditRow, Database, Store, Tables } from '../../store/index.js';
+import { AUDIT_EVENTS, type AuditRow, type Database, type Store, type Tables } from '../../store/index.js';
 
 const CHART_BUCKETS = 48;
 const NO_FAILURE = ['success', 'processing', 'needs-input', 'needs-approval'];
@@ -12,22 +12,7 @@ const time = z.iso.datetime({ offset: true }).or(z.iso.date()).transform(Date.pa
 const filterShape = z.strictObject({
   app: z.string().optional(),
   capability: z.string().optional(),
-  event: z
-    .enum([
-      'call',
-      'approve',
-      'deny',
-      'revoke',
-      'remember',
-      'forget',
-      'configure',
-      'install',
-      'token',
-      'adopt',
-      'dispatch',
-      'end',
-    ])
-    .optional(),
+  event: z.enum(AUDIT_EVENTS).optional(),
   outcome: z.string().optional(),
   task: z.string().optional(),
   since: time.optional(),
@@ -118,13 +103,11 @@ export class AuditTrail {
   async chart(given: AuditFilter = {}): Promise<AuditChart> {
     const { until = this.now() + 1, since = until - DAY_MS, ...filter } = readFilter(given);
     const bucketMs = Math.max(1, Math.ceil((until - since) / CHART_BUCKETS));
+    const buckets: AuditChart['buckets'] = [];
     // A query for each bucket walks the index once; grouping by a computed value would sort every row.
-    const bucket = async (
-      db: Database,
-      session: Session,
-      from: number,
-    ): Promise<AuditChart['buckets'][number]> => {
-      const { calls, failed } = await matching(db, session, {
+    // They run one at a time, so that writers still get a connection.
+    const count = (db: Database, session: Session, from: number) =>
+      matching(db, session, {
         ...filter,
         event: 'call',
         since: from,
@@ -133,14 +116,12 @@ export class AuditTrail {
         .select(({ fn }) => fn.countAll().as('calls'))
         .select(({ fn }) => fn.countAll().filterWhere('outcome', 'not in', NO_FAILURE).as('failed'))
         .executeTakeFirstOrThrow();
-      return { at: new Date(from).toISOString(), calls: Number(calls), failed: Number(failed) };
-    };
-    const buckets = await this.#read(async (db, session) => {
-      const found: AuditChart['buckets'] = [];
-      // One at a time, so that writers still get a connection.
-      for (let index = 0; index < CHART_BUCKETS; index++)
-        found.push(await bucket(db, session, since + index * bucketMs));
-      return found;
+    await this.#read(async (db, session) => {
+      for (let index = 0; index < CHART_BUCKETS; index++) {
+        const from = since + index * bucketMs;
+        const { calls, failed } = await count(db, session, from);
+        buckets[index] = { at: new Date(from).toISOString(), calls: Number(calls), failed: Number(failed) };
+      }
     });
     return { bucketMs, buckets };
   }

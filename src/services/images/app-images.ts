@@ -63,10 +63,8 @@ export function appImages(
   async function imageTasks(filter: TaskFilter): Promise<SitooImageTask[]> {
     const rows = await tasks.list(session.scope, { ...filter, appId: app.id, paid: 1 });
     const views = await tasks.asAppTasks(rows);
-    const images = await imageStore.find(
-      owner,
-      rows.map(({ id }) => id),
-    );
+    const ids = rows.map(({ id }) => id);
+    const images = await imageStore.find(owner, ids);
     assertSameAccount(session);
     return rows.map((row, index) => ({
       id: row.id,

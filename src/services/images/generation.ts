@@ -24,7 +24,7 @@ import {
 import { imageResources } from './image-resources.js';
 import type { ImageStore } from './image-store.js';
 import type { AppImageProvider, ImageJob, Sending } from './provider.js';
-import { freezeReferences } from './references.js';
+import { snapshotReferences } from './references.js';
 
 /** The id under which an app's own code generates images, and rules name that. */
 export const GENERATE_ID = 'images.generate';
@@ -64,18 +64,14 @@ function attached(
 
 /** Image generation as one paid capability, which each app calls in its own name. */
 export class Generation {
-  readonly #provider: () => AppImageProvider | undefined;
-
   constructor(
-    provider: () => AppImageProvider | undefined,
+    private readonly findProvider: () => AppImageProvider | undefined,
     private readonly imageStore: ImageStore,
     private readonly deadlineMs: number,
-  ) {
-    this.#provider = provider;
-  }
+  ) {}
 
   get provider(): AppImageProvider | undefined {
-    return this.#provider();
+    return this.findProvider();
   }
 
   identity(app: HostedApp): string {
@@ -122,7 +118,7 @@ export class Generation {
     const { scope, home, configuration } = context;
     const roots = z.array(z.string()).catch([]).parse(configuration.roots);
     const sources = { imageStore: this.imageStore, owner: { scope, appId }, roots, home, appId };
-    const { references, attachments } = given.length > 0 ? await freezeReferences(given, sources) : {};
+    const { references, attachments } = given.length > 0 ? await snapshotReferences(given, sources) : {};
     await this.imageStore.check(); // nothing is bought that has nowhere to go
     const size = await provider.plan({ ...request, references });
     const job: ImageJob = {
@@ -138,7 +134,7 @@ export class Generation {
   async #run(appId: string, { payload, attachments }: Prepared, context: RunContext): Promise<RunResult> {
     const job = payload as ImageJob;
     const stop = new AbortController();
-    const deadline = setTimeout(() => stop.abort(), this.deadlineMs + 1000).unref(); // after the host's own, which a cancelled call is past caring for
+    const deadline = setTimeout(() => stop.abort(), this.deadlineMs + 1000).unref(); // the host's own deadline no longer covers a cancelled call
     let submitted = false;
     // Once it is sent it is paid for, so cancelling ends only the wait, and a late image is kept.
     context.signal.addEventListener(
@@ -152,7 +148,7 @@ export class Generation {
     const encoded = await this.#required()
       .generate(job, { references: attached(job, attachments), signal: stop.signal, onSubmitted })
       .finally(() => clearTimeout(deadline));
-    // It is paid for and exists nowhere else, so it waits for room as a result does.
+    // It is paid for and exists nowhere else, so saving is retried while the store is unavailable.
     const save = (): Promise<ImageResult> =>
       this.imageStore
         .save({ scope: context.scope, appId }, context.task.id, encoded, job.prompt)

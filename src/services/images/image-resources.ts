@@ -13,11 +13,11 @@ export function imageResources(imageStore: ImageStore, appId: string): Resources
       const owner = { scope, appId };
       if (what === 'resources/list') {
         const { images, nextCursor } = await imageStore.page(owner, PAGE_SIZE, cursor?.toString());
-        const resources = images.map(({ uri: address, id, bytes }) => ({
-          uri: address,
-          name: `${id}.png`,
+        const resources = images.map((one) => ({
+          uri: one.uri,
+          name: `${one.id}.png`,
           mimeType,
-          size: bytes,
+          size: one.bytes,
         }));
         return { status: 'success', text: '', data: { resources, ...(nextCursor && { nextCursor }) } };
       }

@@ -28,7 +28,7 @@ export interface ImageOwner {
 
 const DAILY_BYTES = 512 * 1024 * 1024;
 const SHOWN = 'The whole PNG is at data.path, and is the MCP resource data.uri. A preview follows.';
-const UNSENT =
+const NOT_UPLOADED =
   'It is kept in the store, and goes to the bucket by itself as soon as it can, so do not generate it again.';
 
 // sharp is loaded only when there is an image to look at.
@@ -65,15 +65,11 @@ export class ImageStore {
   /** An image with a prompt was paid for, and is kept even if the bucket does not take it. */
   async save(owner: Owner, id: string, encoded: Uint8Array, prompt: string | null): Promise<ImageResult> {
     const { previewOf, toPng } = await pixels();
-    const {
-      bytes: png,
-      width,
-      height,
-    } = await toPng(encoded).catch((cause) => {
-      throw new AppContractError('INVALID_PARAMETERS', `It is not a whole image (${messageOf(cause)})`, {
-        cause,
-      });
+    const decoded = await toPng(encoded).catch((cause) => {
+      const message = `It is not a whole image (${messageOf(cause)})`;
+      throw new AppContractError('INVALID_PARAMETERS', message, { cause });
     });
+    const { bytes: png, width, height } = decoded;
     const row = {
       ...owner,
       id,
@@ -96,9 +92,9 @@ export class ImageStore {
         .execute(),
     );
     const text = delay
-      ? `The image is not in the bucket yet. ${UNSENT} For the operator: ${delay} ${SHOWN}`
+      ? `The image is not in the bucket yet. ${NOT_UPLOADED} For the operator: ${delay} ${SHOWN}`
       : SHOWN;
-    return { text, data: this.#describe(row), content: [await previewOf({ bytes: png, width, height })] };
+    return { text, data: this.#describe(row), content: [await previewOf(decoded)] };
   }
 
   /** Saves an image that an app made itself. Nobody approves those, so there is a limit, and none is stored twice. */

@@ -9,7 +9,7 @@ import type { ReferenceFacts } from './provider.js';
 const MAX_BYTES = 32 * 1024 * 1024; // of one request; half of what may wait for approval
 const IMAGE_ID = /^(.*[\\/])?((?:task|image)_[0-9a-f]{16})(?:\.png)?$/;
 
-interface Frozen {
+interface Snapshot {
   references: ReferenceFacts[];
   attachments: Map<string, Buffer>;
 }
@@ -67,9 +67,9 @@ async function read(
 }
 
 /** Reads each reference now, so that what is sent later is what the approver saw. */
-export async function freezeReferences(given: string[], sources: Sources): Promise<Frozen> {
+export async function snapshotReferences(given: string[], sources: Sources): Promise<Snapshot> {
   const { toReference } = await import('./pixels.js');
-  const frozen: Frozen = { references: [], attachments: new Map() };
+  const snapshot: Snapshot = { references: [], attachments: new Map() };
   let room = MAX_BYTES;
   for (const [index, reference] of given.entries()) {
     const [source, original] = await read(reference, sources, room);
@@ -82,8 +82,8 @@ export async function freezeReferences(given: string[], sources: Sources): Promi
     room -= content.length;
     if (room < 0) throw tooLarge();
     const hash = sha256(content);
-    frozen.references.push({ source, ...facts, bytes: content.length, sha256: hash });
-    frozen.attachments.set(hash, content);
+    snapshot.references.push({ source, ...facts, bytes: content.length, sha256: hash });
+    snapshot.attachments.set(hash, content);
   }
-  return frozen;
+  return snapshot;
 }

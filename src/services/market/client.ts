@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Metadata, MetadataKind } from '@tufjs/models';
 import compareVersions from 'semver/functions/compare.js';
 import { Updater } from 'tuf-js';
+import { sha256, writeAtomically } from '../../platform/index.js';
 import { AppContractError, messageOf } from '../../sdk/index.js';
-import { hashOf } from './files.js';
-import { INDEX, indexShape, type Offer, targetOf } from './listing.js';
+import { INDEX, indexShape, type MarketListing, targetOf } from './listing.js';
 import { MAX_ARCHIVE_BYTES } from './read-package.js';
 
 const FETCH_MS = 120_000;
@@ -16,7 +16,7 @@ interface MarketSettings {
   url: string;
   /** The path of the root that the user chose to trust. None is ever taken from the server. */
   trustedRoot: string;
-  /** Where the metadata that was last accepted is kept, so that older metadata can be told. */
+  /** Where the metadata that was last accepted is kept, so that older metadata is detected. */
   cache: string;
 }
 
@@ -83,29 +83,27 @@ async function trustStore({ trustedRoot, cache }: MarketSettings): Promise<strin
       `market.trustedRoot must be a file on this machine, and ${trustedRoot} cannot be read. Get the market's root.json from its publisher.`,
     );
   });
-  const folder = join(cache, hashOf(root).slice(0, 16));
+  const folder = join(cache, sha256(root).slice(0, 16));
   const file = join(folder, 'root.json');
-  if (existsSync(file)) return folder; // it may be a later root by now, signed by this one
-  await mkdir(folder, { recursive: true, mode: 0o700 });
-  await writeFile(`${file}.tmp`, root, { mode: 0o600 });
-  await rename(`${file}.tmp`, file);
+  // An existing file may be a later root by now, signed by this one.
+  if (!existsSync(file)) await writeAtomically(file, root);
   return folder;
 }
 
-/** By the keys themselves: their ids are the publisher's to choose, and the file's layout may change on its way. */
+/** Hashes the keys themselves, because a publisher chooses their ids, and a copy of the file may be laid out differently. */
 async function rootKeysOf(trustedRoot: string): Promise<string> {
   const text = await readFile(trustedRoot, 'utf8');
   const { keys, roles } = Metadata.fromJSON(MetadataKind.Root, JSON.parse(text)).signed;
   const publicKeys = roles.root?.keyIDs.map((id) => keys[id]?.keyVal.public).sort();
-  return hashOf(Buffer.from(JSON.stringify([roles.root?.threshold, publicKeys])));
+  return sha256(JSON.stringify([roles.root?.threshold, publicKeys]));
 }
 
 export interface Market {
   /** A hash of the trusted root's keys, which tells this market from any other. */
   keys: string;
   /** The latest version of each app. */
-  offers: Offer[];
-  fetch(offer: Offer): Promise<Buffer>;
+  offers: MarketListing[];
+  fetch(offer: MarketListing): Promise<Buffer>;
 }
 
 /** Gets and verifies the market's metadata. One process at a time may use a cache. */

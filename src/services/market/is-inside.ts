@@ -1,5 +1,6 @@
 import { realpath } from 'node:fs/promises';
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
+import { contains } from '../../platform/index.js';
 
 const realOrNearest = (path: string): Promise<string> =>
   realpath(path).catch(async (error) =>
@@ -8,6 +9,5 @@ const realOrNearest = (path: string): Promise<string> =>
 
 /** Whether a path is that folder or lies in it, also by way of a link. Neither need exist yet. */
 export async function isInside(folder: string, path: string): Promise<boolean> {
-  const way = relative(await realOrNearest(resolve(folder)), await realOrNearest(resolve(path)));
-  return way.split(sep)[0] !== '..' && !isAbsolute(way);
+  return contains(await realOrNearest(resolve(folder)), await realOrNearest(resolve(path)));
 }

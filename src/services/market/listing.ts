@@ -4,7 +4,7 @@ import { APP_ID } from '../../sdk/index.js';
 /** The target that lists all others. */
 export const INDEX = 'index.json';
 
-const offerShape = z.object({
+const listingShape = z.object({
   id: z.string().regex(APP_ID),
   version: z.string(),
   name: z.string(),
@@ -12,10 +12,10 @@ const offerShape = z.object({
   permissions: z.array(z.string()),
 });
 
-export const indexShape = z.object({ apps: z.array(offerShape) });
+export const indexShape = z.object({ apps: z.array(listingShape) });
 
 /** One version of an app in a market. */
-export type Offer = z.infer<typeof offerShape>;
+export type MarketListing = z.infer<typeof listingShape>;
 
-export const targetOf = ({ id, version }: Pick<Offer, 'id' | 'version'>): string =>
+export const targetOf = ({ id, version }: Pick<MarketListing, 'id' | 'version'>): string =>
   `${id}-${version.replaceAll('+', '_')}.spkg`;

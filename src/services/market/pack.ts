@@ -1,8 +1,9 @@
 import { zipSync } from 'fflate';
 import * as z from 'zod';
+import { sha256 } from '../../platform/index.js';
 import { invalidPackage, isRecord, type JsonValue, PACKAGE_MANIFEST } from '../../sdk/index.js';
 import { readDeclaration } from './declaration.js';
-import { hashOf, type PackageFiles } from './files.js';
+import type { PackageFiles } from './payload.js';
 
 export const PROJECT_FILE = 'sitoo-app.json';
 
@@ -10,7 +11,7 @@ const packsShape = z.array(z.looseObject({ resources: z.array(z.looseObject({ pa
 
 /** An author may leave a resource's hash out. One that is given must be right. */
 function withHashes(resourcePacks: unknown, files: PackageFiles): unknown {
-  const hashed = (path: string): string => hashOf(files.get(path) ?? Buffer.alloc(0));
+  const hashed = (path: string): string => sha256(files.get(path) ?? Buffer.alloc(0));
   const packs = packsShape.safeParse(resourcePacks).data;
   return (
     packs?.map((pack) => ({
@@ -30,7 +31,7 @@ export function packProject(project: JsonValue, files: PackageFiles): Buffer {
     ...rest,
     resourcePacks: withHashes(resourcePacks, files),
     files: Object.fromEntries(
-      [...files].map(([path, content]) => [path, { bytes: content.length, sha256: hashOf(content) }]),
+      [...files].map(([path, content]) => [path, { bytes: content.length, sha256: sha256(content) }]),
     ),
   });
   const entries = { [PACKAGE_MANIFEST]: Buffer.from(JSON.stringify(declared)), ...Object.fromEntries(files) };

@@ -7,12 +7,13 @@ import {
   MAX_PACKAGE_FILE_BYTES,
   MAX_PACKAGE_FILES,
 } from '../../sdk/index.js';
-import type { PackageFiles } from './files.js';
 
 export const PAYLOAD = 'payload';
 
 /** What systems and editors leave about. Hidden files count too, since `.env` and `.git` must not be published. */
-const LITTER = /^\.|~$|^(?:Thumbs\.db|desktop\.ini|__MACOSX|Icon\r)$|:Zone\.Identifier$/i;
+const IGNORED = /^\.|~$|^(?:Thumbs\.db|desktop\.ini|__MACOSX|Icon\r)$|:Zone\.Identifier$/i;
+
+export type PackageFiles = ReadonlyMap<string, Buffer>;
 
 export interface Payload {
   files: PackageFiles;
@@ -46,7 +47,7 @@ export async function readPayload(project: string): Promise<Payload> {
 
   async function walk(folder: string): Promise<void> {
     for (const name of (await readdir(join(root, folder))).sort()) {
-      if (LITTER.test(name)) leftOut.push(folder + name);
+      if (IGNORED.test(name)) leftOut.push(folder + name);
       else await add(folder + name);
     }
   }

@@ -11,12 +11,12 @@ import {
   Targets,
   Timestamp,
 } from '@tufjs/models';
+import { sha256 } from '../../platform/index.js';
 import { AppContractError, codeOf, DAY_MS, messageOf } from '../../sdk/index.js';
-import { hashOf } from './files.js';
 import { isInside } from './is-inside.js';
-import { INDEX, indexShape, type Offer, targetOf } from './listing.js';
+import { INDEX, indexShape, type MarketListing, targetOf } from './listing.js';
 import { readPackage } from './read-package.js';
-import { ensureSigner, readSigner, SIGNING_ROLES, type SigningRole } from './signing-keys.js';
+import { ensureSigner, readSigner, SIGNING_ROLES } from './signing-keys.js';
 
 const ROOT_DAYS = 3650;
 
@@ -33,21 +33,18 @@ export interface Place {
 interface Contents {
   version: number;
   targets: Record<string, TargetFile>;
-  offers: Offer[];
+  offers: MarketListing[];
 }
 
 const refuse = (message: string): AppContractError => new AppContractError('INVALID_MARKET', message);
-const fieldsOf = (
-  version: number,
-  days: number,
-): { version: number; specVersion: string; expires: string } => ({
+const fieldsOf = (version: number, days: number) => ({
   version,
   specVersion: '1.0.31',
   expires: new Date(Date.now() + days * DAY_MS).toISOString().replace(/\.\d+/, ''),
 });
 const factsOf = (content: Buffer): { length: number; hashes: { sha256: string } } => ({
   length: content.length,
-  hashes: { sha256: hashOf(content) },
+  hashes: { sha256: sha256(content) },
 });
 
 async function assertKeysOutside({ folder, keys }: Place): Promise<void> {
@@ -62,18 +59,14 @@ async function put({ folder }: Place, path: string, content: Buffer): Promise<vo
   await rename(`${file}.tmp`, file);
 }
 
-async function signed(
-  place: Place,
-  role: SigningRole,
-  content: Root | Targets | Snapshot | Timestamp,
-): Promise<Buffer> {
+async function signed(place: Place, content: Root | Targets | Snapshot | Timestamp): Promise<Buffer> {
   const metadata = new Metadata(content);
-  metadata.sign((await readSigner(place.keys, role)).sign);
+  metadata.sign((await readSigner(place.keys, content.type)).sign);
   return Buffer.from(JSON.stringify(metadata.toJSON(), null, 1));
 }
 
 async function addTarget(place: Place, path: string, content: Buffer): Promise<Record<string, TargetFile>> {
-  await put(place, `targets/${hashOf(content)}.${path}`, content);
+  await put(place, `targets/${sha256(content)}.${path}`, content);
   return { [path]: new TargetFile({ path, ...factsOf(content) }) };
 }
 
@@ -89,20 +82,15 @@ async function release(place: Place, { version: last, targets, offers }: Content
   const version = last + 1;
   const fields = fieldsOf(version, place.days);
   const index = await addTarget(place, INDEX, Buffer.from(JSON.stringify({ apps: offers }, null, 1)));
-  const targetsFile = await signed(
-    place,
-    'targets',
-    new Targets({ ...fields, targets: { ...targets, ...index } }),
-  );
+  const describe = (file: Buffer): MetaFile => new MetaFile({ version, ...factsOf(file) });
+  const targetsFile = await signed(place, new Targets({ ...fields, targets: { ...targets, ...index } }));
   const snapshotFile = await signed(
     place,
-    'snapshot',
-    new Snapshot({ ...fields, meta: { 'targets.json': new MetaFile({ version, ...factsOf(targetsFile) }) } }),
+    new Snapshot({ ...fields, meta: { 'targets.json': describe(targetsFile) } }),
   );
   const timestampFile = await signed(
     place,
-    'timestamp',
-    new Timestamp({ ...fields, snapshotMeta: new MetaFile({ version, ...factsOf(snapshotFile) }) }),
+    new Timestamp({ ...fields, snapshotMeta: describe(snapshotFile) }),
   );
   await put(place, `metadata/${version}.targets.json`, targetsFile);
   await put(place, `metadata/${version}.snapshot.json`, snapshotFile);
@@ -134,7 +122,7 @@ async function readContents(place: Place): Promise<Contents> {
     targetsSigner.key.verifySignature(metadata);
     const { targets } = metadata.signed;
     const index = await readFile(join(place.folder, 'targets', `${targets[INDEX]?.hashes.sha256}.${INDEX}`));
-    if (metadata.signed.version !== version || hashOf(index) !== targets[INDEX]?.hashes.sha256)
+    if (metadata.signed.version !== version || sha256(index) !== targets[INDEX]?.hashes.sha256)
       throw new Error('its files do not belong together');
     return { version, targets, offers: indexShape.parse(JSON.parse(index.toString())).apps };
   } catch (error) {
@@ -174,21 +162,21 @@ export async function initMarket(place: Place): Promise<string> {
   if (existsSync(rootFile)) throw refuse(`${place.folder} is a market already, and was left as it is.`);
   const root = new Root({ ...fieldsOf(1, ROOT_DAYS), consistentSnapshot: true });
   for (const role of SIGNING_ROLES) root.addKey((await ensureSigner(place.keys, role)).key, role);
-  const content = await signed(place, 'root', root);
+  const content = await signed(place, root);
   // Clients that knew a lost market of these keys would take version 1 for a rollback.
   await release(place, { version: await lastSigned(place), targets: {}, offers: [] });
   for (const name of ['1.root.json', 'root.json']) await put(place, `metadata/${name}`, content);
   return rootFile;
 }
 
-export async function publish(place: Place, archive: Buffer): Promise<Offer> {
-  const { declared, sha256 } = await readPackage(archive);
+export async function publish(place: Place, archive: Buffer): Promise<MarketListing> {
+  const { declared, sha256: hash } = await readPackage(archive);
   const { id, version, name, permissions } = declared.app.manifest;
   const offer = { id, version, name, permissions, description: declared.app.invocation.description };
   await changing(place, async ({ targets, offers, ...contents }) => {
     const path = targetOf(offer);
     const earlier = targets[path]?.hashes.sha256;
-    if (earlier && earlier !== sha256)
+    if (earlier && earlier !== hash)
       throw refuse(`${id} ${version} is published already, with other contents. Raise its version.`);
     return {
       ...contents,

@@ -1,7 +1,9 @@
+import { on } from 'node:events';
 import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { crc32 } from 'node:zlib';
 import yauzl, { type Entry, type Options, type ZipFile } from 'yauzl';
+import { sha256 } from '../../platform/index.js';
 import {
   AppContractError,
   type AppPackage,
@@ -14,7 +16,7 @@ import {
   unsafePath,
 } from '../../sdk/index.js';
 import { readDeclaration } from './declaration.js';
-import { hashOf, type PackageFiles } from './files.js';
+import type { PackageFiles } from './payload.js';
 
 const MAX_MANIFEST_BYTES = 1024 * 1024;
 const MAX_ENTRIES = 4 * MAX_PACKAGE_FILES; // some tools add an entry for each folder
@@ -31,25 +33,17 @@ interface ReadPackage {
 async function entriesOf(zip: ZipFile): Promise<Map<string, Entry>> {
   if (zip.entryCount > MAX_ENTRIES)
     throw invalidPackage(`A package is limited to ${MAX_PACKAGE_FILES} files.`);
-  const found: Entry[] = [];
-  await new Promise((resolve, reject) =>
-    zip
-      .on('entry', (entry) => {
-        found.push(entry);
-        zip.readEntry();
-      })
-      .once('end', resolve)
-      .on('error', reject)
-      .readEntry(),
-  );
   const entries = new Map<string, Entry>();
-  for (const entry of found) {
+  const found = on(zip, 'entry', { close: ['end'] }) as AsyncIterable<[Entry]>;
+  zip.readEntry();
+  for await (const [entry] of found) {
     const path = entry.fileName.replace(/\/$/, '');
     if (!safeAppPath(path)) throw unsafePath(path);
     if (![0, PLAIN_FILE, FOLDER].includes((entry.externalFileAttributes >>> 16) & KIND))
       throw invalidPackage(`"${path}" is a link or a device, and a package may hold only files.`);
     if (entries.has(path)) throw invalidPackage(`The package holds "${path}" twice.`);
     if (path === entry.fileName) entries.set(path, entry);
+    zip.readEntry();
   }
   return entries;
 }
@@ -89,10 +83,10 @@ async function unpack(archive: Buffer): Promise<Omit<ReadPackage, 'sha256'>> {
       `The package holds "${undeclared}", which it does not declare. Make it with "gatehouse app pack".`,
     );
   const files = new Map<string, Buffer>();
-  for (const [path, { bytes, sha256 }] of Object.entries(declared.files)) {
+  for (const [path, { bytes, sha256: hash }] of Object.entries(declared.files)) {
     const entry = entries.get(path);
     const content = entry?.uncompressedSize === bytes && (await read(entry));
-    if (!content || hashOf(content) !== sha256)
+    if (!content || sha256(content) !== hash)
       throw invalidPackage(
         `"${path}" is missing from the package, or has another size or SHA-256 than declared. Get the package again.`,
       );
@@ -105,7 +99,7 @@ async function unpack(archive: Buffer): Promise<Omit<ReadPackage, 'sha256'>> {
 export async function readPackage(archive: Buffer): Promise<ReadPackage> {
   if (archive.length > MAX_ARCHIVE_BYTES) throw invalidPackage('A package is limited to 32 MiB.');
   try {
-    return { ...(await unpack(archive)), sha256: hashOf(archive) };
+    return { ...(await unpack(archive)), sha256: sha256(archive) };
   } catch (error) {
     throw error instanceof AppContractError
       ? error

@@ -2,8 +2,8 @@ import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject,
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Key, Signature } from '@tufjs/models';
+import { sha256 } from '../../platform/index.js';
 import { AppContractError, codeOf } from '../../sdk/index.js';
-import { hashOf } from './files.js';
 
 export const SIGNING_ROLES = ['root', 'targets', 'snapshot', 'timestamp'] as const;
 export type SigningRole = (typeof SIGNING_ROLES)[number];
@@ -16,7 +16,7 @@ interface Signer {
 function signerOf(privateKey: KeyObject): Signer {
   const raw = Buffer.from(String(createPublicKey(privateKey).export({ format: 'jwk' }).x), 'base64url');
   const keyval = { public: raw.toString('hex') };
-  const keyID = hashOf(Buffer.from(JSON.stringify({ keytype: 'ed25519', keyval, scheme: 'ed25519' })));
+  const keyID = sha256(JSON.stringify({ keytype: 'ed25519', keyval, scheme: 'ed25519' }));
   return {
     key: new Key({ keyID, keyType: 'ed25519', scheme: 'ed25519', keyVal: keyval }),
     sign: (data) => new Signature({ keyID, sig: sign(null, data, privateKey).toString('hex') }),

@@ -67,12 +67,9 @@ export class PackageInstaller {
   async view(): Promise<MarketView> {
     const { installs, market: settings } = this.deps;
     const url = settings?.writtenUrl;
-    const { offers, problem, source } = url
-      ? await this.#market().then(
-          (market) => ({ ...market, problem: undefined }),
-          (error) => ({ offers: [], problem: messageOf(error), source: undefined }),
-        )
-      : { offers: [], problem: undefined, source: undefined };
+    const market = url ? await this.#market().catch(messageOf) : undefined;
+    const problem = typeof market === 'string' ? market : undefined;
+    const { offers = [], source } = typeof market === 'object' ? market : {};
     const entries = new Map<string, MarketEntry>(
       offers.map(({ id, name, description, ...offered }) => [
         id,
@@ -82,12 +79,8 @@ export class PackageInstaller {
     for (const id of (await installs.active()).keys()) {
       const { current, previous } = await this.#installed(id);
       const { name, version, permissions } = manifestOf(current);
-      const entry = entries.get(id) ?? {
-        id,
-        name,
-        description: current.declared.app.invocation.description,
-        offered: undefined,
-      };
+      const { description } = current.declared.app.invocation;
+      const entry = entries.get(id) ?? { id, name, description, offered: undefined };
       const installed = {
         version,
         permissions,
@@ -171,16 +164,10 @@ export class PackageInstaller {
     }
     await consent.permissions(permissions.filter((permission) => !before?.permissions.includes(permission)));
     const data = await this.#dataChoice(appId, current, consent.data);
+    const to = { current, previous: from?.current };
     await this.#changing(appId, async () => {
       await installs.saveArchive(appId, archive);
-      await installs.change({
-        appId,
-        from,
-        to: { current, previous: from?.current },
-        action,
-        data,
-        approver,
-      });
+      await installs.change({ appId, from, to, action, data, approver });
     });
     return true;
   }
@@ -193,16 +180,10 @@ export class PackageInstaller {
     if (!previous)
       throw new AppContractError('INVALID_APP', `${appId} has no earlier version to go back to.`);
     const data = await this.#dataChoice(appId, previous, choose);
+    const to = { current: previous, previous: from.current };
     await this.#changing(appId, async () => {
       await installs.archive(appId, previous.sha256);
-      await installs.change({
-        appId,
-        from,
-        to: { current: previous, previous: from.current },
-        action: 'rollback',
-        data,
-        approver,
-      });
+      await installs.change({ appId, from, to, action: 'rollback', data, approver });
     });
     return previous;
   }

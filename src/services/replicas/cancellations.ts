@@ -1,7 +1,7 @@
 import { sha256 } from '../../platform/index.js';
 import type { Claims, Store } from '../../store/index.js';
 
-const LOOK_MS = 250;
+const POLL_MS = 250;
 const LIFE_MS = 5000;
 
 /** Lets a client's cancellation find its request, in this process or in another replica. */
@@ -22,8 +22,8 @@ export class Cancellations {
   open(key: string, cancel: () => void): () => void {
     const request = { key, since: this.store.now(), cancel };
     this.#open.add(request);
-    // If the store is away, so is the replica that would have passed a cancellation on.
-    this.#timer ??= setInterval(() => this.#look().catch(() => undefined), LOOK_MS).unref();
+    // A failure is ignored: without the store, no replica can pass a cancellation on either.
+    this.#timer ??= setInterval(() => this.#poll().catch(() => undefined), POLL_MS).unref();
     return () => this.#open.delete(request);
   }
 
@@ -35,13 +35,13 @@ export class Cancellations {
   }
 
   /** Only a request that has taken a while is looked for, so quick calls cost no query. */
-  async #look(): Promise<void> {
+  async #poll(): Promise<void> {
     if (this.#open.size === 0) {
       clearInterval(this.#timer);
       this.#timer = undefined;
     }
     const now = this.store.now();
-    const slow = [...this.#open].filter(({ since }) => now - since >= LOOK_MS);
+    const slow = [...this.#open].filter(({ since }) => now - since >= POLL_MS);
     if (slow.length === 0) return;
     const sent = await this.store.read((db) =>
       db
@@ -53,7 +53,7 @@ export class Cancellations {
     );
     for (const { name, until } of sent) {
       const meant = slow.filter(
-        ({ key, since }) => since - LOOK_MS <= until - LIFE_MS && this.#prefix + sha256(key) === name,
+        ({ key, since }) => since - POLL_MS <= until - LIFE_MS && this.#prefix + sha256(key) === name,
       );
       if (meant.length === 1) meant[0]?.cancel();
     }

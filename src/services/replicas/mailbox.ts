@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { ExpressionBuilder } from 'kysely';
 import type { Session, Waiter } from '../../host/index.js';
 import { Coalescer, digestOf } from '../../platform/index.js';
 import { type AppProgress, messageOf } from '../../sdk/index.js';
@@ -38,7 +39,7 @@ export class ReplicaMailbox {
   readonly address = randomUUID();
   /** Equal only for the same account, person, role and apps. */
   readonly party: string;
-  #listening?: { timer: NodeJS.Timeout; until: number; unwatch?: () => void; looks: Coalescer };
+  #listening?: { timer: NodeJS.Timeout; until: number; unwatch?: () => void; polls: Coalescer };
 
   constructor(private readonly deps: Dependencies) {
     const { scope, person, role, apps } = deps.session;
@@ -49,43 +50,26 @@ export class ReplicaMailbox {
     return this.deps.now();
   }
 
-  /** Waits for the answer, for as long as the receiving process shows that it lives. */
+  /** Waits for the answer, for as long as the receiving process keeps sending its heartbeat. */
   async send({ mailbox, id, body, expiresAt }: Message, { signal, onProgress }: Waiter): Promise<Delivery> {
     const { store, closing, session } = this.deps;
     const key = { scope: session.scope, mailbox, id };
     if (!(await store.write((db) => this.#post(db, key, body)))) return { state: 'repeated' };
+    const matches = (row: ExpressionBuilder<Tables, 'messages'>) => row.and(key);
     const read = async () => {
       const row = await store.read((db) =>
-        db
-          .selectFrom('messages')
-          .selectAll()
-          .where((message) => message.and(key))
-          .executeTakeFirst(),
+        db.selectFrom('messages').selectAll().where(matches).executeTakeFirst(),
       );
       if (row?.phase === 'taken' && row.body) onProgress?.(JSON.parse(row.body));
       return row;
     };
+    const isOver = (row?: Tables['messages']) => !row || row.phase === 'answered' || row.until <= this.now();
     for (;;) {
-      const row = await readUntil(
-        store,
-        read,
-        (found) => !found || found.phase === 'answered' || found.until <= this.now(),
-        {
-          ms: Infinity,
-          signals: [signal, closing],
-        },
-      );
+      const row = await readUntil(store, read, isOver, { ms: Infinity, signals: [signal, closing] });
       if (!row) return { state: 'lost' };
       if (row.phase === 'answered' || signal?.aborted || closing.aborted) {
         await store
-          .write(
-            (db) =>
-              db
-                .deleteFrom('messages')
-                .where((message) => message.and(key))
-                .execute(),
-            { quiet: true },
-          )
+          .write((db) => db.deleteFrom('messages').where(matches).execute(), { quiet: true })
           .catch(this.#report);
         return row.phase === 'answered' ? { state: 'answered', answer: row.body } : { state: 'given up' };
       }
@@ -97,9 +81,10 @@ export class ReplicaMailbox {
   listen(respond: Respond, until: number, expected: boolean): void {
     const { store, closing } = this.deps;
     // If the store fails, the sender meets the same failure and tells its client.
-    const looks = this.#listening?.looks ?? new Coalescer(() => this.#look(respond).catch(() => undefined));
+    const polls =
+      this.#listening?.polls ?? new Coalescer(() => this.#receive(respond).catch(() => undefined));
     const tick = (): void => {
-      looks.request();
+      polls.request();
       if (!closing.aborted && this.now() < (this.#listening?.until ?? 0)) return;
       clearInterval(this.#listening?.timer);
       this.#listening?.unwatch?.();
@@ -110,8 +95,8 @@ export class ReplicaMailbox {
     this.#listening = {
       timer,
       until,
-      looks,
-      unwatch: expected ? (unwatch ?? store.watch(() => looks.request())) : undefined,
+      polls,
+      unwatch: expected ? (unwatch ?? store.watch(() => polls.request())) : undefined,
     };
   }
 
@@ -130,7 +115,7 @@ export class ReplicaMailbox {
     return posted.length > 0;
   }
 
-  async #look(respond: Respond): Promise<void> {
+  async #receive(respond: Respond): Promise<void> {
     const { store, closing, session, leaseMs } = this.deps;
     if (closing.aborted) return;
     const own = { scope: session.scope, mailbox: this.address };

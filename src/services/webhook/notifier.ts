@@ -4,7 +4,7 @@ import { announcementOf, type Webhook } from './announcement.js';
 import type { Failure } from './deliver.js';
 import type { WebhookOutbox } from './outbox.js';
 
-const ACCOUNTS_A_ROUND = 5;
+const ACCOUNTS_PER_ROUND = 5;
 const FIRST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 30_000; // a request waits only an hour
 const LONGEST_RETRY_AFTER_MS = 5 * 60_000;
@@ -20,36 +20,30 @@ interface Dependencies {
 
 /** Tells the webhook of waiting requests. The accounts take turns, with one request each. */
 export class WebhookNotifier {
-  readonly #requestOf: Dependencies['requestOf'];
-  readonly #log: Dependencies['log'];
-  readonly #webhook: Webhook;
-  readonly #outbox: WebhookOutbox;
-  readonly #stop: AbortSignal;
   /** By account. These go last, so that one which the receiver always refuses holds up no other. */
   readonly #failed = new Map<string, string[]>();
   #lastAccount = '';
-  #trouble?: { reason: string; pauseMs: number; until: number };
+  #backoff?: { reason: string; pauseMs: number; until: number };
 
-  constructor({ webhook, outbox, requestOf, stop, log }: Dependencies) {
-    this.#requestOf = requestOf;
-    this.#log = log;
-    this.#webhook = webhook;
-    this.#outbox = outbox;
-    this.#stop = stop;
-    stop.addEventListener('abort', () => outbox.giveUpTurn().catch(() => undefined)); // it lapses by itself
+  constructor(private readonly deps: Dependencies) {
+    const { stop, outbox } = deps;
+    stop.addEventListener('abort', () => outbox.releaseClaim().catch(() => undefined)); // it lapses by itself
   }
 
   async round(): Promise<void> {
-    const accounts = await this.#outbox.accounts();
+    const accounts = await this.deps.outbox.accounts();
     for (const account of this.#failed.keys()) if (!accounts.includes(account)) this.#failed.delete(account);
     const next = Math.max(
       0,
       accounts.findIndex((name) => name > this.#lastAccount),
     );
-    for (const account of [...accounts.slice(next), ...accounts.slice(0, next)].slice(0, ACCOUNTS_A_ROUND)) {
-      // The turn is kept through a pause, or else the other processes would try in our place.
-      if (this.#stop.aborted || !(await this.#outbox.takeTurn())) return;
-      if (this.#trouble && performance.now() < this.#trouble.until) return;
+    for (const account of [...accounts.slice(next), ...accounts.slice(0, next)].slice(
+      0,
+      ACCOUNTS_PER_ROUND,
+    )) {
+      // The claim is kept through a pause, or else the other processes would try in our place.
+      if (this.deps.stop.aborted || !(await this.deps.outbox.claim())) return;
+      if (this.#backoff && performance.now() < this.#backoff.until) return;
       this.#lastAccount = account;
       await this.#announceNext(account);
     }
@@ -57,8 +51,8 @@ export class WebhookNotifier {
 
   async #announceNext(account: string): Promise<void> {
     const failed = this.#failed.get(account) ?? [];
-    const untried = await this.#outbox.oldest(account, failed);
-    const taskId = untried ?? (await this.#outbox.oldest(account, []));
+    const untried = await this.deps.outbox.oldest(account, failed);
+    const taskId = untried ?? (await this.deps.outbox.oldest(account, []));
     if (!untried) this.#failed.delete(account);
     if (!taskId) return;
     // A stale request was decided meanwhile.
@@ -72,22 +66,22 @@ export class WebhookNotifier {
 
   async #announce(account: string, taskId: string): Promise<Failure | undefined> {
     const { deliver } = await import('./deliver.js');
-    const { request, reviewUrl } = await this.#requestOf(account, taskId);
-    const failure = await deliver(this.#webhook, announcementOf(account, request, reviewUrl));
+    const { request, reviewUrl } = await this.deps.requestOf(account, taskId);
+    const failure = await deliver(this.deps.webhook, announcementOf(account, request, reviewUrl));
     if (failure) return failure;
-    await this.#outbox.markAnnounced(account, taskId, request.revision);
-    if (this.#trouble) this.#log('The webhook works again.');
-    this.#trouble = undefined;
+    await this.deps.outbox.markAnnounced(account, taskId, request.revision);
+    if (this.#backoff) this.deps.log('The webhook works again.');
+    this.#backoff = undefined;
     return undefined;
   }
 
   #pause({ reason, retryAfterMs = 0 }: Failure): void {
-    if (reason !== this.#trouble?.reason && !this.#stop.aborted)
-      this.#log(
+    if (reason !== this.#backoff?.reason && !this.deps.stop.aborted)
+      this.deps.log(
         `The webhook was not told of a request: ${reason}. It is tried again while the request waits. If this lasts, check "webhook.url".`,
       );
-    const pauseMs = this.#trouble ? Math.min(this.#trouble.pauseMs * 2, LONGEST_PAUSE_MS) : FIRST_PAUSE_MS;
+    const pauseMs = this.#backoff ? Math.min(this.#backoff.pauseMs * 2, LONGEST_PAUSE_MS) : FIRST_PAUSE_MS;
     const until = performance.now() + Math.max(pauseMs, Math.min(retryAfterMs, LONGEST_RETRY_AFTER_MS));
-    this.#trouble = { reason, pauseMs, until };
+    this.#backoff = { reason, pauseMs, until };
   }
 }

@@ -6,7 +6,7 @@ const CLAIM = 'webhook';
 const CLAIM_MS = 20_000;
 const RENEW_MS = 5000; // what is left of the claim must outlast a delivery
 
-/** The waiting requests, of all accounts, that the webhook has yet to hear of. One process at a time tells it. */
+/** The waiting requests, of all accounts, that the webhook has not been told of. One process at a time delivers them. */
 export class WebhookOutbox {
   readonly #holder = randomUUID();
   readonly #store: Store;
@@ -18,10 +18,10 @@ export class WebhookOutbox {
     this.#claims = new Claims(this.#store, () => connection.now());
   }
 
-  /** The accounts that have any, by name. There are none while it is another process's turn. */
+  /** The accounts that have any, by name. There are none while another process holds the claim. */
   async accounts(): Promise<string[]> {
     const rows = await this.#store.read((db) => {
-      const othersTurn = db
+      const othersClaim = db
         .selectFrom('claims')
         .select('holder')
         .where('claims.name', '=', CLAIM)
@@ -34,14 +34,14 @@ export class WebhookOutbox {
         .where((row) =>
           row('accounts.name', 'is not', null).or('tasks.scope', '=', accountNamed(LOCAL).scope),
         )
-        .where(({ not, exists }) => not(exists(othersTurn)))
+        .where(({ not, exists }) => not(exists(othersClaim)))
         .execute();
     });
     return rows.map(({ name }) => name ?? LOCAL).sort();
   }
 
-  /** Takes or keeps the turn. False if another process has it. */
-  async takeTurn(): Promise<boolean> {
+  /** Takes or renews the right to deliver. False if another process has it. */
+  async claim(): Promise<boolean> {
     const now = this.connection.now();
     if (Math.abs(now - this.#claimedAt) < RENEW_MS) return true;
     if (!(await this.#claims.take(CLAIM, this.#holder, CLAIM_MS))) return false;
@@ -49,7 +49,7 @@ export class WebhookOutbox {
     return true;
   }
 
-  async giveUpTurn(): Promise<void> {
+  async releaseClaim(): Promise<void> {
     if (this.connection.now() - this.#claimedAt < CLAIM_MS) await this.#claims.release(CLAIM, this.#holder);
   }
 

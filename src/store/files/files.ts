@@ -6,19 +6,19 @@ import { AppContractError, messageOf } from '../../sdk/index.js';
 import { assertSameBucket, type Placement, probe, recordedPlacement } from '../placement/index.js';
 import type { Store } from '../store.js';
 import type { StoredFile } from './names.js';
-import { Unsent } from './unsent.js';
+import { UploadQueue } from './upload-queue.js';
 
-export function ifWhole(file: StoredFile, content: Buffer | undefined): Buffer | undefined {
+export function ifIntact(file: StoredFile, content: Buffer | undefined): Buffer | undefined {
   return content && sha256(content) === file.sha256 ? content : undefined;
 }
 
 export async function readInHome(home: string, file: StoredFile): Promise<Buffer | undefined> {
-  return ifWhole(file, await readFile(join(home, file.key)).catch(() => undefined));
+  return ifIntact(file, await readFile(join(home, file.key)).catch(() => undefined));
 }
 
-/** Images and package archives. With a bucket, that holds the truth, and the home is a cache. */
+/** Images and package archives. With a bucket, the originals are there, and the home is a cache. */
 export class Files {
-  readonly #unsent: Unsent;
+  readonly #uploads: UploadQueue;
 
   constructor(
     private readonly home: string,
@@ -27,7 +27,7 @@ export class Files {
     closing: AbortSignal,
     private readonly log: (message: string) => void,
   ) {
-    this.#unsent = new Unsent(store, placement.bucket, closing, log);
+    this.#uploads = new UploadQueue(store, placement.bucket, closing, log);
   }
 
   path(key: string): string {
@@ -44,7 +44,7 @@ export class Files {
     if (this.placement.bucket) await probe(this.placement.bucket);
   }
 
-  /** A bucket that refuses is a mistake in the config. One that is away must not keep other calls from being served. */
+  /** A bucket that refuses is a mistake in the config. One that is unreachable must not keep other calls from being served. */
   async open(): Promise<void> {
     await this.check().catch((error) => {
       if (!(error instanceof AppContractError && error.retryable)) throw error;
@@ -52,9 +52,9 @@ export class Files {
     });
   }
 
-  /** From now on, sends the bucket what any process could not. */
+  /** Starts retrying the uploads that failed in any process. */
   keepSending(): void {
-    this.#unsent.keepSending();
+    this.#uploads.keepSending();
   }
 
   async write(key: string, content: Buffer): Promise<void> {
@@ -72,7 +72,7 @@ export class Files {
       await this.#send(key, content);
       return undefined;
     } catch (error) {
-      await this.#unsent.add(key, content);
+      await this.#uploads.add(key, content);
       return messageOf(error);
     }
   }
@@ -83,8 +83,8 @@ export class Files {
     if (cached) return cached;
     // In this order, since a file leaves the store only once the bucket has it.
     const content =
-      ifWhole(file, await this.#unsent.get(file.key)) ??
-      ifWhole(file, await this.placement.bucket?.get(file.key));
+      ifIntact(file, await this.#uploads.get(file.key)) ??
+      ifIntact(file, await this.placement.bucket?.get(file.key));
     if (content)
       await writeAtomically(this.path(file.key), content).catch((error) => this.log(messageOf(error)));
     return content;

@@ -1,4 +1,4 @@
-import type { Owner } from '../entries.js';
+import type { Owner } from '../tables.js';
 
 /** A file that a row of the store names. Its key is its path in the home, and in the bucket. */
 export interface StoredFile {

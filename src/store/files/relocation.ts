@@ -5,9 +5,9 @@ import { AppContractError } from '../../sdk/index.js';
 import type { Backend } from '../backend.js';
 import { type Placement, probe, recordedPlacement, wouldSplit } from '../placement/index.js';
 import type { Database } from '../tables.js';
-import { ifWhole, readInHome } from './files.js';
+import { ifIntact, readInHome } from './files.js';
 import { archiveFile, imageFile, type StoredFile } from './names.js';
-import { unsentContent } from './unsent.js';
+import { unsentContent } from './upload-queue.js';
 
 const AT_ONCE = 4;
 
@@ -34,7 +34,7 @@ async function filesOf(db: Database): Promise<StoredFile[]> {
 
 const namesIn = (folder: string): Promise<string[]> => readdir(folder).catch(() => []);
 
-/** What only this machine has would be left behind without a word. */
+/** Refuses if app data or a keyring credential exists only on this machine, since other replicas could not use it. */
 async function assertNothingStays(source: Backend, home: string): Promise<void> {
   for (const scope of (await namesIn(home)).filter((name) => /^[0-9a-f]{64}$/.test(name))) {
     for (const appId of await namesIn(join(home, scope))) {
@@ -66,14 +66,14 @@ export async function moveFiles(
   const missing: string[] = [];
 
   async function move(file: StoredFile): Promise<void> {
-    if (ifWhole(file, await bucket?.get(file.key))) return;
+    if (ifIntact(file, await bucket?.get(file.key))) return;
     const inHome = await readInHome(home, file);
-    const content = inHome ?? ifWhole(file, await source.read((db) => unsentContent(db, file.key)));
+    const content = inHome ?? ifIntact(file, await source.read((db) => unsentContent(db, file.key)));
     if (!content) missing.push(file.key);
     else if (bucket) await bucket.put(file.key, content);
     else if (!inHome) await writeAtomically(join(home, file.key), content);
   }
-  // Files that stay in their home need no look.
+  // Files that stay in their home need no check.
   if (bucket || (await source.read(recordedPlacement)).bucket) {
     for (let start = 0; start < files.length; start += AT_ONCE)
       await Promise.all(files.slice(start, start + AT_ONCE).map(move));

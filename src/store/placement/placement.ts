@@ -67,7 +67,7 @@ export async function assertPlacement(recorded: Recorded, placement: Placement):
   }
 }
 
-/** A SQLite store that has no file yet takes a bucket without more ado. */
+/** A SQLite store that has no file yet can start using a bucket without a relocation. */
 export async function admitToSqlite(db: Database, placement: Placement): Promise<void> {
   const recorded = await recordedPlacement(db);
   const has = (table: 'images' | 'installs') =>

@@ -7,11 +7,11 @@ import { homeId, homeIdFile } from '../home-id.js';
 import { assertPlacement, recordedPlacement, recordPlacement } from '../placement/index.js';
 import { SQLITE_FILE } from '../problem.js';
 import type { Database } from '../tables.js';
-import { bindHome, markCurrent, setUp, takeTurn } from './identity.js';
+import { bindHome, lockForWrite, markCurrent, setUp } from './identity.js';
 import { Listener } from './listener.js';
 import { connect } from './pool.js';
 
-const CLOSE_MS = 1000; // a server that is paused or cut off never hangs up in return
+const CLOSE_MS = 1000; // a server that is paused or cut off never closes its end
 
 /** Whatever the server's default, each statement must see what the last holder of the lock wrote. */
 export const transact = <T>(db: Database, work: (tx: Database) => Promise<T>): Promise<T> =>
@@ -45,10 +45,10 @@ export async function openPostgres(url: string, options: StoreOptions): Promise<
   const now = (): number => Math.floor(performance.now() + clockOffset);
 
   async function begin(tx: Database, { account, quiet }: Writer = {}): Promise<string | null> {
-    const turn = await takeTurn(tx, account, quiet ? undefined : listener.notice(account?.scope));
-    clockOffset = turn.now - performance.now();
-    if (turn.restored && (await markCurrent(tx))) await options.afterRestore(tx, turn.now);
-    return turn.home;
+    const lock = await lockForWrite(tx, account, quiet ? undefined : listener.notice(account?.scope));
+    clockOffset = lock.now - performance.now();
+    if (lock.restored && (await markCurrent(tx))) await options.afterRestore(tx, lock.now);
+    return lock.home;
   }
 
   try {

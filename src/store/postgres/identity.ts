@@ -22,7 +22,7 @@ const INCARNATION = sql<string>`concat_ws('/',
   (select oid from pg_database where datname = current_database()),
   'identity'::regclass::oid)`;
 
-export interface Turn {
+export interface WriteLock {
   /** The database's clock. */
   now: number;
   /** The id of the home that holds this store's files; null until the store is first used. */
@@ -56,10 +56,10 @@ const lockOf = ({ scope, name }: Account): RawBuilder<unknown> => sql`
   insert into accounts (scope, name) select ${scope}, ${name} from pg_advisory_xact_lock_shared(${STORE_LOCK})
   on conflict (scope) do update set name = excluded.name where false returning 1`;
 
-/** Locks the account's row, or the whole store. Has the commit synced, and the `notice` sent with it. */
-export async function takeTurn(db: Database, account?: Account, notice?: string): Promise<Turn> {
+/** Locks the account's row, or the whole store. Also makes the commit synchronous, and sends `notice` with it. */
+export async function lockForWrite(db: Database, account?: Account, notice?: string): Promise<WriteLock> {
   // The filter on `locked` runs first, so the clock is read after any wait.
-  const { rows } = await sql<Turn & { format: number }>`
+  const { rows } = await sql<WriteLock & { format: number }>`
     with locked as (${account ? lockOf(account) : sql`select pg_advisory_xact_lock(${STORE_LOCK})`})
     select home, incarnation <> ${INCARNATION} as restored, (select count(*) from migrations) as format,
       floor(extract(epoch from clock_timestamp()) * 1000) as now,
@@ -80,7 +80,7 @@ export async function markCurrent(db: Database): Promise<boolean> {
   return numAffectedRows === 1n;
 }
 
-/** Gives the incarnation that was bound. */
+/** Records the home that holds the store's files. Returns the store's incarnation. */
 export async function bindHome(db: Database, home: string): Promise<string> {
   const { rows } = await sql<{
     incarnation: string;

@@ -1,3 +1,3 @@
 export { openPostgres, transact } from './backend.js';
-export { bindHome, setUp, takeTurn } from './identity.js';
+export { bindHome, lockForWrite, setUp } from './identity.js';
 export { connect } from './pool.js';

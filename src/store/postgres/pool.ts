@@ -24,8 +24,8 @@ export function clientConfig(connectionString: string): pg.ClientConfig {
   };
 }
 
-/** A connection that failed without the server's word may be inside a transaction, so it is never lent again. */
-function lend(client: pg.PoolClient): PostgresPoolClient {
+/** A connection that failed without an answer from the server may be inside a transaction, so it is never reused. */
+function wrapClient(client: pg.PoolClient): PostgresPoolClient {
   let broken = false;
   const query = async (sql: string, values: unknown[]): Promise<pg.QueryResult> => {
     try {
@@ -46,7 +46,7 @@ export function connect(url: string): Database {
     .on('connect', (client) => client.on('error', ignore));
   return new Kysely<Tables>({
     dialect: new PostgresDialect({
-      pool: { connect: async () => lend(await pool.connect()), end: () => pool.end() },
+      pool: { connect: async () => wrapClient(await pool.connect()), end: () => pool.end() },
     }),
   });
 }

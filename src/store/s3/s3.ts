@@ -5,7 +5,7 @@ import { AppContractError, codeOf, messageOf } from '../../sdk/index.js';
 import type { Bucket } from '../placement/index.js';
 
 const PAUSES_MS = [200, 800]; // every request can be repeated safely
-const PATIENCE_MS = 10_000; // for all tries together
+const TIMEOUT_MS = 10_000; // for all tries together
 const DOWNLOAD_MS = 120_000;
 const SLOWEST_BYTES_PER_MS = 250;
 const TRY_AGAIN = 'Check that it runs, and that files.url is right. Then try again.';
@@ -66,7 +66,7 @@ class S3Bucket implements Bucket {
 
   /** The library's own retries miss a broken connection, and have no time limit. */
   async #send(method: string, url: string, body?: Uint8Array): Promise<Buffer | undefined> {
-    const deadline = performance.now() + PATIENCE_MS + (body?.length ?? 0) / SLOWEST_BYTES_PER_MS;
+    const deadline = performance.now() + TIMEOUT_MS + (body?.length ?? 0) / SLOWEST_BYTES_PER_MS;
     for (let tries = 0; ; tries++) {
       try {
         return await this.#try(method, url, body, deadline - performance.now());

@@ -1,4 +1,5 @@
 import type { CreateElicitationResponse } from '@agentclientprotocol/sdk';
+import { serialQueue } from '../../../platform/index.js';
 import {
   type MiniAppAgentInteraction,
   type MiniAppAgentObservedEvent,
@@ -7,23 +8,22 @@ import {
   type MiniAppAgentTurnEnding,
   messageOf,
 } from '../../../sdk/index.js';
-import { requestCancelled } from '../errors.js';
-import { unlessCancelled } from '../unless-cancelled.js';
-import { mayHaveRun, requestNotFound, unavailable } from './errors.js';
+import { MiniAppError, requestCancelled, unlessCancelled } from '../errors.js';
+import type { AgentConnection, AgentSession } from './agent-connection.js';
+import { mayHaveRun, requestNotFound, unavailable } from './agent-errors.js';
 import type { AnswerInput, ModelInput, RunInput } from './inputs.js';
-import { selectModel } from './models.js';
+import { modelOf, selectModel } from './models.js';
 import type { AgentPool } from './pool.js';
-import type { PermissionAsk, Prompt } from './prompt.js';
-import { QUESTION_LIFE_MS, type Question } from './question.js';
-import { HEARTBEAT_MS, type Records, type SessionRecord } from './records.js';
-import { modelOf, type Seat, takeSeat } from './seat.js';
-import { type Caller, Turn } from './turn.js';
+import type { PendingPermission, Prompt } from './prompt.js';
+import { QUESTION_LIFE_MS, type Questionnaire } from './questionnaire.js';
+import { HEARTBEAT_MS, type SessionRecord, type SessionStore } from './session-store.js';
+import { Turn, type TurnCaller } from './turn.js';
 
 const TITLE_UNITS = 80;
 
-export interface Surroundings {
+export interface ConversationDependencies {
   pool: AgentPool;
-  records: Records;
+  records: SessionStore;
   publish(event: MiniAppAgentObservedEvent): void;
   log(message: string): void;
 }
@@ -38,14 +38,14 @@ const titleOf = (text: string): string =>
 export class Conversation {
   readonly id: string;
   #record: SessionRecord;
-  #seat?: Seat;
-  #opening: Promise<unknown> = Promise.resolve();
+  #session?: AgentSession;
+  readonly #inOrder = serialQueue();
   #turn?: Turn;
-  #paused?: { question: Question; prompt: Prompt; seat: Seat };
+  #paused?: { question: Questionnaire; prompt: Prompt; session: AgentSession };
 
   constructor(
     record: SessionRecord,
-    private readonly surroundings: Surroundings,
+    private readonly deps: ConversationDependencies,
   ) {
     this.id = record.sessionId;
     this.#record = record;
@@ -57,23 +57,23 @@ export class Conversation {
 
   async create(signal: AbortSignal): Promise<void> {
     this.#record = { ...this.#record, model: modelOf(await this.#open(undefined, signal)) };
-    await this.surroundings.records.save(this.#record);
+    await this.deps.records.save(this.#record);
   }
 
   /** New text withdraws a question that still waits. */
-  async prepareRun({ text, model }: RunInput, caller: Caller): Promise<Dispatch> {
+  async prepareRun({ text, model }: RunInput, caller: TurnCaller): Promise<Dispatch> {
     if (model && this.#paused?.question.ask.isOpen) await this.#open(model, caller.signal); // a bad model withdraws nothing
     if (this.#paused) await unlessCancelled(caller.signal, this.#paused.prompt.cancel());
     this.#paused = undefined;
-    const seat = await this.#open(model, caller.signal);
+    const session = await this.#open(model, caller.signal);
     return async () => {
-      if (!seat.link.isOpen) throw unavailable(await seat.link.gone);
+      if (!session.connection.isOpen) throw unavailable(await session.connection.gone);
       this.#record = {
         ...this.#record,
-        agentSessionId: seat.session.id,
+        agentSessionId: session.id,
         title: this.#record.title ?? titleOf(text),
       };
-      return this.#follow(seat, caller, () => seat.link.prompt(seat.session.id, text));
+      return this.#follow(session, caller, () => session.connection.prompt(session.id, text));
     };
   }
 
@@ -84,12 +84,12 @@ export class Conversation {
     return question.responseTo(answers);
   }
 
-  async prepareAnswer(input: AnswerInput, caller: Caller): Promise<Dispatch> {
+  async prepareAnswer(input: AnswerInput, caller: TurnCaller): Promise<Dispatch> {
     if (input.model) await this.#open(input.model, caller.signal);
     return () => {
       const paused = this.#paused;
       if (!paused) throw requestNotFound();
-      return this.#follow(paused.seat, caller, () => {
+      return this.#follow(paused.session, caller, () => {
         paused.question.ask.settle(this.responseTo(input));
         this.#paused = undefined;
         return paused.prompt;
@@ -97,20 +97,20 @@ export class Conversation {
     };
   }
 
-  waitingPermission(requestId: string): PermissionAsk | undefined {
+  waitingPermission(requestId: string): PendingPermission | undefined {
     return this.#turn?.waitingPermission(requestId);
   }
 
   /** Undefined if the running turn has not read the text. */
-  async steer(text: string, { signal, emit }: Caller): Promise<MiniAppAgentRunResult | undefined> {
+  async steer(text: string, { signal, emit }: TurnCaller): Promise<MiniAppAgentRunResult | undefined> {
     if (signal.aborted) throw requestCancelled();
-    if (!this.#turn || this.#turn.prompt.isOver || !this.#seat?.link.steers) return undefined;
+    if (!this.#turn || this.#turn.prompt.isOver || !this.#session?.connection.canSteer) return undefined;
     const ids = { sessionId: this.id, turnId: this.#turn.id };
     emit({ type: 'message.pending', ...ids });
     const tooLate = mayHaveRun('The agent has the text, which cannot be withdrawn.', this.id);
     const outcome = await unlessCancelled(
       signal,
-      this.#seat.link.steer(this.#seat.session.id, text),
+      this.#session.connection.steer(this.#session.id, text),
       tooLate,
     );
     if (outcome === 'unknown') throw mayHaveRun('The agent did not say whether it read the text.', this.id);
@@ -119,30 +119,45 @@ export class Conversation {
     return { ...ids, status: 'steered' };
   }
 
-  /** One at a time, since a cancelled caller leaves its opening behind. */
-  #open(model: ModelInput | undefined, signal: AbortSignal): Promise<Seat> {
-    const opened = this.#opening.then(async () => {
-      const link = await this.surroundings.pool.link(this.#record.agent);
+  /** One at a time, because the opening goes on after its caller has cancelled. */
+  #open(model: ModelInput | undefined, signal: AbortSignal): Promise<AgentSession> {
+    const opened = this.#inOrder(async () => {
+      const connection = await this.deps.pool.connect(this.#record.agent);
       if (signal.aborted) throw requestCancelled();
-      if (this.#seat?.link !== link) this.#seat = await takeSeat(link, this.#record, model);
-      else if (model) await selectModel(link, this.#seat.session, model);
-      return this.#seat;
+      if (this.#session?.connection !== connection) this.#session = await this.#openOn(connection, model);
+      else if (model) await selectModel(this.#session, model);
+      return this.#session;
     });
-    this.#opening = opened.catch(() => undefined); // its own caller hears of it
     return unlessCancelled(signal, opened);
   }
 
+  /** Agents do not keep a session that has had no turn, so such a conversation gets a new one. */
+  async #openOn(connection: AgentConnection, wanted: ModelInput | undefined): Promise<AgentSession> {
+    const { agentSessionId: id, workspaceDir, model } = this.#record;
+    const session = await (id ? connection.reopen(id, workspaceDir) : connection.newSession());
+    try {
+      const chosen = wanted ?? model;
+      if (chosen) await selectModel(session, chosen);
+    } catch (error) {
+      // The agent may no longer offer the earlier model. The turn's result names the one that it uses instead.
+      if (!wanted && error instanceof MiniAppError && error.wire.code === 'INVALID_ARGUMENTS') return session;
+      await connection.discard(session);
+      throw error;
+    }
+    return session;
+  }
+
   async #follow(
-    seat: Seat,
-    { signal, listens, emit }: Caller,
-    handOver: () => Prompt,
+    session: AgentSession,
+    { signal, listens, emit }: TurnCaller,
+    dispatch: () => Prompt,
   ): Promise<MiniAppAgentRunResult> {
     // Malformed options make this throw, which the caller reads as "safe to retry". So it comes first.
-    const model = modelOf(seat);
-    const prompt = handOver();
+    const model = modelOf(session);
+    const prompt = dispatch();
     const tell = (event: MiniAppAgentProgress | MiniAppAgentInteraction): void => emit({ ...event, ...ids });
     const publish = (event: MiniAppAgentProgress): void =>
-      this.surroundings.publish({ ...event, ...ids, title: this.#record.title });
+      this.deps.publish({ ...event, ...ids, title: this.#record.title });
     const progress = (event: MiniAppAgentProgress): void => {
       tell(event);
       publish(event);
@@ -150,10 +165,10 @@ export class Conversation {
     const turn = new Turn(prompt, { progress, interact: listens ? tell : undefined });
     const ids = { sessionId: this.id, turnId: turn.id };
     const cancel = (): Promise<void> => prompt.cancel();
-    const heartbeat = setInterval(() => this.#remember({}), HEARTBEAT_MS);
+    const heartbeat = setInterval(() => this.#save({}), HEARTBEAT_MS);
     signal.addEventListener('abort', cancel);
     this.#turn = turn;
-    await this.#remember({ status: 'running', error: undefined, model });
+    await this.#save({ status: 'running', error: undefined, model });
     progress({ type: 'turn.started', model });
     const outcome = await turn.follow();
     this.#turn = undefined;
@@ -165,20 +180,20 @@ export class Conversation {
         status: 'error',
         error: { code: 'AGENT_OUTCOME_UNKNOWN', message: outcome.lost },
       };
-      await this.#rememberEnding(seat, ending);
+      await this.#saveEnding(session, ending);
       publish({ type: 'turn.finished', ...ending });
       throw mayHaveRun(outcome.lost, this.id);
     }
     const { ending, question } = outcome;
-    if (question) this.#pause(question, prompt, seat);
-    this.surroundings.pool.succeeded(this.#record.agent);
-    await this.#rememberEnding(seat, ending);
+    if (question) this.#pause(question, prompt, session);
+    this.deps.pool.succeeded(this.#record.agent);
+    await this.#saveEnding(session, ending);
     progress({ type: 'turn.finished', ...ending });
     return { ...ids, model, ...ending, pendingQuestion: question?.pending };
   }
 
-  #pause(question: Question, prompt: Prompt, seat: Seat): void {
-    this.#paused = { question, prompt, seat };
+  #pause(question: Questionnaire, prompt: Prompt, session: AgentSession): void {
+    this.#paused = { question, prompt, session };
     const expiry = setTimeout(() => prompt.cancel(), QUESTION_LIFE_MS).unref();
     question.ask.response.then(() => {
       clearTimeout(expiry);
@@ -187,19 +202,19 @@ export class Conversation {
     });
   }
 
-  #rememberEnding(seat: Seat, { status, text, error }: MiniAppAgentTurnEnding): Promise<void> {
-    return this.#remember({
+  #saveEnding(session: AgentSession, { status, text, error }: MiniAppAgentTurnEnding): Promise<void> {
+    return this.#save({
       status: status === 'finished' ? 'idle' : status,
-      title: seat.session.title ? titleOf(seat.session.title) : this.#record.title,
-      model: modelOf(seat),
+      title: session.title ? titleOf(session.title) : this.#record.title,
+      model: modelOf(session),
       error: error && { message: error.message },
       lastAssistantText: text ?? this.#record.lastAssistantText,
     });
   }
 
-  /** The agent is at work by now, so a failing store must not cost the caller its result. */
-  #remember(change: Partial<SessionRecord>): Promise<void> {
-    const { records, log } = this.surroundings;
+  /** The agent is already working, so a failing store must not cost the caller its result. */
+  #save(change: Partial<SessionRecord>): Promise<void> {
+    const { records, log } = this.deps;
     this.#record = { ...this.#record, ...change, updatedAtMs: Date.now() };
     return records
       .save(this.#record)

@@ -1,2 +1,2 @@
+export { type AgentOptions, agentMethods } from './agent-methods.js';
 export type { Observers } from './observe.js';
-export { type AgentOptions, agentOffer } from './offer.js';

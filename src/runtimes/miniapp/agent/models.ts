@@ -1,8 +1,8 @@
 import type { SessionConfigOption } from '@agentclientprotocol/sdk';
 import type { MiniAppAgentModelSelection, MiniAppAgentModels } from '../../../sdk/index.js';
 import { invalidArguments } from '../errors.js';
+import type { AgentSession } from './agent-connection.js';
 import type { ModelInput } from './inputs.js';
-import type { AgentLink, OpenSession } from './link.js';
 
 interface Selector {
   id: string;
@@ -10,8 +10,12 @@ interface Selector {
   choices: { value: string; name: string }[];
 }
 
-/** Apps expect a model, also of an agent that names none. */
-const ITS_OWN: Selector = { id: '', current: 'default', choices: [{ value: 'default', name: 'Default' }] };
+/** Apps expect a model, so this stands in where an agent names none. */
+const DEFAULT_MODEL: Selector = {
+  id: '',
+  current: 'default',
+  choices: [{ value: 'default', name: 'Default' }],
+};
 
 function selector(options: SessionConfigOption[], category: 'model' | 'thought_level'): Selector | undefined {
   const option = options.find((candidate) => candidate.category === category);
@@ -20,18 +24,21 @@ function selector(options: SessionConfigOption[], category: 'model' | 'thought_l
   return { id: option.id, current: option.currentValue, choices };
 }
 
-export function currentModel(providerId: string, options: SessionConfigOption[]): MiniAppAgentModelSelection {
+function currentModel(providerId: string, options: SessionConfigOption[]): MiniAppAgentModelSelection {
   const effort = selector(options, 'thought_level')?.current;
   return {
     providerId,
-    modelId: (selector(options, 'model') ?? ITS_OWN).current,
+    modelId: (selector(options, 'model') ?? DEFAULT_MODEL).current,
     ...(effort && { thinking: { effort } }),
   };
 }
 
-/** An agent tells the efforts of its current model only. */
+export const modelOf = ({ connection, options }: AgentSession): MiniAppAgentModelSelection =>
+  currentModel(connection.entry.name, options);
+
+/** An agent reports the efforts of its current model only. */
 export function listModels(providerId: string, options: SessionConfigOption[]): MiniAppAgentModels {
-  const { choices, current } = selector(options, 'model') ?? ITS_OWN;
+  const { choices, current } = selector(options, 'model') ?? DEFAULT_MODEL;
   const efforts = selector(options, 'thought_level');
   const thinking = efforts && {
     efforts: efforts.choices.map(({ value }) => value),
@@ -49,19 +56,19 @@ export function listModels(providerId: string, options: SessionConfigOption[]): 
 }
 
 /** A choice that is refused leaves the session as it was. */
-export async function selectModel(link: AgentLink, session: OpenSession, model: ModelInput): Promise<void> {
-  const before = currentModel(link.entry.name, session.options);
+export async function selectModel(session: AgentSession, model: ModelInput): Promise<void> {
+  const before = modelOf(session);
   try {
-    await switchTo(link, session, model);
+    await switchTo(session, model);
   } catch (error) {
     // A model's efforts are known only once it is chosen, so the model may have changed by now.
-    await switchTo(link, session, before).catch(() => undefined); // each turn names the model that it ran on
+    await switchTo(session, before).catch(() => undefined); // each turn names the model that it ran on
     throw error;
   }
 }
 
-async function switchTo(link: AgentLink, session: OpenSession, model: ModelInput): Promise<void> {
-  const { name } = link.entry;
+async function switchTo(session: AgentSession, model: ModelInput): Promise<void> {
+  const { name } = session.connection.entry;
   async function choose(what: string, from: Selector | undefined, value: string): Promise<void> {
     if (value === from?.current) return;
     const offered = from?.choices.map((choice) => choice.value) ?? [];
@@ -69,11 +76,11 @@ async function switchTo(link: AgentLink, session: OpenSession, model: ModelInput
       throw invalidArguments(
         `${name} does not offer that ${what}. It offers: ${offered.join(', ') || 'none'}.`,
       );
-    await link.configure(session, from.id, value);
+    await session.connection.configure(session, from.id, value);
   }
   if (model.providerId !== name)
     throw invalidArguments(`This conversation is with ${name}, so its models have that providerId.`);
-  await choose('model', selector(session.options, 'model') ?? ITS_OWN, model.modelId);
+  await choose('model', selector(session.options, 'model') ?? DEFAULT_MODEL, model.modelId);
   if (model.thinking?.effort)
     await choose('effort', selector(session.options, 'thought_level'), model.thinking.effort);
 }

@@ -1,11 +1,11 @@
 import type { MiniAppAgentInteraction } from '../../../sdk/index.js';
 import { invalidArguments } from '../errors.js';
 import type { ReplyInput } from './inputs.js';
-import type { OpenTool, PermissionAsk } from './prompt.js';
+import type { OpenTool, PendingPermission } from './prompt.js';
 
 /** A request need not repeat what the agent has said of the call before. */
 export function permissionEvent(
-  { id, request }: PermissionAsk,
+  { id, request }: PendingPermission,
   known: OpenTool | undefined,
 ): MiniAppAgentInteraction {
   const { name, title, kind, rawInput } = request.toolCall;
@@ -20,7 +20,7 @@ export function permissionEvent(
 }
 
 /** Never picks an option that the agent would remember: an app decides one call, and writes no rule. */
-export function decide(ask: PermissionAsk, decision: ReplyInput['decision']): void {
+export function decide(ask: PendingPermission, decision: ReplyInput['decision']): void {
   const wanted = decision === 'allowOnce' ? 'allow_once' : 'reject_once';
   const option = ask.request.options.find(({ kind }) => kind === wanted);
   if (!option && decision === 'allowOnce') {

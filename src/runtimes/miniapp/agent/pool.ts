@@ -2,21 +2,21 @@ import type { Secrets } from '../../../platform/index.js';
 import { type AgentEntry, type AgentRoster, messageOf } from '../../../sdk/index.js';
 import { Supervisor } from '../../process/index.js';
 import { invalidArguments } from '../errors.js';
-import { unavailable } from './errors.js';
-import type { AgentLink } from './link.js';
+import type { AgentConnection } from './agent-connection.js';
+import { unavailable } from './agent-errors.js';
 
 /** The agents of one run of a Mini App. No other app shares their processes, and each starts at its first use. */
 export class AgentPool {
-  readonly #supervisors: Map<string, Supervisor<AgentLink>>;
+  readonly #supervisors: Map<string, Supervisor<AgentConnection>>;
 
   constructor(
     private readonly roster: AgentRoster,
     private readonly appFolder: string,
     private readonly secrets: Secrets,
   ) {
-    const supervise = (name: string): Supervisor<AgentLink> =>
+    const supervise = (name: string): Supervisor<AgentConnection> =>
       new Supervisor(name, async (stopping) =>
-        (await import('./link.js')).AgentLink.start(this.entry(name), secrets, stopping),
+        (await import('./agent-connection.js')).AgentConnection.start(this.entry(name), secrets, stopping),
       );
     this.#supervisors = new Map(roster.listed.map(({ name }) => [name, supervise(name)]));
   }
@@ -34,7 +34,7 @@ export class AgentPool {
     }
   }
 
-  async link(name: string): Promise<AgentLink> {
+  async connect(name: string): Promise<AgentConnection> {
     const supervisor = this.#supervisors.get(name);
     if (!supervisor)
       throw unavailable(
@@ -45,7 +45,7 @@ export class AgentPool {
     return supervisor.get();
   }
 
-  /** It has seen a turn through, so a later crash is a first one. */
+  /** Call it when the agent has finished a turn, to reset its restart delay. */
   succeeded(name: string): void {
     this.#supervisors.get(name)?.succeeded();
   }

@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import type {
   CreateElicitationRequest,
   CreateElicitationResponse,
@@ -7,21 +6,23 @@ import type {
   SessionUpdate,
 } from '@agentclientprotocol/sdk';
 import { withTimeout } from '../../../platform/index.js';
-import { Ask } from './ask.js';
+import { PendingRequest } from './pending-request.js';
 
 const CONFIRM_CANCEL_MS = 5000;
 const MAX_BACKLOG = 100_000; // it builds up only while a question waits for its answer
+const PERMISSION_WITHDRAWN: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };
+const QUESTION_WITHDRAWN: CreateElicitationResponse = { action: 'cancel' };
 
 export type PromptEnd =
   { kind: 'stopped'; reason: string } | { kind: 'failed'; message: string } | { kind: 'lost'; cause: string };
 
-export type PermissionAsk = Ask<RequestPermissionRequest, RequestPermissionResponse>;
-export type QuestionAsk = Ask<CreateElicitationRequest, CreateElicitationResponse>;
+export type PendingPermission = PendingRequest<RequestPermissionRequest, RequestPermissionResponse>;
+export type PendingElicitation = PendingRequest<CreateElicitationRequest, CreateElicitationResponse>;
 
 type Step =
   | { kind: 'update'; update: SessionUpdate }
-  | { kind: 'permission'; ask: PermissionAsk }
-  | { kind: 'question'; ask: QuestionAsk }
+  | { kind: 'permission'; ask: PendingPermission }
+  | { kind: 'question'; ask: PendingElicitation }
   | PromptEnd;
 
 /** What the agent has said of a tool call so far. */
@@ -50,7 +51,6 @@ export class Prompt {
     readonly ended: Promise<PromptEnd>,
     private readonly controls: Controls,
   ) {
-    setMaxListeners(0, this.#over.signal); // one for each request that waits
     ended.then((end) => {
       this.#over.abort();
       this.#push(
@@ -77,20 +77,15 @@ export class Prompt {
     request: RequestPermissionRequest,
     withdrawn: AbortSignal,
   ): Promise<RequestPermissionResponse> {
-    const ask = new Ask<RequestPermissionRequest, RequestPermissionResponse>(
-      request,
-      { outcome: { outcome: 'cancelled' } },
-      [withdrawn, this.#over.signal],
-    );
+    const signal = AbortSignal.any([withdrawn, this.#over.signal]);
+    const ask = new PendingRequest(request, PERMISSION_WITHDRAWN, signal);
     this.#push({ kind: 'permission', ask });
     return ask.response;
   }
 
   askQuestion(request: CreateElicitationRequest, withdrawn: AbortSignal): Promise<CreateElicitationResponse> {
-    const ask = new Ask<CreateElicitationRequest, CreateElicitationResponse>(request, { action: 'cancel' }, [
-      withdrawn,
-      this.#over.signal,
-    ]);
+    const signal = AbortSignal.any([withdrawn, this.#over.signal]);
+    const ask = new PendingRequest(request, QUESTION_WITHDRAWN, signal);
     this.#push({ kind: 'question', ask });
     return ask.response;
   }
@@ -105,7 +100,7 @@ export class Prompt {
     }
   }
 
-  /** Resolves once the prompt has ended. An agent that works on regardless has a shell, so it is stopped. */
+  /** Resolves once the prompt has ended. An agent that ignores the cancellation is killed, because it has a shell. */
   cancel(): Promise<void> {
     this.#cancelled ??= this.#cancel();
     return this.#cancelled;

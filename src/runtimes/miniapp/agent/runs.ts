@@ -1,16 +1,15 @@
 import type { MiniAppAgentRunResult } from '../../../sdk/index.js';
 import { busy, requestCancelled } from '../errors.js';
-import { Conversation, type Dispatch, type Surroundings } from './conversation.js';
-import { requestNotFound, sessionNotFound } from './errors.js';
+import { sessionNotFound } from './agent-errors.js';
+import { Conversation, type ConversationDependencies, type Dispatch } from './conversation.js';
 import type { AnswerInput, ReplyInput, RunInput } from './inputs.js';
 import { decide } from './permissions.js';
-import type { PermissionAsk } from './prompt.js';
-import { cutOff, newSessionId, type SessionRecord } from './records.js';
 import { Scheduler } from './scheduler.js';
+import { interrupted, newSessionId, type SessionRecord } from './session-store.js';
 import type { StartRate } from './start-rate.js';
-import type { Caller } from './turn.js';
+import type { TurnCaller } from './turn.js';
 
-interface RunsOptions extends Surroundings {
+interface RunsOptions extends ConversationDependencies {
   appId: string;
   concurrency: number;
   rate: StartRate;
@@ -29,14 +28,15 @@ export class Runs {
 
   /** A stored record of this app's, as it stands now. */
   current(record: SessionRecord): SessionRecord {
-    return this.#conversations.get(record.sessionId)?.record ?? cutOff(record);
+    return this.#conversations.get(record.sessionId)?.record ?? interrupted(record);
   }
 
-  /** Checks that the conversation is this app's, and has it at hand for `run` and `answer`. */
+  /** Checks that the conversation is this app's, and loads it for `run` and `answer`. */
   async recall(sessionId: string): Promise<Conversation> {
     const record = this.#conversations.get(sessionId)?.record ?? (await this.options.records.read(sessionId));
     if (!record) throw sessionNotFound();
-    const conversation = this.#conversations.get(sessionId) ?? new Conversation(cutOff(record), this.options);
+    const conversation =
+      this.#conversations.get(sessionId) ?? new Conversation(interrupted(record), this.options);
     this.#conversations.set(sessionId, conversation);
     return conversation;
   }
@@ -63,7 +63,7 @@ export class Runs {
     return { sessionId: conversation.id };
   }
 
-  async run(conversation: Conversation, input: RunInput, caller: Caller): Promise<MiniAppAgentRunResult> {
+  async run(conversation: Conversation, input: RunInput, caller: TurnCaller): Promise<MiniAppAgentRunResult> {
     if (!input.whenBusy) this.#assertIdle(conversation);
     const isUrgent = input.whenBusy === 'steer';
     // A running turn cannot change its model, so text that names one runs as the next turn.
@@ -76,26 +76,18 @@ export class Runs {
   async answer(
     conversation: Conversation,
     input: AnswerInput,
-    caller: Caller,
+    caller: TurnCaller,
   ): Promise<MiniAppAgentRunResult> {
     this.#assertIdle(conversation);
     conversation.responseTo(input); // a faulty answer is refused before it waits or counts
     return this.#schedule(conversation, caller, false, () => conversation.prepareAnswer(input, caller));
   }
 
-  reply(input: ReplyInput): void {
-    const ask = this.#waitingPermission(input);
-    if (!ask) throw requestNotFound();
-    decide(ask, input.decision);
-  }
-
-  denyIfWaiting(input: ReplyInput): void {
-    const ask = this.#waitingPermission(input);
-    if (ask) decide(ask, 'deny');
-  }
-
-  #waitingPermission({ sessionId, requestId }: ReplyInput): PermissionAsk | undefined {
-    return this.#conversations.get(sessionId)?.waitingPermission(requestId);
+  /** False if no such request waits. */
+  reply({ sessionId, requestId, decision }: ReplyInput): boolean {
+    const ask = this.#conversations.get(sessionId)?.waitingPermission(requestId);
+    if (ask) decide(ask, decision);
+    return ask !== undefined;
   }
 
   #assertIdle({ id }: Conversation): void {
@@ -105,7 +97,7 @@ export class Runs {
 
   #schedule(
     conversation: Conversation,
-    caller: Caller,
+    caller: TurnCaller,
     isUrgent: boolean,
     prepare: () => Promise<Dispatch>,
   ): Promise<MiniAppAgentRunResult> {

@@ -1,6 +1,6 @@
 import { busy, requestCancelled } from '../errors.js';
 
-const WAITERS_A_SLOT = 4;
+const WAITERS_PER_SLOT = 4;
 
 interface Waiter {
   sessionId: string;
@@ -14,7 +14,7 @@ interface Admission extends Omit<Waiter, 'start'> {
   onQueued(position: number): void;
 }
 
-/** Runs so many turns at once, and one in each conversation. The others wait in order. */
+/** Runs up to `slots` turns at once, and at most one in each conversation. The others wait in order. */
 export class Scheduler {
   readonly #running = new Set<string>();
   readonly #waiting: Waiter[] = [];
@@ -43,7 +43,7 @@ export class Scheduler {
 
   #wait({ sessionId, isUrgent, signal, onQueued }: Admission): Promise<void> {
     const waiting = this.#waiting;
-    if (waiting.length >= WAITERS_A_SLOT * this.slots)
+    if (waiting.length >= WAITERS_PER_SLOT * this.slots)
       throw busy(
         'queue_full',
         `${waiting.length} calls wait for a turn already. Try again when one has ended.`,

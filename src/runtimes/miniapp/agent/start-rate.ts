@@ -1,3 +1,4 @@
+import { serialQueue } from '../../../platform/index.js';
 import type { AppStorage } from '../../../services/app-storage/index.js';
 import { busy } from '../errors.js';
 
@@ -8,7 +9,7 @@ const NOTE = 'agent-starts';
 export class StartRate {
   readonly #limit: number;
   #starts?: number[];
-  #counting: Promise<unknown> = Promise.resolve();
+  readonly #inOrder = serialQueue();
 
   constructor(
     private readonly storage: AppStorage,
@@ -18,11 +19,7 @@ export class StartRate {
   }
 
   /** Counts a start, or throws `BUSY`. */
-  take(): Promise<void> {
-    const taken = this.#counting.then(() => this.#take());
-    this.#counting = taken.catch(() => undefined); // its own caller hears of it
-    return taken;
-  }
+  readonly take = (): Promise<void> => this.#inOrder(() => this.#take());
 
   async #take(): Promise<void> {
     const known = this.#starts ?? ((await this.storage.note(NOTE)) as number[] | undefined) ?? [];

@@ -7,31 +7,31 @@ import type {
   MiniAppAgentTurnEnding,
 } from '../../../sdk/index.js';
 import { decide, permissionEvent } from './permissions.js';
-import type { PermissionAsk, Prompt, PromptEnd } from './prompt.js';
-import { Question } from './question.js';
+import type { PendingPermission, Prompt, PromptEnd } from './prompt.js';
+import { Questionnaire } from './questionnaire.js';
 
 const MAX_REPLY_UNITS = 1_000_000; // fits a result of 8 MiB, however it is escaped
 
 /** The app's side of one `run` or `answer`. */
-export interface Caller {
+export interface TurnCaller {
   signal: AbortSignal;
   /** It passed `onEvent`, so it can answer a permission request. */
   listens: boolean;
   emit(event: MiniAppAgentRunEvent): void;
 }
 
-interface Audience {
+interface TurnListener {
   progress(event: MiniAppAgentProgress): void;
   /** Absent when the caller does not listen. */
   interact?(event: MiniAppAgentInteraction): void;
 }
 
-type TurnOutcome = { ending: MiniAppAgentTurnEnding; question?: Question } | { lost: string };
+type TurnOutcome = { ending: MiniAppAgentTurnEnding; question?: Questionnaire } | { lost: string };
 
 /** Follows a prompt until it ends or asks a question, and tells what happens in the Mini App API's events. */
 export class Turn {
   readonly id: string = randomUUID();
-  readonly #permissions = new Map<string, PermissionAsk>();
+  readonly #permissions = new Map<string, PendingPermission>();
   readonly #finishedTools = new Set<string>();
   #draft = '';
   #draftId?: string | null;
@@ -39,7 +39,7 @@ export class Turn {
 
   constructor(
     readonly prompt: Prompt,
-    private readonly audience: Audience,
+    private readonly listener: TurnListener,
   ) {}
 
   async follow(): Promise<TurnOutcome> {
@@ -49,32 +49,32 @@ export class Turn {
       else if (step.kind === 'permission') this.#requestPermission(step.ask);
       else if (step.kind !== 'question') return this.#conclude(step);
       else if (step.ask.isOpen) {
-        const question = Question.from(step.ask);
+        const question = Questionnaire.from(step.ask);
         if (question) return this.#pause(question);
         step.ask.settle({ action: 'decline' });
       }
     }
   }
 
-  waitingPermission(requestId: string): PermissionAsk | undefined {
+  waitingPermission(requestId: string): PendingPermission | undefined {
     const ask = this.#permissions.get(requestId);
     return ask?.isOpen ? ask : undefined;
   }
 
-  #requestPermission(ask: PermissionAsk): void {
+  #requestPermission(ask: PendingPermission): void {
     if (!ask.isOpen) return;
     this.#commit();
     this.#permissions.set(ask.id, ask);
-    const { interact } = this.audience;
+    const { interact } = this.listener;
     if (interact) interact(permissionEvent(ask, this.prompt.openTools.get(ask.request.toolCall.toolCallId)));
     else decide(ask, 'deny');
   }
 
-  #pause(question: Question): TurnOutcome {
+  #pause(question: Questionnaire): TurnOutcome {
     this.#commit();
     // The call that could have replied to these ends here.
     for (const ask of this.#permissions.values()) decide(ask, 'deny');
-    this.audience.interact?.({ type: 'question.requested', ...question.pending });
+    this.listener.interact?.({ type: 'question.requested', ...question.pending });
     return { ending: { status: 'finished', text: this.#lastMessage }, question };
   }
 
@@ -102,14 +102,14 @@ export class Turn {
     if (messageId && messageId !== this.#draftId) this.#commit();
     this.#draftId = messageId ?? this.#draftId;
     this.#draft += content.text.slice(0, MAX_REPLY_UNITS - this.#draft.length);
-    this.audience.progress({ type: 'text.delta', text: content.text });
+    this.listener.progress({ type: 'text.delta', text: content.text });
   }
 
   #commit(): void {
     if (!this.#draft) return;
     this.#lastMessage = this.#draft;
     this.#draft = '';
-    this.audience.progress({ type: 'message.committed', text: this.#lastMessage });
+    this.listener.progress({ type: 'message.committed', text: this.#lastMessage });
   }
 
   #trackTool({ toolCallId, name: given, title, rawInput, status }: ToolCallUpdate): void {
@@ -120,11 +120,11 @@ export class Turn {
     openTools.set(toolCallId, { name, title: title ?? known?.title, rawInput: rawInput ?? known?.rawInput });
     if (!known) {
       this.#commit();
-      this.audience.progress({ type: 'tool.started', name });
+      this.listener.progress({ type: 'tool.started', name });
     }
     if (status !== 'completed' && status !== 'failed') return;
     openTools.delete(toolCallId);
     this.#finishedTools.add(toolCallId);
-    this.audience.progress({ type: 'tool.finished', name, ok: status === 'completed' });
+    this.listener.progress({ type: 'tool.finished', name, ok: status === 'completed' });
   }
 }

@@ -1,7 +1,7 @@
 import { Socket } from 'node:net';
 import { LineSplitter } from '../../../platform/index.js';
 import type { JsonValue } from '../../../sdk/index.js';
-import { invalidArguments, outcomeUnknown, requestCancelled, stopping } from '../errors.js';
+import { apiOutcomeUnknown, invalidArguments, requestCancelled, stopping } from '../errors.js';
 import {
   CHANNEL_FD,
   type FromChild,
@@ -47,7 +47,7 @@ export class Channel {
     this.#socket.on('data', lines.push).on('error', () => undefined); // 'close' follows
     this.#socket.on('close', () => {
       for (const { method, reject } of this.#pending.values())
-        reject(outcomeUnknown(familyOf(method), 'The gateway went away.').wire);
+        reject(apiOutcomeUnknown(familyOf(method), 'The gateway went away.').wire);
       onClosed();
     });
   }
@@ -66,7 +66,7 @@ export class Channel {
     return new Promise((resolve) => this.#socket.write(`${JSON.stringify(message)}\n`, () => resolve()));
   }
 
-  /** After an abort it waits for the gateway's word, since only that knows whether the call was dispatched. */
+  /** After an abort it waits for the gateway's reply, since only the gateway knows whether the call was dispatched. */
   async request<T>(method: string, params: object, options: RequestOptions = {}): Promise<T> {
     const { signal } = options;
     const id = ++this.#lastId;

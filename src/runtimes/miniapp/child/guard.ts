@@ -19,7 +19,7 @@ function admit(request: IncomingMessage, expected: Buffer): boolean {
   return given.length === expected.length && timingSafeEqual(given, expected);
 }
 
-/** Puts a door on every `node:http` server that this process will ever have. */
+/** Makes every `node:http` server in this process refuse requests that lack the gateway's credential. */
 export function guardServers(credential: string, stopping: AbortSignal): void {
   const expected = Buffer.from(credential);
   const admitted = new WeakSet<IncomingMessage>(); // an app may emit a request again, as after checkContinue
@@ -34,7 +34,7 @@ export function guardServers(credential: string, stopping: AbortSignal): void {
       admitted.add(request);
       return Reflect.apply(emit, this, [event, ...details]);
     }
-    // Without the proof, other gateways send no more work to an app that is on its way out.
+    // Without the proof, other gateways send no more work to an app that is stopping.
     const proof = stopping.aborted ? '' : proofOf(credential, String(request.headers[PROOF_HEADER]));
     if (isRequest) other.writeHead(known ? 404 : 401, { [PROOF_HEADER]: proof }).end();
     else other.destroy();

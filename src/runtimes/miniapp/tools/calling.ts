@@ -1,40 +1,45 @@
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { withTimeout } from '../../../platform/index.js';
 import { type AppErrorReply, type AppReply, isJsonObject, type JsonObject } from '../../../sdk/index.js';
 import {
+  apiOutcomeUnknown,
   invalidArguments,
   MiniAppError,
-  outcomeUnknown,
   RETRYABLE,
   requestCancelled,
   UNKNOWN,
 } from '../errors.js';
-import { type DirectoryOptions, type Listed, miniAppCaller } from './directory.js';
+import { type DirectoryOptions, type ListedTool, miniAppCaller } from './directory.js';
 
 export const APPROVAL_MS = 5 * 60_000;
-const LAST_WORD_MS = 1000; // for the host to say what became of a call that was given up
+const LATE_REPLY_MS = 1000; // for the host to say what became of a call that was given up
 
-/** The client that the app called through; each has codes of its own. */
-type Door = 'tool' | 'connector';
+/** The client that the app called through. Each has its own error codes. */
+type ToolClient = 'tool' | 'connector';
 
 interface ToolCall {
-  door: Door;
-  tool: Listed;
+  client: ToolClient;
+  tool: ListedTool;
   input: JsonObject;
   signal: AbortSignal;
 }
 
 /** The result in the shape of MCP's. */
-export interface Outcome {
+export interface ToolOutcome {
   invocationId: string;
   isError: boolean;
   content: JsonObject[];
   structuredContent?: JsonObject;
 }
 
-function notDispatched(door: Door, isConnector: boolean, { text, error }: AppErrorReply): MiniAppError {
+function notDispatched(
+  client: ToolClient,
+  isConnector: boolean,
+  { text, error }: AppErrorReply,
+): MiniAppError {
   const refusal = (toolCode: string): MiniAppError =>
-    new MiniAppError(door === 'tool' ? toolCode : 'CONNECTOR_NOT_PERMITTED', text);
+    new MiniAppError(client === 'tool' ? toolCode : 'CONNECTOR_NOT_PERMITTED', text);
   if (['DENIED', 'CANCELLED', 'PERMISSION_REQUIRED'].includes(error.code))
     return refusal('TOOL_NOT_PERMITTED');
   if (['APPROVAL_REQUIRED', 'EXPIRED'].includes(error.code)) return refusal('TOOL_APPROVAL_REQUIRED');
@@ -49,7 +54,7 @@ function notDispatched(door: Door, isConnector: boolean, { text, error }: AppErr
     : new MiniAppError('TOOL_UNAVAILABLE', text);
 }
 
-function outcomeOf({ door, tool }: ToolCall, reply: AppReply, invocationId: string): Outcome {
+function outcomeOf({ client, tool }: ToolCall, reply: AppReply, invocationId: string): ToolOutcome {
   const isConnector = tool.provider !== undefined;
   const content = [...(reply.text ? [{ type: 'text', text: reply.text }] : []), ...(reply.content ?? [])];
   const result = {
@@ -59,11 +64,11 @@ function outcomeOf({ door, tool }: ToolCall, reply: AppReply, invocationId: stri
   };
   if (reply.status !== 'error') return { ...result, isError: false };
   const { code, disposition } = reply.error;
-  if (disposition === 'not_dispatched') throw notDispatched(door, isConnector, reply);
+  if (disposition === 'not_dispatched') throw notDispatched(client, isConnector, reply);
   if (disposition === 'unknown_after_dispatch') {
     if (code === 'LIMIT_EXCEEDED')
       throw new MiniAppError('TOOL_RESULT_TOO_LARGE', reply.text, { ...UNKNOWN, invocationId });
-    throw outcomeUnknown(door, reply.text, { invocationId });
+    throw apiOutcomeUnknown(client, reply.text, { invocationId });
   }
   if (!isConnector) return { ...result, isError: true };
   const said = content.flatMap((block) => ('text' in block ? String(block.text) : [])).join('\n');
@@ -73,31 +78,29 @@ function outcomeOf({ door, tool }: ToolCall, reply: AppReply, invocationId: stri
   });
 }
 
-function timedOut(door: Door, dispatched: boolean, invocationId: string): MiniAppError {
+function timedOut(client: ToolClient, dispatched: boolean, invocationId: string): MiniAppError {
   if (!dispatched)
     return new MiniAppError(
-      `${door.toUpperCase()}_TIMEOUT`,
+      `${client.toUpperCase()}_TIMEOUT`,
       'The tool did not become ready in time.',
       RETRYABLE,
     );
   const message =
     'The tool gave no result in time. Check whether it had its effect before you call it again.';
-  return door === 'tool'
+  return client === 'tool'
     ? new MiniAppError('TOOL_TIMEOUT', message, { ...UNKNOWN, invocationId })
-    : outcomeUnknown(door, message, { invocationId });
+    : apiOutcomeUnknown(client, message, { invocationId });
 }
 
-/** Calls a tool through the host's one path. The clock stands still while a person is asked, and starts anew at dispatch. */
+/** Calls a tool through the gate. The time limit does not run while a person is asked, and restarts at dispatch. */
 export async function callTool(
   { host, appId, timeLimits }: DirectoryOptions,
   call: ToolCall,
-): Promise<Outcome> {
-  const { door, tool, input, signal } = call;
+): Promise<ToolOutcome> {
+  const { client, tool, input, signal } = call;
   if (signal.aborted) throw requestCancelled();
   const giveUp = new AbortController();
-  const givenUp = new Promise<undefined>((resolve) =>
-    giveUp.signal.addEventListener('abort', () => resolve(undefined)),
-  );
+  const givenUp = once(giveUp.signal, 'abort').then(() => undefined);
   const startClock = (): NodeJS.Timeout =>
     setTimeout(() => giveUp.abort(), tool.provider ? timeLimits.connectorCallMs : timeLimits.toolCallMs);
   let clock = startClock();
@@ -107,7 +110,7 @@ export async function callTool(
     ...tool.route,
     parameters: input,
     // A name means the tool as it is now, and a reference the tool as it was listed.
-    inputSchema: door === 'connector' ? tool.capability.inputSchema : undefined,
+    inputSchema: client === 'connector' ? tool.capability.inputSchema : undefined,
     caller: miniAppCaller(appId),
     approvalMs: APPROVAL_MS,
     signal: giveUp.signal,
@@ -119,14 +122,14 @@ export async function callTool(
   });
   const reply =
     (await Promise.race([replied, givenUp]).finally(() => clearTimeout(clock))) ??
-    (await withTimeout(LAST_WORD_MS, replied));
+    (await withTimeout(LATE_REPLY_MS, replied));
   const invocationId = reply?.runId ?? randomUUID();
   if (reply && (!giveUp.signal.aborted || reply.status === 'success'))
     return outcomeOf(call, reply, invocationId);
-  // Without the host's word, a request that was being asked about may have been approved that very moment.
+  // With no reply from the host, a request that was waiting for approval may just have been approved.
   const dispatched =
     reply?.status === 'error' ? reply.error.disposition !== 'not_dispatched' : reached !== undefined;
   throw signal.aborted
     ? requestCancelled(dispatched ? { ...UNKNOWN, invocationId } : {})
-    : timedOut(door, dispatched, invocationId);
+    : timedOut(client, dispatched, invocationId);
 }

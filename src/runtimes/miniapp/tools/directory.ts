@@ -15,7 +15,7 @@ export interface DirectoryOptions {
 }
 
 /** A tool as a Mini App knows it, and the capability that a call to it means. */
-export interface Listed {
+export interface ListedTool {
   name: string;
   tool: string;
   server: string;
@@ -27,10 +27,10 @@ export interface Listed {
 export const miniAppCaller = (appId: string): Caller =>
   createCaller({ kind: 'miniapp', identity: appId, name: `Mini App ${appId}` });
 
-async function toolsOf({ host, appId, connectors }: DirectoryOptions, server: string): Promise<Listed[]> {
+async function toolsOf({ host, appId, connectors }: DirectoryOptions, server: string): Promise<ListedTool[]> {
   const caller = miniAppCaller(appId);
   const provider = connectors.get(server);
-  const listed = async (offered: OfferedCapability): Promise<Listed> => {
+  const listed = async (offered: OfferedCapability): Promise<ListedTool> => {
     const { id: tool, risk, permission } = offered;
     const names = {
       name: provider ? `connector__${provider}__${tool}` : `mcp__${server}__${tool}`,
@@ -55,8 +55,8 @@ async function toolsOf({ host, appId, connectors }: DirectoryOptions, server: st
 /** The tools of the gateway's other apps. One that is broken or slow to start makes the list partial. */
 export async function listTools(
   options: DirectoryOptions,
-  wanted: (server: string) => boolean,
-): Promise<{ tools: Listed[]; partial: boolean }> {
+  wanted: (server: string) => boolean = () => true,
+): Promise<{ tools: ListedTool[]; partial: boolean }> {
   await options.loadApps();
   const servers = options.host.agent.apps
     .list(miniAppCaller(options.appId))

@@ -13,11 +13,12 @@ import {
   type MiniAppToolListResult,
   type MiniAppToolPermission,
 } from '../../../sdk/index.js';
-import { invalidArguments, MiniAppError, requestCancelled } from '../errors.js';
+import type { MethodGroup } from '../broker.js';
+import { invalidArguments, MiniAppError, requestCancelled, unlessCancelled } from '../errors.js';
 import { connectorGrant, type IsGranted, TOOL_GRANT } from '../grants.js';
-import { unlessCancelled } from '../unless-cancelled.js';
-import { APPROVAL_MS, callTool, type Outcome } from './calling.js';
-import { type DirectoryOptions, type Listed, listTools, miniAppCaller } from './directory.js';
+import { type Family, familyOf } from '../protocol.js';
+import { APPROVAL_MS, callTool, type ToolOutcome } from './calling.js';
+import { type DirectoryOptions, type ListedTool, listTools, miniAppCaller } from './directory.js';
 
 const namesShape = z
   .array(z.string())
@@ -45,16 +46,32 @@ function asInput(input: unknown): JsonObject {
 }
 
 /** A connector's value is the server's result, as it gave it. */
-function rawResult({ invocationId, isError: _isError, ...value }: Outcome): HostConnectorCallResult {
+function rawResult({ invocationId, isError: _isError, ...value }: ToolOutcome): HostConnectorCallResult {
   return { invocationId, value };
 }
 
 /** `context.tool` and `context.hostConnector` for one run of an app. They share one list of connector tools. */
 export class ToolAccess {
-  #named = new Map<string, Listed>();
-  #referenced = new Map<string, Listed>();
+  #named = new Map<string, ListedTool>();
+  #referenced = new Map<string, ListedTool>();
 
   constructor(private readonly options: AccessOptions) {}
+
+  /** Only those of the clients that the manifest declares. */
+  methods(clients: Family[]): MethodGroup {
+    const all: MethodGroup['methods'] = {
+      'tool.list': { beforeActivation: true, answer: ({ signal }) => this.list(signal) },
+      'tool.call': { answer: ({ params, signal }) => this.call(params.name, params.input, signal) },
+      'tool.request': { answer: ({ params, signal }) => this.request(params.names, signal) },
+      'connector.list': { beforeActivation: true, answer: ({ signal }) => this.listConnectors(signal) },
+      'connector.call': {
+        answer: ({ params, signal }) => this.callConnector(params.toolRef, params.input, signal),
+      },
+    };
+    return {
+      methods: Object.fromEntries(Object.entries(all).filter(([name]) => clients.includes(familyOf(name)))),
+    };
+  }
 
   async list(signal: AbortSignal): Promise<MiniAppToolListResult> {
     const granted = await this.options.isGranted(TOOL_GRANT);
@@ -62,12 +79,14 @@ export class ToolAccess {
     this.#referenced = new Map();
     return {
       partial,
-      tools: tools.map(
-        ({ name, tool, server, provider, capability: { description, inputSchema, permission } }) => ({
-          ...{ name, tool, description, inputSchema, permission: granted ? permission : 'deny' },
-          ...(provider ? { kind: 'connector', provider } : { kind: 'mcp', server }),
-        }),
-      ),
+      tools: tools.map(({ name, tool, server, provider, capability }) => ({
+        name,
+        tool,
+        description: capability.description,
+        inputSchema: capability.inputSchema,
+        permission: granted ? capability.permission : 'deny',
+        ...(provider ? { kind: 'connector', provider } : { kind: 'mcp', server }),
+      })),
     };
   }
 
@@ -75,8 +94,8 @@ export class ToolAccess {
     const { isGranted } = this.options;
     if (!(await isGranted(TOOL_GRANT)))
       throw new MiniAppError('TOOL_NOT_PERMITTED', `The grant "${TOOL_GRANT}" is switched off.`);
-    const [tool] = (await this.#find([name], signal)) as [Listed];
-    const outcome = await callTool(this.options, { door: 'tool', tool, input: asInput(input), signal });
+    const [tool] = (await this.#find([name], signal)) as [ListedTool];
+    const outcome = await callTool(this.options, { client: 'tool', tool, input: asInput(input), signal });
     return tool.provider ? { kind: 'connector', ...rawResult(outcome) } : { kind: 'mcp', ...outcome };
   }
 
@@ -85,20 +104,18 @@ export class ToolAccess {
     const { host, appId, isGranted } = this.options;
     const names = namesShape.safeParse(given).data;
     if (!names) throw invalidArguments('Give 1 to 10 different names from list().');
-    const permissionsOf = (tools: Listed[]) =>
+    const permissionsOf = (tools: ListedTool[]) =>
       Object.fromEntries(tools.map(({ name, capability }) => [name, capability.permission]));
     const tools = await this.#find(names, signal, { fresh: true });
     if (!(await isGranted(TOOL_GRANT))) return Object.fromEntries(names.map((name) => [name, 'deny']));
-    const askAbout = ({ route }: Listed) =>
+    const askAbout = ({ route }: ListedTool) =>
       host.delegation.call({
-        ...{
-          appId,
-          capabilityId: ASK_AHEAD_ID,
-          internal: true,
-          caller: miniAppCaller(appId),
-          approvalMs: APPROVAL_MS,
-          signal,
-        },
+        appId,
+        capabilityId: ASK_AHEAD_ID,
+        internal: true,
+        caller: miniAppCaller(appId),
+        approvalMs: APPROVAL_MS,
+        signal,
         parameters: { app: route.appId, capability: route.capabilityId },
       });
     const replies = await Promise.all(
@@ -122,29 +139,14 @@ export class ToolAccess {
     const { tools, partial } = await unlessCancelled(signal, listTools(this.options, wanted));
     const referenced = tools
       .filter(({ capability }) => capability.permission !== 'deny')
-      .map((tool): [string, Listed] => [randomUUID(), tool]);
+      .map((tool): [HostConnectorToolRef, ListedTool] => [randomUUID() as HostConnectorToolRef, tool]);
     this.#referenced = new Map(referenced);
     return {
       partial,
-      tools: referenced.map(
-        ([
-          toolRef,
-          {
-            tool: name,
-            provider = '',
-            capability: { description, inputSchema, outputSchema },
-          },
-        ]) => ({
-          ...{
-            toolRef: toolRef as HostConnectorToolRef,
-            provider,
-            name,
-            description,
-            inputSchema,
-            outputSchema,
-          },
-        }),
-      ),
+      tools: referenced.map(([toolRef, { tool: name, provider = '', capability }]) => {
+        const { description, inputSchema, outputSchema } = capability;
+        return { toolRef, provider, name, description, inputSchema, outputSchema };
+      }),
     };
   }
 
@@ -162,20 +164,17 @@ export class ToolAccess {
     if (!(await isGranted(grant)))
       throw new MiniAppError('CONNECTOR_NOT_PERMITTED', `The grant "${grant}" is switched off.`);
     return rawResult(
-      await callTool(this.options, { door: 'connector', tool, input: asInput(input), signal }),
+      await callTool(this.options, { client: 'connector', tool, input: asInput(input), signal }),
     );
   }
 
-  async #listAll(signal: AbortSignal): Promise<{ tools: Listed[]; partial: boolean }> {
-    const listed = await unlessCancelled(
-      signal,
-      listTools(this.options, () => true),
-    );
+  async #listAll(signal: AbortSignal): Promise<{ tools: ListedTool[]; partial: boolean }> {
+    const listed = await unlessCancelled(signal, listTools(this.options));
     this.#named = new Map(listed.tools.map((tool) => [tool.name, tool]));
     return listed;
   }
 
-  async #find(names: unknown[], signal: AbortSignal, { fresh = false } = {}): Promise<Listed[]> {
+  async #find(names: unknown[], signal: AbortSignal, { fresh = false } = {}): Promise<ListedTool[]> {
     if (fresh || !names.every((name) => this.#named.has(name as string))) await this.#listAll(signal);
     return names.map((name) => {
       const tool = this.#named.get(name as string);

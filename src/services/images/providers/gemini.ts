@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { IMAGE_RESOLUTIONS } from '../../../sdk/index.js';
 import type { AppImageProvider } from '../provider.js';
 import { noImage, type ProviderReply } from './answers.js';
-import { COMMON_RATIOS, cannot, type ProviderSettings } from './settings.js';
+import { COMMON_RATIOS, type ProviderSettings, unsupported } from './settings.js';
 import { jsonBody, submit } from './submit.js';
 
 const MAX_INLINE_BYTES = 14 * 1024 * 1024; // 20 MB a request, once in base64
@@ -53,9 +53,9 @@ export function gemini({
     async plan({ aspectRatio, resolution, references = [] }) {
       await apiKey();
       if (!COMMON_RATIOS.includes(aspectRatio))
-        throw cannot(`Choose an aspectRatio of ${COMMON_RATIOS.join(', ')}.`);
+        throw unsupported(`Choose an aspectRatio of ${COMMON_RATIOS.join(', ')}.`);
       if (references.reduce((sum, { bytes }) => sum + bytes, 0) > MAX_INLINE_BYTES)
-        throw cannot('Gemini takes 14 MiB of references. Use fewer or smaller ones.');
+        throw unsupported('Gemini takes 14 MiB of references. Use fewer or smaller ones.');
       return resolution;
     },
     async generate({ prompt, aspectRatio, size: imageSize }, sending) {

@@ -1,8 +1,7 @@
 import { AppContractError, IMAGE_RESOLUTIONS } from '../../../sdk/index.js';
 import type { AppImageProvider } from '../provider.js';
-import { imageIn } from './answers.js';
 import { COMMON_RATIOS, type ProviderSettings, ratioWithinThree } from './settings.js';
-import { bearer, jsonBody, submit } from './submit.js';
+import { jsonBody, submitToImageRoutes } from './submit.js';
 
 export function minimax({
   model,
@@ -43,14 +42,7 @@ export function minimax({
         response_format: 'b64_json',
       };
       const body = jsonBody({ ...fields, ...(edits && { images }) });
-      return imageIn(
-        await submit(
-          `${baseUrl}/images/${edits ? 'edits' : 'generations'}`,
-          bearer(await apiKey()),
-          body,
-          sending,
-        ),
-      );
+      return submitToImageRoutes(baseUrl, await apiKey(), body, sending);
     },
   };
 }

@@ -1,8 +1,7 @@
 import { IMAGE_RESOLUTIONS, type ImageResolution } from '../../../sdk/index.js';
 import type { AppImageProvider, Sending } from '../provider.js';
-import { imageIn } from './answers.js';
-import { COMMON_RATIOS, cannot, type ProviderSettings, ratioWithinThree } from './settings.js';
-import { bearer, jsonBody, type RequestBody, submit } from './submit.js';
+import { COMMON_RATIOS, type ProviderSettings, ratioWithinThree, unsupported } from './settings.js';
+import { jsonBody, type RequestBody, submitToImageRoutes } from './submit.js';
 
 const EDGE_STEP = 16;
 const MAX_EDGE = 3840;
@@ -51,21 +50,14 @@ export function openai({
       await apiKey();
       // stable-diffusion.cpp's server would take settings from this tag, past the approved size.
       if (/<\s*sd_cpp_extra_args/i.test(prompt))
-        throw cannot('Take the <sd_cpp_extra_args> tag out of the prompt.');
+        throw unsupported('Take the <sd_cpp_extra_args> tag out of the prompt.');
       return sizeOf(aspectRatio, resolution);
     },
     async generate({ prompt, size }, sending) {
       const fields = { model, prompt, size, n: 1, output_format: 'png' };
       const edits = sending.references.length > 0;
       const body = edits ? await formBody(fields, sending.references) : jsonBody(fields);
-      return imageIn(
-        await submit(
-          `${baseUrl}/images/${edits ? 'edits' : 'generations'}`,
-          bearer(await apiKey()),
-          body,
-          sending,
-        ),
-      );
+      return submitToImageRoutes(baseUrl, await apiKey(), body, sending);
     },
   };
 }

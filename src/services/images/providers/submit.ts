@@ -1,7 +1,7 @@
 import type { Dispatcher } from 'undici';
 import { AppContractError, isLoopback, messageOf } from '../../../sdk/index.js';
 import type { Sending } from '../provider.js';
-import { type ProviderReply, quote, reasonIn } from './answers.js';
+import { imageIn, type ProviderReply, quote, reasonIn } from './answers.js';
 
 const MAX_REPLY_BYTES = 128 * 1024 * 1024; // several times a 4K PNG in base64
 const CONNECT_MS = 15_000;
@@ -15,9 +15,6 @@ export const jsonBody = (value: object): RequestBody => ({
   type: 'application/json',
   content: JSON.stringify(value),
 });
-
-export const bearer = (key: string | undefined): Record<string, string> =>
-  key ? { authorization: `Bearer ${key}` } : {};
 
 function parseBody(text: string): unknown {
   try {
@@ -88,4 +85,15 @@ export async function submit(
   } finally {
     await agent.destroy();
   }
+}
+
+/** Sends a request to the image routes that OpenAI defined and MiniMax shares. */
+export async function submitToImageRoutes(
+  baseUrl: string,
+  key: string | undefined,
+  body: RequestBody,
+  sending: Sending,
+): Promise<Buffer> {
+  const url = `${baseUrl}/images/${sending.references.length > 0 ? 'edits' : 'generations'}`;
+  return imageIn(await submit(url, key ? { authorization: `Bearer ${key}` } : {}, body, sending));
 }

@@ -3,11 +3,18 @@ import { LineSplitter, type Secrets } from '../../platform/index.js';
 import { isRecord, type LocalServer, MAX_MESSAGE_BYTES, parseJson, stringifyJson } from '../../sdk/index.js';
 import { Child } from '../process/index.js';
 import { roundProtocolNumbers } from './numbers.js';
-import { type Dial, inPlaceOfAnswer, NO_ANSWER, OVERSIZED, olderFirst, type Wire } from './wire.js';
+import {
+  type Connect,
+  legacyFirst,
+  NO_ANSWER,
+  OVERSIZED,
+  type ServerTransport,
+  syntheticError,
+} from './transport.js';
 
-const LEAVE_MS = 500; // a client gives the gateway itself only about 2 s
+const EXIT_GRACE_MS = 500; // a client gives the gateway itself only about 2 s
 
-class ChildWire implements Wire {
+class ChildTransport implements ServerTransport {
   onclose?: () => void;
   onmessage?: (message: JSONRPCMessage) => void;
   readonly #child: Child;
@@ -22,11 +29,11 @@ class ChildWire implements Wire {
   async start(): Promise<void> {
     const lines = new LineSplitter(MAX_MESSAGE_BYTES, {
       line: (line) => this.#receive(line.toString()),
-      oversized: (id) => id !== null && this.onmessage?.(inPlaceOfAnswer(id, OVERSIZED)),
+      oversized: (id) => id !== null && this.onmessage?.(syntheticError(id, OVERSIZED)),
     });
     this.#child.process.stdout.on('data', lines.push).once('end', () => {
       lines.endLine();
-      this.#child.stop(LEAVE_MS); // it can no longer answer
+      this.#child.stop(EXIT_GRACE_MS); // it can no longer answer
     });
     this.#child.ended.then((how) => {
       if (!this.#closing) this.#ending = `The server ${how}.`;
@@ -42,11 +49,11 @@ class ChildWire implements Wire {
   close(): Promise<void> {
     this.#closing = true;
     this.#flush();
-    return this.#child.stop(LEAVE_MS);
+    return this.#child.stop(EXIT_GRACE_MS);
   }
 
   explain(): string {
-    return `${this.#ending ?? ''}${this.#child.lastWords()}`.trimStart();
+    return `${this.#ending ?? ''}${this.#child.stderrTail()}`.trimStart();
   }
 
   readonly #flush = (): void => {
@@ -79,11 +86,11 @@ function readMessage(line: string): JSONRPCMessage | undefined {
   if (method !== undefined || (typeof id !== 'number' && typeof id !== 'string'))
     return value as JSONRPCMessage;
   if (isRecord(result)) return { jsonrpc: '2.0', id, result };
-  if (!isRecord(error)) return inPlaceOfAnswer(id, NO_ANSWER);
+  if (!isRecord(error)) return syntheticError(id, NO_ANSWER);
   const code = Number.isSafeInteger(error.code) ? Number(error.code) : ProtocolErrorCode.InternalError;
   return { jsonrpc: '2.0', id, error: { code, message: String(error.message), data: error.data } };
 }
 
-export function dialStdio(server: LocalServer, secrets: Secrets): Dial {
-  return olderFirst(() => new ChildWire(server, secrets));
+export function connectStdio(server: LocalServer, secrets: Secrets): Connect {
+  return legacyFirst(() => new ChildTransport(server, secrets));
 }

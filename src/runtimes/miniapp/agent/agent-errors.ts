@@ -1,4 +1,4 @@
-import { MiniAppError, outcomeUnknown } from '../errors.js';
+import { apiOutcomeUnknown, MiniAppError } from '../errors.js';
 
 export const unavailable = (message: string, retryable = true): MiniAppError =>
   new MiniAppError('AGENT_UNAVAILABLE', message, { retryable });
@@ -13,7 +13,7 @@ export const requestNotFound = (): MiniAppError =>
   );
 
 export const mayHaveRun = (cause: string, sessionId: string): MiniAppError =>
-  outcomeUnknown(
+  apiOutcomeUnknown(
     'agent',
     `${cause} It may have acted on the text, so check its work before you send that again.`,
     { sessionId },

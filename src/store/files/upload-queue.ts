@@ -12,7 +12,7 @@ export async function unsentContent(db: Database, key: string): Promise<Buffer |
 }
 
 /** Files that wait for the bucket. They wait in the store, so that they outlive a home and any replica can send them. */
-export class Unsent {
+export class UploadQueue {
   #sending?: Promise<void>;
 
   constructor(

@@ -1,13 +1,13 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
-import type { Secrets } from '../../../platform/index.js';
+import { type Secrets, serialQueue } from '../../../platform/index.js';
 import { type AgentRoster, type MiniAppAgentRunResult, messageOf } from '../../../sdk/index.js';
 import type { RuntimeHost } from '../../../services/account-host/index.js';
-import type { Incoming, Method, Offer } from '../broker.js';
+import type { Incoming, Method, MethodGroup } from '../broker.js';
 import { MiniAppError } from '../errors.js';
 import type { IsGranted } from '../grants.js';
 import type { Manifest } from '../manifest.js';
-import { type Access, agentAccess, READ_OWN, RUN } from './access.js';
-import { unavailable } from './errors.js';
+import { requestNotFound, unavailable } from './agent-errors.js';
+import { type Access, AgentGrants, READ_OWN, RUN } from './agent-grants.js';
 import {
   answerInput,
   createInput,
@@ -20,11 +20,11 @@ import {
 import { listModels } from './models.js';
 import { type Observers, observe } from './observe.js';
 import { AgentPool } from './pool.js';
-import { Reading } from './reading.js';
-import { Records } from './records.js';
 import { Runs } from './runs.js';
+import { SessionQueries } from './session-queries.js';
+import { SessionStore } from './session-store.js';
 import { StartRate } from './start-rate.js';
-import type { Caller } from './turn.js';
+import type { TurnCaller } from './turn.js';
 
 const NO_AGENT =
   'No agent is configured. Add one under "agents" in the gateway\'s config, and restart the gateway.';
@@ -37,36 +37,42 @@ export interface AgentOptions {
   log(message: string): void;
 }
 
-function callerOf({ params, signal, emit }: Incoming): Caller {
+function callerOf({ params, signal, emit }: Incoming): TurnCaller {
   const listens = params.listens === true;
   return { signal, listens, emit: listens ? emit : () => undefined };
 }
 
 /** `context.agent`, for one run of a Mini App. */
-export function agentOffer(
+export function agentMethods(
   host: Pick<RuntimeHost, 'storage' | 'agent'>,
   manifest: Manifest,
   isGranted: IsGranted,
   options: AgentOptions,
-): Offer {
+): MethodGroup {
   const { agents, observers, secrets, loadApps, log } = options;
   const { name: appId, agentConcurrency: concurrency } = manifest;
   const storage = host.storage(appId);
-  const access = agentAccess(manifest, isGranted);
+  const access = new AgentGrants(manifest, isGranted);
   const pool = new AgentPool(agents, storage.folder(), secrets);
   const runs = new Runs({
     appId,
     concurrency,
     pool,
     log,
-    records: new Records(storage),
+    records: new SessionStore(storage),
     rate: new StartRate(storage, concurrency),
     checkGrant: () => access.demand(RUN),
     publish(event) {
       for (const observer of observers) observer(event);
     },
   });
-  const reading = new Reading({ host, appId, access, loadApps, current: (record) => runs.current(record) });
+  const queries = new SessionQueries({
+    host,
+    appId,
+    access,
+    loadApps,
+    current: (record) => runs.current(record),
+  });
 
   async function admit(needed: Access[]): Promise<void> {
     if (agents.listed.length === 0) throw unavailable(NO_AGENT, false);
@@ -88,15 +94,11 @@ export function agentOffer(
   ): Method => method((request) => admit(needed).then(() => answer(request)), budget);
 
   /** Turns reach the scheduler in the order of their calls, however long the store takes over each one's checks. */
-  let checking: Promise<unknown> = Promise.resolve();
+  const checks = serialQueue();
   const inOrder = (check: (request: Incoming) => Promise<() => Promise<MiniAppAgentRunResult>>): Method =>
-    method((request) => {
-      const checked = checking.then(() => admit(RUN)).then(() => check(request));
-      checking = checked.catch(() => undefined); // its own caller hears of it
-      return checked.then((start) => start());
-    });
+    method((request) => checks(() => admit(RUN).then(() => check(request))).then((start) => start()));
 
-  const methods: Offer['methods'] = {
+  const methods: MethodGroup['methods'] = {
     'agent.run': inOrder(async (request) => {
       const input = readInput(runInput, request.params.input);
       const conversation = input.sessionId ? await runs.recall(input.sessionId) : runs.begin(input.agent);
@@ -111,10 +113,10 @@ export function agentOffer(
       await admit(RUN).catch((refusal) => {
         // Nobody else can answer the agent, so its turn would wait for ever.
         const asked = replyInput.safeParse(params.input);
-        if (asked.success) runs.denyIfWaiting(asked.data);
+        if (asked.success) runs.reply({ ...asked.data, decision: 'deny' });
         throw refusal;
       });
-      runs.reply(readInput(replyInput, params.input));
+      if (!runs.reply(readInput(replyInput, params.input))) throw requestNotFound();
     }, 'reply'),
     'agent.create': granted(RUN, ({ params, signal }) =>
       runs.create(readInput(createInput, params.input).agent, signal),
@@ -124,20 +126,20 @@ export function agentOffer(
     })),
     'agent.models': granted(RUN, async () => {
       const { name } = pool.entry();
-      return listModels(name, await (await pool.link(name)).defaultOptions());
+      return listModels(name, await (await pool.connect(name)).defaultOptions());
     }),
-    'agent.sessions': granted(READ_OWN, () => reading.sessions()),
+    'agent.sessions': granted(READ_OWN, () => queries.sessions()),
     'agent.session': granted(READ_OWN, ({ params }) =>
-      reading.session(readInput(sessionInput, params.input).sessionId),
+      queries.session(readInput(sessionInput, params.input).sessionId),
     ),
     'agent.observe': method(async (request) => {
       const { sessionId } = readInput(observeInput, request.params.input);
-      const needed = reading.accessFor(sessionId);
+      const needed = queries.accessFor(sessionId);
       return observe(
         observers,
         {
           sessionId,
-          admit: () => (sessionId ? admit(READ_OWN).then(() => reading.session(sessionId)) : admit(needed)),
+          admit: () => (sessionId ? admit(READ_OWN).then(() => queries.session(sessionId)) : admit(needed)),
           isAllowed: () => access.allows(needed),
         },
         request,

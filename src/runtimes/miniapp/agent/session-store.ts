@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { serialQueue } from '../../../platform/index.js';
 import type { MiniAppAgentSessionDetail } from '../../../sdk/index.js';
 import type { AppStorage } from '../../../services/app-storage/index.js';
 
@@ -19,21 +20,21 @@ export const newSessionId = (appId: string): string => `${appId}_${randomUUID()}
 export const ownerOf = (sessionId: string): string =>
   sessionId.slice(0, Math.max(sessionId.lastIndexOf('_'), 0));
 
-/** A record that says "running" when nothing runs it: its gateway was killed. */
-export const cutOff = (record: SessionRecord): SessionRecord =>
+/** Corrects a record that still says "running" because its gateway was killed. */
+export const interrupted = (record: SessionRecord): SessionRecord =>
   record.status === 'running'
     ? { ...record, status: 'error', error: { message: 'The gateway stopped in the middle of a turn.' } }
     : record;
 
 /** What is remembered of one app's conversations. Only the process that runs the app writes it. */
-export class Records {
-  #writing: Promise<unknown> = Promise.resolve();
+export class SessionStore {
+  readonly #inOrder = serialQueue();
 
   constructor(private readonly storage: AppStorage) {}
 
   async read(sessionId: string): Promise<SessionRecord | undefined> {
     const record = (await this.storage.note(keyOf(sessionId))) as SessionRecord | undefined;
-    return record && Date.now() - record.updatedAtMs > 3 * HEARTBEAT_MS ? cutOff(record) : record;
+    return record && Date.now() - record.updatedAtMs > 3 * HEARTBEAT_MS ? interrupted(record) : record;
   }
 
   async latest(): Promise<SessionRecord[]> {
@@ -42,9 +43,7 @@ export class Records {
   }
 
   save(record: SessionRecord): Promise<void> {
-    const saved = this.#writing.then(() => this.#write(record));
-    this.#writing = saved.catch(() => undefined); // its own caller hears of it
-    return saved;
+    return this.#inOrder(() => this.#write(record));
   }
 
   async #write(record: SessionRecord): Promise<void> {

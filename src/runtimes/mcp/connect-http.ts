@@ -13,19 +13,19 @@ import {
 import { patientFetch } from '../../platform/index.js';
 import type { RemoteServer } from '../../sdk/index.js';
 import { withExactNumbers } from './numbers.js';
-import { type Dial, inPlaceOfAnswer, NO_ANSWER, olderFirst, type Wire } from './wire.js';
+import { type Connect, legacyFirst, NO_ANSWER, type ServerTransport, syntheticError } from './transport.js';
 
 /** The SDK leaves a request whose stream ended to its timeout. The client ignores this error once it has the answer. */
-class StreamableWire extends StreamableHTTPClientTransport {
+class StreamableTransport extends StreamableHTTPClientTransport {
   override send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
     if (!isJSONRPCRequest(message) || options?.onRequestStreamEnd) return super.send(message, options);
-    const onRequestStreamEnd = (): void => this.onmessage?.(inPlaceOfAnswer(message.id, NO_ANSWER));
+    const onRequestStreamEnd = (): void => this.onmessage?.(syntheticError(message.id, NO_ANSWER));
     return super.send(message, { ...options, onRequestStreamEnd });
   }
 }
 
 /** The SDK would reopen a broken event stream, but that is a new session, in which no answer can come. */
-class SseWire extends SSEClientTransport {
+class SseTransport extends SSEClientTransport {
   override async start(): Promise<void> {
     await super.start();
     const report = this.onerror;
@@ -41,18 +41,21 @@ const fetchAnswer: FetchLike = async (url, init) => {
   throw new Error('it accepted the request, and gave no answer');
 };
 
-function streamableWire(url: string, options: StreamableHTTPClientTransportOptions): Wire {
-  return withExactNumbers(fetchAnswer, (fetch) => new StreamableWire(new URL(url), { ...options, fetch }));
+function streamableTransport(url: string, options: StreamableHTTPClientTransportOptions): ServerTransport {
+  return withExactNumbers(
+    fetchAnswer,
+    (fetch) => new StreamableTransport(new URL(url), { ...options, fetch }),
+  );
 }
 
-export function dialHttp({ url, headers, sse }: RemoteServer, authProvider?: AuthProvider): Dial {
+export function connectHttp({ url, headers, sse }: RemoteServer, authProvider?: AuthProvider): Connect {
   const options = { requestInit: { headers }, authProvider };
-  const older = (): Wire =>
-    withExactNumbers(patientFetch, (fetch) => new SseWire(new URL(url), { ...options, fetch }));
+  const older = (): ServerTransport =>
+    withExactNumbers(patientFetch, (fetch) => new SseTransport(new URL(url), { ...options, fetch }));
   return async (handshake) => {
     if (sse) return handshake(older(), 'legacy');
     try {
-      return await handshake(streamableWire(url, options), 'auto');
+      return await handshake(streamableTransport(url, options), 'auto');
     } catch (error) {
       if (!(error instanceof SdkHttpError) || ![400, 404, 405].includes(error.status)) throw error;
       return handshake(older(), 'legacy').catch(() => Promise.reject(error));
@@ -61,6 +64,6 @@ export function dialHttp({ url, headers, sse }: RemoteServer, authProvider?: Aut
 }
 
 /** For an endpoint that was most likely written without an SDK. */
-export function dialHandWritten({ url, headers }: Pick<RemoteServer, 'url' | 'headers'>): Dial {
-  return olderFirst(() => streamableWire(url, { requestInit: { headers } }));
+export function connectHandWritten({ url, headers }: Pick<RemoteServer, 'url' | 'headers'>): Connect {
+  return legacyFirst(() => streamableTransport(url, { requestInit: { headers } }));
 }

@@ -6,7 +6,7 @@ import type {
   MiniAppAgentQuestionStep,
 } from '../../../sdk/index.js';
 import { invalidArguments } from '../errors.js';
-import type { QuestionAsk } from './prompt.js';
+import type { PendingElicitation } from './prompt.js';
 
 export const QUESTION_LIFE_MS = 60 * 60_000; // the agent holds its prompt open meanwhile
 
@@ -102,7 +102,7 @@ const isBlank = ({ skipped, selectedOptionIds, selectedOther }: MiniAppAgentQues
   skipped === true || (selectedOptionIds.length === 0 && !selectedOther);
 
 /** An ACP form, put as a questionnaire with a step for each field. */
-export class Question {
+export class Questionnaire {
   readonly pending: MiniAppAgentPendingQuestion;
   readonly #fields: Map<string, Field>;
   readonly #required: string[];
@@ -110,13 +110,13 @@ export class Question {
   readonly #isConfirmation: boolean;
 
   /** Undefined for what a questionnaire cannot express, such as a URL to open. */
-  static from(ask: QuestionAsk): Question | undefined {
+  static from(ask: PendingElicitation): Questionnaire | undefined {
     const form = formShape.safeParse(ask.request);
-    return form.success ? new Question(ask, form.data) : undefined;
+    return form.success ? new Questionnaire(ask, form.data) : undefined;
   }
 
   private constructor(
-    readonly ask: QuestionAsk,
+    readonly ask: PendingElicitation,
     { message, requestedSchema }: Form,
   ) {
     const fields = Object.entries(requestedSchema.properties);

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 
 /** A request of the agent's that waits for the app. It is answered once: by the app, or with `withdrawal`. */
-export class Ask<Request, Response> {
+export class PendingRequest<Request, Response> {
   readonly id: string = randomUUID();
   readonly response: Promise<Response>;
   #resolve?: (response: Response) => void;
@@ -9,17 +9,15 @@ export class Ask<Request, Response> {
   constructor(
     readonly request: Request,
     withdrawal: Response,
-    signals: AbortSignal[],
+    signal: AbortSignal,
   ) {
     this.response = new Promise((resolve) => {
       this.#resolve = resolve;
     });
     const withdraw = (): void => this.settle(withdrawal);
-    for (const signal of signals) {
-      if (signal.aborted) withdraw();
-      signal.addEventListener('abort', withdraw);
-      this.response.then(() => signal.removeEventListener('abort', withdraw));
-    }
+    if (signal.aborted) withdraw();
+    signal.addEventListener('abort', withdraw);
+    this.response.then(() => signal.removeEventListener('abort', withdraw));
   }
 
   get isOpen(): boolean {

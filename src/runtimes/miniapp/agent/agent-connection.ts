@@ -15,42 +15,43 @@ import {
 import { type Secrets, withTimeout } from '../../../platform/index.js';
 import { type AgentEntry, isRecord, VERSION } from '../../../sdk/index.js';
 import { Child, type Supervised } from '../../process/index.js';
-import { sessionNotFound, unavailable } from './errors.js';
+import { sessionNotFound, unavailable } from './agent-errors.js';
 import { Prompt, type PromptEnd } from './prompt.js';
 import { messageStream } from './stream.js';
 
-const LEAVE_MS = 500;
+const EXIT_GRACE_MS = 500;
 const AUTH_REQUIRED = -32_000;
 const NOT_FOUND = -32_002;
 /** JSON-RPC's codes for a request that was turned away unread. Any other error may have come after the work. */
-const TURNED_AWAY = [-32_600, -32_601, -32_602];
+const REJECTED_UNREAD = [-32_600, -32_601, -32_602];
 
-/** What the agent has last said of a session that is open in this process. */
-export interface OpenSession {
+/** A session in one process of an agent, with the options and title that the agent last reported. */
+export interface AgentSession {
+  readonly connection: AgentConnection;
   readonly id: string;
   options: SessionConfigOption[];
   title?: string;
 }
 
 /** One process of an agent, and the ACP connection to it. */
-export class AgentLink implements Supervised {
+export class AgentConnection implements Supervised {
   readonly gone: Promise<string>;
   readonly #child: Child;
-  readonly #connection: ClientConnection;
-  readonly #sessions = new Map<string, OpenSession>();
+  readonly #acp: ClientConnection;
+  readonly #sessions = new Map<string, AgentSession>();
   readonly #prompts = new Map<string, Prompt>();
-  #greeting?: InitializeResponse;
+  #initialized?: InitializeResponse;
   #defaults?: SessionConfigOption[];
 
-  static async start(entry: AgentEntry, secrets: Secrets, stopping: AbortSignal): Promise<AgentLink> {
+  static async start(entry: AgentEntry, secrets: Secrets, stopping: AbortSignal): Promise<AgentConnection> {
     await mkdir(entry.program.cwd, { recursive: true, mode: 0o700 });
     stopping.throwIfAborted();
-    const link = new AgentLink(entry, secrets);
-    const close = (): Promise<void> => link.close();
+    const connection = new AgentConnection(entry, secrets);
+    const close = (): Promise<void> => connection.close();
     stopping.addEventListener('abort', close);
     try {
-      await link.#greet();
-      return link;
+      await connection.#initialize();
+      return connection;
     } catch (error) {
       await close();
       throw error;
@@ -65,10 +66,10 @@ export class AgentLink implements Supervised {
   ) {
     this.#child = new Child(entry.program, secrets);
     this.gone = this.#child.ended.then((how) =>
-      secrets.redact(`The agent ${how}.${this.#child.lastWords()}`),
+      secrets.redact(`The agent ${how}.${this.#child.stderrTail()}`),
     );
     // No file or terminal method is served, so the SDK answers those with "method not found".
-    this.#connection = client({ name: 'gatehouse' })
+    this.#acp = client({ name: 'gatehouse' })
       .onNotification('session/update', ({ params }) => this.#update(params))
       .onRequest(
         'session/request_permission',
@@ -85,26 +86,26 @@ export class AgentLink implements Supervised {
             ?.askQuestion(params, signal) ?? { action: 'decline' },
       )
       .connect(messageStream(this.#child));
-    this.#connection.closed.then(() => this.close());
+    this.#acp.closed.then(() => this.close());
   }
 
   get isOpen(): boolean {
-    return !this.#connection.signal.aborted;
+    return !this.#acp.signal.aborted;
   }
 
   /** ACP has no steering of its own; this is the extension that agents have settled on. */
-  get steers(): boolean {
-    const steering = this.#greeting?._meta?.steering;
+  get canSteer(): boolean {
+    const steering = this.#initialized?._meta?.steering;
     return isRecord(steering) && steering.supported === true;
   }
 
-  async newSession(): Promise<OpenSession> {
-    const { sessionId, configOptions } = await this.#ask('session/new', {
+  async newSession(): Promise<AgentSession> {
+    const { sessionId, configOptions } = await this.#request('session/new', {
       cwd: this.entry.program.cwd,
       mcpServers: [],
     });
     this.#defaults = configOptions ?? [];
-    return this.#opened(sessionId, configOptions);
+    return this.#addSession(sessionId, configOptions);
   }
 
   /** ACP tells the models only to a session, so one is opened for that if none has been. */
@@ -115,24 +116,28 @@ export class AgentLink implements Supervised {
     return session.options;
   }
 
-  async discard({ id }: OpenSession): Promise<void> {
+  async discard({ id }: AgentSession): Promise<void> {
     this.#sessions.delete(id);
-    if (!this.#greeting?.agentCapabilities?.sessionCapabilities?.close) return;
-    await this.#ask('session/close', { sessionId: id }).catch(() => undefined); // it then ends with the process
+    if (!this.#initialized?.agentCapabilities?.sessionCapabilities?.close) return;
+    await this.#request('session/close', { sessionId: id }).catch(() => undefined); // it then ends with the process
   }
 
-  /** Takes up a session of an earlier process. The history that a load replays belongs to no prompt, and is dropped. */
-  async reopen(sessionId: string, cwd: string): Promise<OpenSession> {
-    const { loadSession, sessionCapabilities } = this.#greeting?.agentCapabilities ?? {};
+  /** Resumes a session of an earlier process. The history that a load replays belongs to no prompt, and is dropped. */
+  async reopen(sessionId: string, cwd: string): Promise<AgentSession> {
+    const { loadSession, sessionCapabilities } = this.#initialized?.agentCapabilities ?? {};
     if (!loadSession && !sessionCapabilities?.resume)
       throw sessionNotFound(`${this.entry.name} has restarted, and cannot load earlier conversations.`);
     const method = sessionCapabilities?.resume ? 'session/resume' : 'session/load';
-    const { configOptions } = await this.#ask(method, { sessionId, cwd, mcpServers: [] });
-    return this.#opened(sessionId, configOptions);
+    const { configOptions } = await this.#request(method, { sessionId, cwd, mcpServers: [] });
+    return this.#addSession(sessionId, configOptions);
   }
 
-  async configure(session: OpenSession, configId: string, value: string): Promise<void> {
-    const response = await this.#ask('session/set_config_option', { sessionId: session.id, configId, value });
+  async configure(session: AgentSession, configId: string, value: string): Promise<void> {
+    const response = await this.#request('session/set_config_option', {
+      sessionId: session.id,
+      configId,
+      value,
+    });
     // The SDK does not check that a response repeats the options, as ACP demands.
     session.options =
       response?.configOptions ??
@@ -142,7 +147,7 @@ export class AgentLink implements Supervised {
   }
 
   prompt(sessionId: string, text: string): Prompt {
-    const { agent } = this.#connection;
+    const { agent } = this.#acp;
     const ended = agent
       .request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] })
       .then(
@@ -150,7 +155,7 @@ export class AgentLink implements Supervised {
         async (error): Promise<PromptEnd> =>
           this.#isRefusal(error)
             ? { kind: 'failed', message: this.#explain(error) }
-            : { kind: 'lost', cause: await this.#ending() },
+            : { kind: 'lost', cause: await this.#closeAndExplain() },
       )
       .then((end) => nextTick(end)) // the SDK may hand over the response ahead of the last updates
       .finally(() => this.#prompts.delete(sessionId));
@@ -165,7 +170,7 @@ export class AgentLink implements Supervised {
   /** Offers text to the running prompt. */
   async steer(sessionId: string, text: string): Promise<'read' | 'unread' | 'unknown'> {
     try {
-      const { outcome } = await this.#connection.agent.request<{ outcome?: string }>('_session/steering', {
+      const { outcome } = await this.#acp.agent.request<{ outcome?: string }>('_session/steering', {
         sessionId,
         prompt: [{ type: 'text', text }],
         _meta: { steering: { idleBehavior: 'promptRequired' } },
@@ -173,16 +178,16 @@ export class AgentLink implements Supervised {
       if (outcome === 'injected') return 'read';
       return outcome === 'promptRequired' ? 'unread' : 'unknown';
     } catch (error) {
-      return this.#isRefusal(error) && TURNED_AWAY.includes(error.code) ? 'unread' : 'unknown';
+      return this.#isRefusal(error) && REJECTED_UNREAD.includes(error.code) ? 'unread' : 'unknown';
     }
   }
 
   close(): Promise<void> {
-    return this.#child.stop(LEAVE_MS);
+    return this.#child.stop(EXIT_GRACE_MS);
   }
 
-  async #greet(): Promise<void> {
-    this.#greeting = await this.#ask('initialize', {
+  async #initialize(): Promise<void> {
+    this.#initialized = await this.#request('initialize', {
       protocolVersion: PROTOCOL_VERSION,
       clientInfo: { name: 'gatehouse', version: VERSION },
       clientCapabilities: {
@@ -191,7 +196,7 @@ export class AgentLink implements Supervised {
         elicitation: { form: {} },
       },
     });
-    const { protocolVersion } = this.#greeting;
+    const { protocolVersion } = this.#initialized;
     if (protocolVersion !== PROTOCOL_VERSION)
       throw unavailable(
         `It speaks version ${protocolVersion} of ACP. Use a release that speaks version ${PROTOCOL_VERSION}.`,
@@ -199,15 +204,15 @@ export class AgentLink implements Supervised {
   }
 
   /** A request that starts no work, so that its failure is safe to retry. */
-  async #ask<Method extends AgentRequestMethod>(
+  async #request<Method extends AgentRequestMethod>(
     method: Method,
     params: AgentRequestParamsByMethod[Method],
   ): Promise<AgentRequestResponsesByMethod[Method]> {
     const { name, startMs } = this.entry;
-    const request = this.#connection.agent.request(method, params).then(
+    const request = this.#acp.agent.request(method, params).then(
       (response) => ({ response }),
       async (error) => {
-        if (!this.#isRefusal(error)) throw unavailable(await this.#ending());
+        if (!this.#isRefusal(error)) throw unavailable(await this.#closeAndExplain());
         if (error.code === NOT_FOUND && 'sessionId' in params)
           throw sessionNotFound(`${name} no longer has this conversation.`);
         throw unavailable(`The agent refused ${method}: ${this.#explain(error)}`);
@@ -216,12 +221,12 @@ export class AgentLink implements Supervised {
     const answered = await withTimeout(startMs, request);
     if (answered) return answered.response;
     throw unavailable(
-      `The agent did not answer ${method} in ${startMs / 1000} s. Check that its command speaks ACP, or raise its "startupSeconds".${this.#child.lastWords()}`,
+      `The agent did not answer ${method} in ${startMs / 1000} s. Check that its command speaks ACP, or raise its "startupSeconds".${this.#child.stderrTail()}`,
     );
   }
 
   #isRefusal(error: unknown): error is RequestError {
-    return error instanceof RequestError && error !== this.#connection.signal.reason;
+    return error instanceof RequestError && error !== this.#acp.signal.reason;
   }
 
   #explain({ code, message, data }: RequestError): string {
@@ -231,13 +236,13 @@ export class AgentLink implements Supervised {
     return this.secrets.redact(`${message}${details}${advice}`);
   }
 
-  async #ending(): Promise<string> {
+  async #closeAndExplain(): Promise<string> {
     await this.close();
     return this.gone;
   }
 
-  #opened(id: string, options: SessionConfigOption[] | null | undefined): OpenSession {
-    const session = { id, options: options ?? [] };
+  #addSession(id: string, options: SessionConfigOption[] | null | undefined): AgentSession {
+    const session = { connection: this, id, options: options ?? [] };
     this.#sessions.set(id, session);
     return session;
   }
