@@ -28,6 +28,7 @@ const external = [
   'sharp',
   'jiti',
   'pg-native',
+  'libpg-query',
   'tuf-js',
   '@tufjs/models',
   'prom-client',

@@ -1,4 +1,4 @@
-const BASE = ['sdk', 'platform', 'store'];
+const BASE = ['sdk', 'platform', 'store', 'rules'];
 
 /**
  * What each folder of src/, and apps/, may import besides its own files.
@@ -15,7 +15,7 @@ export const LAYERS = {
   clients: { uses: [...BASE, 'host', 'runtimes', 'gateway'] },
   gateway: { uses: [...BASE, 'host', 'services', 'runtimes', 'bridge', 'server', 'apps'] },
   server: { uses: [...BASE, 'host', 'services', 'bridge'] },
-  bridge: { uses: ['sdk', 'platform', 'host'], typesOf: ['services'] },
+  bridge: { uses: ['sdk', 'platform', 'rules', 'host'], typesOf: ['services'] },
   runtimes: { uses: [...BASE, 'host', 'services'] },
   services: { uses: [...BASE, 'host'] },
   host: {
@@ -34,11 +34,12 @@ export const LAYERS = {
       'node:tls',
     ],
   },
+  rules: { uses: ['sdk', 'platform'] },
   store: { uses: ['sdk', 'platform'] },
   platform: { uses: ['sdk'] },
   sdk: { uses: [], without: ['node:*'] },
   ui: { uses: [], typesOf: ['sdk'], without: ['*'] },
-  console: { uses: ['sdk'], typesOf: ['host', 'services', 'server'] },
+  console: { uses: ['sdk'], typesOf: ['rules', 'host', 'services', 'server'] },
   apps: { uses: [], publicEntries: true, separateFolders: true },
 };
 

@@ -24,8 +24,14 @@ export function shortLine(description: string, length = LINE_LENGTH): string {
   return `${cut.trimEnd()}…`;
 }
 
-function brief({ app, id, description, permission }: Listed): object {
-  return { ...(app && { app }), id, description: shortLine(description), permission };
+function brief({ app, id, description, permission, conditional }: Listed): object {
+  return {
+    ...(app && { app }),
+    id,
+    description: shortLine(description),
+    permission,
+    ...(conditional && { conditional }),
+  };
 }
 
 function full(capability: Listed): object {

@@ -15,6 +15,7 @@ import {
   visibleLine,
 } from '../sdk/index.js';
 import { shortLine } from './discovery.js';
+import { whyItAsks } from './rule-text.js';
 
 const ONE_LINE = 160;
 const SECOND_NOTE = 'Only someone other than the requester, signed in under their own name, can approve it.';
@@ -80,7 +81,7 @@ export function describeRequest(request: ApprovalRequest): string {
     ['Call', `${appId}/${capabilityId}${paid ? ' (paid)' : ''}`],
     ['Does', shortLine(request.description)],
     ...(request.changes ?? []).map(describeChange),
-    ['Because', request.reason?.by === 'mode' ? undefined : request.rule],
+    ...whyItAsks(request).map((reason) => ['Because', reason]),
     ['From', `${client ?? 'an unnamed client'}${callerKind ? `, through ${CALLER_KINDS[callerKind]}` : ''}`],
     ['Project', project ?? undefined],
     ['Settings', settings && JSON.stringify(settings)],

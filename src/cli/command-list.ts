@@ -123,6 +123,19 @@ export const COMMANDS: (CommandSpec | CommandGroup)[] = [
     options: { '--revoke <id>': 'forget one, at once and in every process', ...JSON_OPTION },
     examples: ['rules', 'rules --revoke rule_8c41d07be29a'],
     load: async () => (await import('./commands/rules.js')).run,
+    commands: [
+      {
+        usage: 'explain <app> <id>',
+        summary: 'Say what the rules would decide for a call, and why. Nothing is run',
+        options: {
+          '--params <json>': 'the parameters, as a JSON object',
+          '--project <folder>': "the caller's project (default: this folder)",
+          ...JSON_OPTION,
+        },
+        examples: [`rules explain shell run_command --params '{"command":"git status"}'`],
+        load: async () => (await import('./commands/rules-explain.js')).run,
+      },
+    ],
   },
   {
     usage: 'login <app>',

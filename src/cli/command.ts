@@ -25,6 +25,8 @@ export interface CommandSpec {
   /** It would ignore `--account`, and so refuses it. */
   withoutAccount?: true;
   load(): Promise<Run<never>>;
+  /** Further commands under its word, such as `rules explain`. */
+  commands?: CommandSpec[];
 }
 
 /** Commands under one word, such as `app pack`. */

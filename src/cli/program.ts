@@ -8,15 +8,13 @@ import { flushOutput, reserveStdout, writeOut } from './stdout.js';
 function addCommand(parent: Command, spec: CommandSpec | CommandGroup, timeLimits: TimeLimits): void {
   const command = parent.command(spec.usage).description(spec.summary);
   const examples =
-    'commands' in spec ? spec.commands.flatMap((inner) => inner.examples.slice(0, 1)) : spec.examples;
+    'load' in spec ? spec.examples : spec.commands.flatMap((inner) => inner.examples.slice(0, 1));
   command.addHelpText(
     'after',
     `\nExample:\n${examples.map((example) => `  gatehouse ${example}`).join('\n')}`,
   );
-  if ('commands' in spec) {
-    for (const inner of spec.commands) addCommand(command, inner, timeLimits);
-    return;
-  }
+  for (const inner of spec.commands ?? []) addCommand(command, inner, timeLimits);
+  if (!('load' in spec)) return;
   const { options = {}, load } = spec;
   for (const [flags, description] of Object.entries(options)) command.option(flags, description);
   command.action(async () => {

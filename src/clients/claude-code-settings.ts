@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { matches } from '../host/index.js';
 import { contains } from '../platform/index.js';
+import { matches } from '../rules/index.js';
 import type { JsonObject, JsonValue } from '../sdk/index.js';
 import { ConfigFile } from './config-file.js';
 import { type ClientEntry, objectOf, type ToolLimit, textsOf } from './entries.js';

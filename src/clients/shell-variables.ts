@@ -1,4 +1,4 @@
-import { matches } from '../host/index.js';
+import { matches } from '../rules/index.js';
 import { childEnvironment } from '../runtimes/process/index.js';
 import { isJsonObject, type JsonObject, type JsonValue } from '../sdk/index.js';
 import type { Client } from './clients.js';

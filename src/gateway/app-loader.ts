@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { parse } from 'node:path';
+import type { Caller } from '../host/index.js';
 import { log, resolvePath, type TimeLimits } from '../platform/index.js';
 import { mountServer, type SharedServers } from '../runtimes/mcp/index.js';
 import type { Manifest, Observers } from '../runtimes/miniapp/index.js';
@@ -8,10 +9,10 @@ import { InstalledApps, type Unpack } from '../runtimes/static/index.js';
 import { AppContractError, type JsonObject, LOCAL, messageOf, toAppId } from '../sdk/index.js';
 import { wouldSplit } from '../store/index.js';
 import { agentRoster, resolveServer, serverNames } from './config/index.js';
-import { idleRuleWarnings } from './idle-rules.js';
 import { packageFile } from './installation.js';
 import { reportLoadFailure } from './load-failure.js';
 import { ModuleApp, type ModuleDependencies } from './module-app.js';
+import { ruleWarnings } from './rule-warnings.js';
 
 const BUNDLED = new Map<string, () => Promise<{ default: unknown }>>([
   ['hello', () => import('../../apps/hello/index.js')],
@@ -57,6 +58,7 @@ export class AppLoader {
   readonly #pending: Set<Entry>;
   readonly #pendingServers: string[];
   #loading = Promise.resolve();
+  readonly #warned = new Set<string>();
   #complete = false;
   #reloader?: Reloader;
   readonly #modules: ModuleApp[] = [];
@@ -94,9 +96,16 @@ export class AppLoader {
     if (wanted && this.deps.host.agent.apps.has(wanted)) return;
     this.#complete = true;
     await this.syncInstalled();
-    if (wanted) return;
-    for (const warning of await idleRuleWarnings(this.deps.host.agent.apps, this.deps.settings.config.rules))
-      log(warning);
+    if (!wanted) await this.warnOfRules();
+  }
+
+  /** Logs each warning once. For a `caller`, servers are started if their tools are not known. */
+  async warnOfRules(caller?: Caller): Promise<void> {
+    const { host, settings } = this.deps;
+    for (const { message } of await ruleWarnings(host.agent.apps, settings.config.rules, caller)) {
+      if (!this.#warned.has(message)) log(message);
+      this.#warned.add(message);
+    }
   }
 
   /** The config's apps come first, since they win an id that an installed app has too. */

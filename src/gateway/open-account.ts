@@ -15,6 +15,7 @@ import { accountNamed, type DatabaseConnection, type Placement, Store } from '..
 import { AppLoader, BUNDLED_IDS } from './app-loader.js';
 import { type Settings, tokensFromEnvironment } from './config/index.js';
 import { imageProviderOf, originOf } from './image-provider.js';
+import { protectedPathsOf } from './protected-paths.js';
 import { snippetsOf } from './snippets.js';
 
 interface Dependencies {
@@ -71,6 +72,7 @@ export class OpenAccount {
       currentScope: () => account.scope,
       placement,
       rules: config.rules,
+      protectedPaths: protectedPathsOf(settings),
       mode: config.approvals.mode,
       timing: {
         approvalMs: Math.round(config.approvals.waitMinutes * 60_000),

@@ -11,11 +11,12 @@ import {
   askAheadCapability,
   CallerTasks,
   CallRecorder,
-  Delegation,
+  type CallRequest,
+  explainCall,
   Pipeline,
   Repeats,
 } from './calls/index.js';
-import { type ApprovalMode, ASK_AHEAD_ID, Policy, type RuleValue, StoredRules } from './policy/index.js';
+import { ASK_AHEAD_ID, type Explanation, Policy, type PolicyOptions, RecentRuns } from './policy/index.js';
 import {
   type ContextFor,
   ElicitationRouter,
@@ -35,8 +36,6 @@ export interface Approvers {
   reviewUrl?(taskId: string): Promise<string>;
   /** Somebody has the console open. */
   isPresent(): Promise<boolean>;
-  /** Somebody has it open, or would learn of a new request in another way. */
-  canBeReached(): Promise<boolean>;
 }
 
 export interface HostParts {
@@ -50,8 +49,7 @@ export interface HostParts {
   contextFor(app: HostedApp, execution: Execution, ask: RunContext['ask']): Promise<RunContext>;
   localize?(scope: string, data: JsonValue): Promise<void>;
   approvers: Approvers;
-  rules: Record<string, RuleValue>;
-  mode: ApprovalMode;
+  policy: PolicyOptions;
   dailyImageBudget: number;
   timing: Timing;
   secrets: Secrets;
@@ -65,7 +63,8 @@ export interface HostParts {
 /** What an approver may do. Never hand this to an agent's edge. */
 export interface HostApprover {
   approvals: Approvals;
-  rules: StoredRules;
+  /** What would be decided for a call, and why. It runs nothing. */
+  explain(call: Pick<CallRequest, 'appId' | 'capabilityId' | 'parameters' | 'caller'>): Promise<Explanation>;
 }
 
 /** The trusted core. Every call passes through it, and it alone lets a gated one run. An edge gets only one of its roles. */
@@ -79,7 +78,7 @@ export interface Host {
   replies: ReplyDelivery;
   pipeline: Pipeline;
   worker: Worker;
-  delegation: Delegation;
+  policy: Policy;
   twoStep: TwoStepApproval;
   /** Refuses new calls, and ends the running ones: by waiting, and then by force. */
   drain(): Promise<void>;
@@ -96,7 +95,8 @@ export function createHost(parts: HostParts): Host {
   const report = (error: unknown): void => log(messageOf(error));
 
   const audit = new AuditBatch(store, log);
-  const policy = new Policy(parts.rules, parts.mode, store, now);
+  const recentRuns = new RecentRuns(store, now);
+  const policy = new Policy(parts.policy, store, recentRuns, now);
   const suspensions = new SuspensionDetector();
   const tasks = new TaskRepository(store, now, timing.leaseMs, suspensions);
   const apps: Registry = new Registry(parts.isDeclared, {
@@ -145,16 +145,7 @@ export function createHost(parts: HostParts): Host {
     replies,
     pipeline,
     worker,
-    delegation: new Delegation({
-      apps,
-      policy,
-      pipeline,
-      tasks,
-      replies,
-      timing,
-      session,
-      canReachApprover: approvers.canBeReached,
-    }),
+    policy,
     twoStep: new TwoStepApproval({ tasks, replies, apps, policy, worker, timing, session }),
     agent(actor) {
       const own = { apps, actor, session: sessionOf(actor) };
@@ -171,6 +162,7 @@ export function createHost(parts: HostParts): Host {
       const own = sessionOf(actor);
       return {
         approvals: new Approvals({
+          apps,
           store,
           tasks,
           policy,
@@ -181,7 +173,7 @@ export function createHost(parts: HostParts): Host {
           session: own,
           now,
         }),
-        rules: new StoredRules(store, own, now),
+        explain: (call) => explainCall({ apps, policy, contextFor }, own(), call),
       };
     },
     async drain() {
@@ -198,7 +190,7 @@ export function createHost(parts: HostParts): Host {
       await worker.stop().catch(report);
       await Promise.all(apps.list().map((app) => app.stop?.().catch(report)));
       suspensions.stop();
-      await audit.flush();
+      await Promise.all([audit.flush(), recentRuns.flush()]);
     },
   };
 }

@@ -1,20 +1,26 @@
-import { AppContractError } from '../sdk/index.js';
+import type { Cause } from '../rules/index.js';
+import { AppContractError, pointer } from '../sdk/index.js';
 import type { TaskRow } from '../store/index.js';
 
+const NO_OTHER_ROUTE = 'Do not try to get the same done by another route.';
 const CHECK_FIRST = 'Check whether it had its effect before you ask again.';
 
+/** A person's reason may well name another route, so nothing is added to it. */
 export function denied(reason: string | undefined): AppContractError {
-  const why = reason ? ` Their reason: ${JSON.stringify(reason)}.` : '';
-  return new AppContractError(
-    'DENIED',
-    `A person denied this call.${why} Do not try to get the same done by another route.`,
-  );
+  const advice = reason ? `Their reason: ${JSON.stringify(reason)}.` : NO_OTHER_ROUTE;
+  return new AppContractError('DENIED', `A person denied this call. ${advice}`);
 }
 
-export function deniedByRule(rule: string): AppContractError {
+export function deniedByRule(rule: string, { argument, after }: Cause = {}): AppContractError {
+  const because = argument === undefined ? '' : ` because of its argument ${JSON.stringify(argument)}`;
+  const since = after ? `, since ${after.appId}/${after.capabilityId} was run in the last hour` : '';
+  const issues = [{ path: pointer(argument?.split('.') ?? []), constraint: 'rule' }];
   return new AppContractError(
     'DENIED',
-    `The rule "${rule}" denies this call. Do not try to get the same done by another route.`,
+    `The rule "${rule}" denies this call${because}${since}. ${NO_OTHER_ROUTE}`,
+    {
+      diagnostic: argument === undefined ? undefined : { issues },
+    },
   );
 }
 

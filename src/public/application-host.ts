@@ -9,6 +9,7 @@ import type {
   ReadMethod,
   ScopeSource,
 } from '../host/index.js';
+import { rulesSchema } from '../rules/index.js';
 import { type ApplicationProvider, mountDefinition, mountProvider } from '../runtimes/module/index.js';
 import {
   type AppCatalog,
@@ -17,6 +18,7 @@ import {
   type AppImages,
   type AppReply,
   type AppTask,
+  assertShape,
   type InputSchema,
   throwIfError,
   toReply,
@@ -61,6 +63,7 @@ export class ApplicationHost {
   #imageProvider?: AppImageProvider;
 
   constructor(catalog: AppCatalog, root: string, scope: ScopeSource, options: ApplicationHostOptions = {}) {
+    assertShape(rulesSchema, options.rules ?? {}, 'INVALID_CONFIGURATION', 'The rules are invalid');
     this.catalog = catalog;
     this.root = resolve(root);
     this.#connection = connectStore(this.root, options.store);
@@ -69,6 +72,7 @@ export class ApplicationHost {
       home: this.root,
       store: new Store(this.#connection),
       currentScope: scope,
+      protectedPaths: { places: [this.root], endings: [] },
       isDeclared: (appId) => catalog.has(appId),
       imageProvider: () => this.#imageProvider,
     });

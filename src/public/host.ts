@@ -10,9 +10,9 @@ export type {
   MountOptions,
   OfferedCapability,
   Permission,
-  RuleValue,
 } from '../host/index.js';
 export { confinePath, digestOf, type PathBounds } from '../platform/index.js';
+export type { Clause, Rules, RuleValue } from '../rules/index.js';
 export type { ApplicationProvider } from '../runtimes/module/index.js';
 export type { AppConfigState } from '../services/configuration/index.js';
 export type { AppImageProvider, ImageJob, Sending } from '../services/images/index.js';

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { RuleValue } from '../host/index.js';
+import type { Rules } from '../rules/index.js';
 import { type ApplicationProvider, originalOf } from '../runtimes/module/index.js';
 import {
   AppCatalog,
@@ -26,7 +26,7 @@ export interface TestHostOptions {
   values?: JsonObject;
   /** The secret of each credential slot. */
   credentials?: Record<string, string>;
-  rules?: Record<string, RuleValue>;
+  rules?: Rules;
 }
 
 /** A reply that needs approval, or its `runId`. */

@@ -23,6 +23,7 @@ const ROWS_AT_ONCE: Record<keyof Tables, number> = {
   notes: 8,
   credentials: 500,
   claims: 500,
+  runs: 500,
   messages: 8,
   configurations: 50,
   signIns: 500,

@@ -305,6 +305,19 @@ async function createMailbox({ schema }: Database): Promise<void> {
     .execute();
 }
 
+async function addClauses({ schema }: Database): Promise<void> {
+  await schema.alterTable('rules').addColumn('clause', 'text').execute();
+  await schema.alterTable('audit').addColumn('arguments', 'text').execute();
+  await schema
+    .createTable('runs')
+    .addColumn('scope', 'text', required)
+    .addColumn('appId', 'text', required)
+    .addColumn('capabilityId', 'text', required)
+    .addColumn('at', 'bigint', required)
+    .addPrimaryKeyConstraint('runsKey', ['scope', 'appId', 'capabilityId'])
+    .execute();
+}
+
 /** A migration's number is its place here, from 1. A released one is never edited. */
 export const MIGRATIONS = [
   createTasks,
@@ -318,4 +331,5 @@ export const MIGRATIONS = [
   createUnsentFiles,
   addCallers,
   createMailbox,
+  addClauses,
 ];

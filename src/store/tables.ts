@@ -129,6 +129,8 @@ interface AuditTable extends Owner {
   rule: string | null;
   approver: string | null;
   durationMs: number | null;
+  /** The call's payload, with long values cut and secrets masked. */
+  arguments: string | null;
 }
 
 interface ImagesTable extends Owner {
@@ -155,6 +157,8 @@ interface RulesTable extends Owner {
   /** Null for the whole app. */
   capabilityId: string | null;
   snapshot: string;
+  /** The conditions of a narrow rule. */
+  clause: string | null;
   /** The one caller that it holds for, with its name and project for display. Null for every caller. */
   callerId: string | null;
   client: string | null;
@@ -268,6 +272,8 @@ export interface Tables {
   notes: EntriesTable;
   credentials: EntriesTable;
   claims: ClaimsTable;
+  /** When each capability last ran. */
+  runs: { scope: string; appId: string; capabilityId: string; at: number };
   messages: MessagesTable;
   tasks: TasksTable;
   taskBodies: TaskBodiesTable;

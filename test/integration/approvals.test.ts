@@ -107,7 +107,7 @@ describe('nothing runs', () => {
     expect((await box.run('deny', runId, '--reason', 'Wrong person')).code).toBe(0);
     const reply = await agent.wait(runId);
     expect(reply.error).toEqual({ code: 'DENIED', disposition: 'not_dispatched', retryable: false });
-    expect(reply.text).toMatch(/Wrong person.*another route/);
+    expect(reply.text).toBe('A person denied this call. Their reason: "Wrong person".');
     expect((await box.terminal('approve', runId).exited).stdout).toContain('no longer waits');
     expect(box.outbox()).toEqual([]);
   });

@@ -1,7 +1,7 @@
-import { describeRequest, RUNNER_NOTES, whyItWaitsAgain } from '../../bridge/index.js';
+import { choicesInWords, describeRequest, RUNNER_NOTES, whyItWaitsAgain } from '../../bridge/index.js';
 import { type OpenAccount, withGateway } from '../../gateway/index.js';
 import type { ApprovalSummary, Approvals, Remember } from '../../host/index.js';
-import { AppContractError, toReply } from '../../sdk/index.js';
+import { AppContractError, toReply, visibleLine } from '../../sdk/index.js';
 import { EXIT_FAILED, EXIT_UNFINISHED, type Run, TERMINAL_APPROVER } from '../command.js';
 import { stopSignal } from '../lifetime.js';
 import { Prompt } from '../prompt.js';
@@ -11,11 +11,13 @@ import { print } from '../stdout.js';
 const WAIT_MS = 60_000;
 const SHORT_WAIT_MS = 2000; // in a queue of requests, a slow call must not keep the next one waiting
 
-const REMEMBER: Record<Remember, { key: string; meaning: string }> = {
-  'capability-15m': { key: '15', meaning: 'allow this capability for 15 minutes, for this caller' },
-  'app-15m': { key: 'app', meaning: 'allow the whole app for 15 minutes, for this caller' },
-  always: { key: 'always', meaning: 'allow this capability for good' },
+/** What a person types for a choice. A request has at most one narrow rule. */
+const KEYS: Partial<Record<Remember, string>> = {
+  'capability-15m': '15',
+  'app-15m': 'app',
+  always: 'always',
 };
+const keyOf = (choice: Remember): string => KEYS[choice] ?? 'rule';
 
 interface Reviewer extends Pick<OpenAccount, 'load' | 'log'> {
   approvals: Approvals;
@@ -49,11 +51,14 @@ async function review(reviewer: Reviewer, id: string, toTheEnd: boolean): Promis
   await reviewer.load((await approvals.get(id)).appId);
   const request = await approvals.get(id);
   print(describeRequest(request));
-  const choices = request.remember.map((choice) => `  ${REMEMBER[choice].key}: ${REMEMBER[choice].meaning}`);
+  const meanings = choicesInWords(request);
+  const choices = request.remember.map(
+    (choice) => `  ${keyOf(choice)}: ${visibleLine(String(meanings[choice]))}`,
+  );
   if (choices.length > 0) print(['', 'To approve and remember:', ...choices].join('\n'));
   const answer =
     (await prompt.ask('Approve? [y]es, [n]o, or Enter to leave it waiting: '))?.toLowerCase() ?? '';
-  const remember = request.remember.find((choice) => REMEMBER[choice].key === answer);
+  const remember = request.remember.find((choice) => keyOf(choice) === answer);
   const decision = { digest: request.digest, approver: TERMINAL_APPROVER };
   if (answer === 'y' || answer === 'yes' || remember) {
     await approvals.decide(id, { ...decision, decision: 'approve', remember });

@@ -6,13 +6,19 @@ import { EXIT_FAILED, type Run } from '../command.js';
 import { print, printJson, printTable } from '../stdout.js';
 
 interface Listing extends AppSummary {
-  capabilities: { id: string; description: string; permission: string }[];
+  capabilities: { id: string; description: string; permission: string; conditional?: boolean }[];
 }
 
 async function describe(directory: AppDirectory, appId: string): Promise<Listing> {
   try {
-    const offered = await directory.capabilities(appId, commandLineCaller());
-    const capabilities = offered.map(({ id, description, permission }) => ({ id, description, permission }));
+    const capabilities = (await directory.capabilities(appId, commandLineCaller())).map(
+      ({ id, description, permission, conditional }) => ({
+        id,
+        description,
+        permission,
+        ...(conditional && { conditional }),
+      }),
+    );
     return { ...directory.get(appId), capabilities };
   } catch (error) {
     return { detail: messageOf(error), ...directory.get(appId), state: 'unavailable', capabilities: [] };
@@ -23,20 +29,21 @@ function rowsOf({ id: appId, state, detail = '', capabilities, hasPage, hasFrame
   if (state === 'unavailable') return [[appId, state, detail]];
   if (capabilities.length === 0)
     return [[appId, '', hasPage || hasFrame ? 'Only a page, which the console opens.' : 'No capabilities.']];
-  return capabilities.map(({ id, permission, description }) => [
+  return capabilities.map(({ id, permission, conditional, description }) => [
     `${appId}/${id}`,
-    permission,
+    conditional ? `${permission}, or as a clause says` : permission,
     shortLine(description, 80),
   ]);
 }
 
 export const run: Run<{ json?: boolean }> = ({ options }) =>
-  withGateway(options, async ({ approver, load }) => {
+  withGateway(options, async ({ approver, load, loader }) => {
     const directory = approver.agent.apps;
     await load();
     const apps = await Promise.all(
       directory.list(commandLineCaller()).map(({ id }) => describe(directory, id)),
     );
+    await loader.warnOfRules(commandLineCaller());
     const rows = apps.flatMap(rowsOf);
     if (options.json) printJson({ apps });
     else if (rows.length === 0)

@@ -5,13 +5,12 @@ import {
   type AppReply,
   errorReply,
   MAX_WAIT_SECONDS,
-  messageOf,
-  parseJson,
   toReply,
   unknownCapability,
 } from '../../sdk/index.js';
 import type { Run } from '../command.js';
 import { stopSignal } from '../lifetime.js';
+import { parseParams } from '../params.js';
 import { exitCodeOf, printReply } from '../replies.js';
 import { print, printJson } from '../stdout.js';
 
@@ -32,20 +31,6 @@ function joinCommand([first = '', ...pairs]: string[]): string {
   return [first, ...pairs.map(requote)].join(' ');
 }
 
-function parseParams(json: string, words: string[]): unknown {
-  if (words.length !== 1) {
-    throw new AppContractError(
-      'INVALID_PARAMETERS',
-      'With --params, give the capability id and no key=value pairs.',
-    );
-  }
-  try {
-    return parseJson(json);
-  } catch (error) {
-    throw new AppContractError('INVALID_PARAMETERS', `--params is not valid JSON: ${messageOf(error)}`);
-  }
-}
-
 async function send(
   agent: Agent,
   appId: string,
@@ -54,8 +39,13 @@ async function send(
   options: CallOptions,
 ): Promise<AppReply> {
   try {
+    if (params !== undefined && words.length !== 1)
+      throw new AppContractError(
+        'INVALID_PARAMETERS',
+        'With --params, give the capability id and no key=value pairs.',
+      );
     if (params !== undefined)
-      return toReply(await agent.call(appId, String(words[0]), parseParams(params, words), options));
+      return toReply(await agent.call(appId, String(words[0]), parseParams(params), options));
     const reply = await agent.invoke(appId, joinCommand(words), options);
     if (reply) return toReply(reply);
     const known = (await agent.apps.capabilities(appId, options.caller)).map(({ id }) => id);

@@ -1,16 +1,15 @@
-import { timeLeft } from '../../bridge/index.js';
+import { describeRule, timeLeft } from '../../bridge/index.js';
 import { withGateway } from '../../gateway/index.js';
-import type { Run } from '../command.js';
-import { TERMINAL_APPROVER } from '../command.js';
+import { type Run, TERMINAL_APPROVER } from '../command.js';
 import { print, printJson, printTable } from '../stdout.js';
 
 export const run: Run<{ json?: boolean; revoke?: string }> = ({ options }) =>
   withGateway(options, async ({ approver }) => {
     if (options.revoke) await approver.rules.revoke(options.revoke, TERMINAL_APPROVER);
-    const rules = await approver.rules.list();
-    const rows = rules.map(({ id, pattern, caller, expiresAt, approver }) => [
+    const rules = (await approver.rules.list()).map(describeRule);
+    const rows = rules.map(({ id, allows, caller, expiresAt, approver }) => [
       id,
-      pattern,
+      allows,
       caller ? [caller.client ?? 'one client', caller.project].filter(Boolean).join(' in ') : 'every caller',
       expiresAt ? timeLeft(expiresAt) : 'for good',
       approver,

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import {
+  commandLineCaller,
   type GatewayOptions,
-  idleRuleWarnings,
   type OpenAccount,
+  ruleWarnings,
   tokensFromEnvironment,
   withGateway,
 } from '../../gateway/index.js';
@@ -44,19 +45,20 @@ function checkImageKey({ settings: { config, variables } }: OpenAccount): Findin
   }
 }
 
-/** An `allow` that matches nothing is harmless. An `ask` or `deny` that matches nothing may leave a tool unguarded. */
 async function checkRules({ host, settings }: OpenAccount, carriedRules: string[]): Promise<Finding[]> {
-  const rules = Object.entries(settings.config.rules);
-  const findings: Finding[] = [];
-  for (const [pattern, permission] of rules) {
-    if (carriedRules.includes(pattern)) continue;
-    const [idle] = await idleRuleWarnings(host.agent().apps, { [pattern]: permission });
-    const judge = permission === 'allow' ? warning : failed;
-    if (idle) findings.push(judge('rules', idle, `Correct it in ${settings.document.file}, or take it out.`));
-  }
+  const { rules } = settings.config;
+  const count = Object.keys(rules).length;
+  const findings = (await ruleWarnings(host.agent().apps, rules, commandLineCaller()))
+    .filter(({ pattern }) => !carriedRules.includes(pattern))
+    .map(({ message, leavesOpen }) =>
+      (leavesOpen ? failed : warning)(
+        'rules',
+        message,
+        `Correct it in ${settings.document.file}, or take it out.`,
+      ),
+    );
   if (findings.length > 0) return findings;
-  if (rules.length === 0) return [ok('rules', 'none in the config')];
-  return [ok('rules', `each matches a capability (${rules.length} in all)`)];
+  return [ok('rules', count > 0 ? `each matches a capability (${count} in all)` : 'none in the config')];
 }
 
 function describeStore({ settings: { config, home } }: OpenAccount): string {

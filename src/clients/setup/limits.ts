@@ -1,4 +1,4 @@
-import { matches } from '../../host/index.js';
+import { matches } from '../../rules/index.js';
 import { toAppId } from '../../sdk/index.js';
 import { permissionName } from '../claude-code-settings.js';
 import type { ConfigFile } from '../config-file.js';

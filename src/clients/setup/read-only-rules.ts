@@ -1,5 +1,5 @@
 import type { Settings } from '../../gateway/index.js';
-import { matches } from '../../host/index.js';
+import { matches } from '../../rules/index.js';
 import { ConfigFile } from '../config-file.js';
 import { save } from '../save.js';
 import type { SetupContext } from './context.js';

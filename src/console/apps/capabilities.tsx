@@ -13,7 +13,7 @@ const PERMISSIONS: Record<Permission, Label> = {
 };
 
 function CapabilityRow({ appId, capability }: { appId: string; capability: OfferedCapability }): VNode {
-  const { id, description, permission, permissions, risk, examples } = capability;
+  const { id, description, permission, conditional, permissions, risk, examples } = capability;
   const [wasOpened, setWasOpened] = useState(false);
   return (
     <li>
@@ -28,6 +28,7 @@ function CapabilityRow({ appId, capability }: { appId: string; capability: Offer
             </span>
           </span>
           {risk === 'paid' && <Badge text="Paid" tone="plain" />}
+          {conditional && <Badge text="Depends on the call" tone="plain" />}
           <Badge {...PERMISSIONS[permission]} />
         </summary>
         {wasOpened && (

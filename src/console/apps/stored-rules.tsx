@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
-import type { StoredRule } from '../../host/index.js';
+import type { RememberedRule } from '../../server/index.js';
 import { Ago, Loaded, Problem, Section, Text, TimeLeft } from '../parts/index.js';
 import { path, send, useAction, useResource } from '../state/index.js';
 
 /** Those of one app, or all: a rule outlives an app that has left the config. */
 export function StoredRules({ appId, onRevoked }: { appId?: string; onRevoked?(): void }): VNode {
-  const stored = useResource<{ rules: StoredRule[] }>('/rules');
+  const stored = useResource<{ rules: RememberedRule[] }>('/rules');
   const { busy, error, run } = useAction();
   const rules = stored.data?.rules.filter((rule) => !appId || rule.appId === appId) ?? [];
   async function revoke(id: string): Promise<void> {
@@ -19,11 +19,11 @@ export function StoredRules({ appId, onRevoked }: { appId?: string; onRevoked?()
       <Loaded from={stored}>
         {() => (
           <ul class="card rows">
-            {rules.map(({ id, pattern, caller, approver, createdAt, expiresAt }) => (
+            {rules.map(({ id, allows, caller, approver, createdAt, expiresAt }) => (
               <li key={id} class="row">
                 <div class="grow">
                   <strong>
-                    <Text>{pattern}</Text>
+                    <Text>{allows}</Text>
                   </strong>
                   <p class="muted fine">
                     Allowed by <Text>{approver}</Text> <Ago at={createdAt} /> ·{' '}

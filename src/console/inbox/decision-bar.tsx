@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { ApprovalRequest, Remember } from '../../host/index.js';
+import type { Remember } from '../../host/index.js';
+import type { DescribedRequest } from '../../server/index.js';
 import { Problem } from '../parts/index.js';
 import { useAction, useShortcuts } from '../state/index.js';
 import type { Folds } from '../values/index.js';
@@ -43,14 +44,8 @@ function DenyForm({ busy, onDeny, onBack }: DenyFormProps): VNode {
   );
 }
 
-const REMEMBER: Record<Remember, string> = {
-  'capability-15m': 'Allow this capability for 15 minutes',
-  'app-15m': 'Allow the whole app for 15 minutes',
-  always: 'Always allow this capability',
-};
-
 interface Props {
-  request: ApprovalRequest;
+  request: DescribedRequest;
   folds: Folds;
   denyOnly: boolean;
 }
@@ -97,7 +92,7 @@ export function DecisionBar(props: Props): VNode {
               <option value="">Just this once</option>
               {choices.map((choice) => (
                 <option key={choice} value={choice}>
-                  {REMEMBER[choice]}
+                  {request.choices[choice]}
                 </option>
               ))}
             </select>

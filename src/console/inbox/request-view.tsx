@@ -15,7 +15,6 @@ import { labelOf, Outcome } from '../tasks/index.js';
 import { type Folds, LongText, PayloadFolds, Value } from '../values/index.js';
 import { Cautions } from './cautions.js';
 import type { Entry } from './entries.js';
-import { whyItAsks } from './reasons.js';
 import type { FetchedRequest } from './requests.js';
 
 interface Props {
@@ -57,7 +56,7 @@ export function RequestView({ entry, request, task, folds, batch }: Props): VNod
           Project: call.project,
           Asked: <Ago at={call.requestedAt} />,
           Expires: entry?.waits && <TimeLeft until={entry.expiresAt} />,
-          'Why it asks': entry?.waits && whyItAsks(entry),
+          'Why it asks': entry?.waits && request?.because.join('. '),
           'Decided by': task?.approver,
           'Acts on': request?.subject && `${request.subject.taskId} at revision ${request.subject.revision}`,
         }}

@@ -1,7 +1,8 @@
 import type { ApprovalDecision, ApprovalRequest, ApprovalSummary, TaskName } from '../../host/index.js';
+import type { DescribedRequest } from '../../server/index.js';
 import { get, live, path, READ_ONCE, type Resource, send, useResource } from '../state/index.js';
 
-export interface FetchedRequest extends ApprovalRequest {
+export interface FetchedRequest extends DescribedRequest {
   /** Those of `overtakes` that the stream does not list, since this person's token is kept to other apps. */
   overtakesUnlisted: TaskName[];
 }
@@ -18,7 +19,7 @@ export function fetchRequest({ id, digest }: ApprovalSummary): Promise<FetchedRe
   const known = byDigest.get(digest);
   if (known) return known;
   const listed = new Set(live.value.waiting?.map((other) => other.id));
-  const fetched = get<ApprovalRequest>(path`/approvals/${id}`).then((request) => ({
+  const fetched = get<DescribedRequest>(path`/approvals/${id}`).then((request) => ({
     ...request,
     overtakesUnlisted: (request.overtakes ?? []).filter(({ taskId }) => !listed.has(taskId)),
   }));

@@ -25,7 +25,9 @@ function explain(issue: z.core.$ZodIssue, schema: z.ZodType): [KeyPath, string] 
   const inner =
     issue.code === 'invalid_union'
       ? issue.errors.find((issues) =>
-          issues.every(({ code, path }) => code !== 'invalid_type' || path.length > 0),
+          issues.every(
+            ({ code, path }) => !['invalid_type', 'invalid_value'].includes(code) || path.length > 0,
+          ),
         )
       : issue.code === 'invalid_key' && issue.issues;
   const cause = inner && mostUseful(inner);

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { APPROVAL_MODES, RULE_VALUES, type RuleValue } from '../../host/index.js';
+import { APPROVAL_MODES } from '../../host/index.js';
+import { asList, type Clause, clausesOf, type Rules, rulesSchema } from '../../rules/index.js';
 import { toAppId } from '../../sdk/index.js';
 import { agentSchema, serverSchema } from './entry-schemas.js';
 import { filesSchema, oidcSchema, webhookSchema } from './team-schemas.js';
@@ -13,16 +14,22 @@ const appEntry = z.strictObject({
     .describe('Configuration that is fixed for every account.'),
 });
 
-/** A rule may name a server as its entry does: "Brave Search/*" means "brave-search/*". Of two that mean the same, the stricter counts. */
-function withAppIds(rules: Record<string, RuleValue>): Record<string, RuleValue> {
-  const mildestFirst = Object.entries(rules).sort(
-    ([, a], [, b]) => RULE_VALUES.indexOf(a) - RULE_VALUES.indexOf(b),
+const withAppId = (pattern: string): string =>
+  pattern.replace(/^[^/]+/, (app) =>
+    app.includes('*') ? app.toLowerCase().replaceAll(' ', '-') : toAppId(app),
   );
-  const withId = (app: string): string =>
-    app.includes('*') ? app.toLowerCase().replaceAll(' ', '-') : toAppId(app);
-  return Object.fromEntries(
-    mildestFirst.map(([pattern, permission]) => [pattern.replace(/^[^/]+/, withId), permission]),
-  );
+
+/** A rule may name a server as its entry does: "Brave Search/*" means "brave-search/*". Two that mean the same both count. */
+function withAppIds(rules: Rules): Rules {
+  const merged = new Map<string, Clause[]>();
+  for (const [written, value] of Object.entries(rules)) {
+    const pattern = withAppId(written);
+    const clauses = clausesOf(value).map((clause) =>
+      clause.after ? { ...clause, after: asList(clause.after).map(withAppId) } : clause,
+    );
+    merged.set(pattern, [...(merged.get(pattern) ?? []), ...clauses]);
+  }
+  return Object.fromEntries(merged);
 }
 
 export const configSchema = z.strictObject({
@@ -34,14 +41,10 @@ export const configSchema = z.strictObject({
   // Each entry is checked when its app is loaded, so that a fault in one harms no other.
   mcpServers: z.record(z.string(), z.unknown()).default({}),
   agents: z.record(z.string(), z.unknown()).default({}),
-  rules: z
-    .record(
-      z.string().regex(/^(?:\*|[^/]+\/.+)$/, 'a rule is named "app/capability", with * for any text'),
-      z.enum(RULE_VALUES),
-    )
+  rules: rulesSchema
     .default({})
     .describe(
-      'Patterns such as "files/read_*". Any deny wins, and then any ask-another; otherwise the most literal pattern does.',
+      'By patterns such as "files/read_*". Any deny wins, and then any ask-another. An allow beats an ask only if it is narrower.',
     )
     .transform(withAppIds),
   approvals: z

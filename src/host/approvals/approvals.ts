@@ -79,26 +79,29 @@ export class Approvals {
   async decide(
     id: string,
     { decision, digest, approver, reason, remember }: ApprovalDecision,
-  ): Promise<ApprovalSummary> {
+  ): Promise<ApprovalSummary & { ruleId?: string }> {
     const { tasks, worker } = this.deps;
-    const { scope } = await this.#find(id);
+    const seen = await this.#find(id);
     if (decision === 'deny' && remember) {
       const message = 'Only an approval can be remembered. To deny for good, add a rule to the config.';
       throw new AppContractError('INVALID_PARAMETERS', message);
     }
+    // It is made from the payload, which the digest shows to be the one that was reviewed.
+    const narrow = remember && (await this.#views.describe(seen)).narrowRule;
+    let ruleId: string | undefined;
     const decided = await tasks.transact(async (tx) => {
-      const task = await readTask(tx, scope, id);
+      const task = await readTask(tx, seen.scope, id);
       if (decision === 'deny') return deny(tx, task, { digest, approver, reason });
       const isSecondPerson = this.#views.isSecondPerson(task);
       const approved = await approve(tx, task, { digest, approver, isSecondPerson });
       // A throw from here on rolls the approval back.
       if (this.#views.secondOf(task) === 'another') throw notSeconded();
-      if (remember) await storeRule(tx, task, remember, approver);
+      if (remember) ruleId = await storeRule(tx, task, remember, approver, narrow);
       return approved;
     });
     if (decided.owner === worker.id) worker.wake();
     else if (decision === 'approve') worker.adoptOrphans(id);
-    return this.#views.summarize(decided);
+    return { ...this.#views.summarize(decided), ruleId };
   }
 
   /** Follows an approved request. Its reply stays there for the agent to collect. */

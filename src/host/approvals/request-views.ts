@@ -1,5 +1,6 @@
 import { type Store, savedRow } from '../../store/index.js';
-import { reaches, type Session } from '../callers/index.js';
+import type { Registry } from '../apps/index.js';
+import { callerOf, reaches, type Session } from '../callers/index.js';
 import {
   approvalDigestOf,
   nameOf,
@@ -9,7 +10,7 @@ import {
   takesTurns,
   waitsAgainOf,
 } from '../gate/index.js';
-import { askReasonOf, type Policy, ruleFactsOf } from '../policy/index.js';
+import { askReasonOf, type Policy, ruleFactsOf, situationOf } from '../policy/index.js';
 import type { TaskRepository, Worker } from '../tasks/index.js';
 import type { ApprovalRequest, ApprovalSummary } from './requests.js';
 
@@ -17,6 +18,7 @@ const NAMED_EARLIER = 20;
 
 export interface ViewDependencies {
   store: Store;
+  apps: Registry;
   tasks: TaskRepository;
   policy: Policy;
   worker: Worker;
@@ -35,7 +37,10 @@ export class RequestViews {
 
   /** A rule that was added since the request counts too. */
   secondOf(task: Task): ApprovalSummary['second'] {
-    if (!task.needsSecond && !this.deps.policy.needsSecondPerson(task.appId, task.capabilityId))
+    if (
+      !task.needsSecond &&
+      !this.deps.policy.needsSecondPerson(task.appId, task.capabilityId, task.project ?? undefined)
+    )
       return undefined;
     return this.isSecondPerson(task) ? 'you' : 'another';
   }
@@ -76,7 +81,7 @@ export class RequestViews {
   }
 
   async describe(task: Task): Promise<ApprovalRequest> {
-    const { store, tasks, now } = this.deps;
+    const { store, tasks, apps, worker, now } = this.deps;
     const before = task.earlierId === null ? undefined : await tasks.find(task.scope, { id: task.earlierId });
     const earlier = before && {
       taskId: before.id,
@@ -84,13 +89,19 @@ export class RequestViews {
       updatedAt: new Date(before.updatedAt).toISOString(),
     };
     const summary = this.summarize(task);
+    const prepared = await tasks.prepared(task);
+    const situation = situationOf(
+      prepared.payload,
+      callerOf(task),
+      worker.canRun(task) ? apps.find(task.appId) : undefined,
+    );
     const overtakes = await this.#undecidedBefore(task);
     const showsSettings = summary.second !== undefined || summary.waitsAgain?.reason === 'settings-changed';
     const saved = showsSettings && (await store.read((db) => savedRow(db, task)))?.values;
     return {
       ...summary,
-      ...(await store.read((db) => ruleFactsOf({ db, now: now() }, task))),
-      ...(await tasks.prepared(task)),
+      ...(await store.read((db) => ruleFactsOf({ db, now: now() }, task, situation))),
+      ...prepared,
       earlier,
       ...(overtakes.length > 0 && { overtakes }),
       ...(saved && { settings: JSON.parse(saved) }),

@@ -1,3 +1,4 @@
+import type { AppLocation } from '../../rules/index.js';
 import type {
   AppCapability,
   AppCommandReply,
@@ -125,6 +126,7 @@ export interface Instances {
   existsFor(caller: Caller): boolean;
   /** What the app is for this caller, for its fingerprint. Throws if it cannot run for them. */
   source(caller: Caller): JsonObject;
+  location(caller: Caller): AppLocation;
   /** Stops what runs under that key. */
   release(processKey: string): Promise<void>;
 }

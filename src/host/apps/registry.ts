@@ -22,6 +22,15 @@ export interface AppExtension {
   reads(app: HostedApp): ResourcesAndPrompts | undefined;
 }
 
+interface Resolving {
+  caller: Caller;
+  /** It also finds what only the host and an app's own code may call. */
+  internal?: boolean;
+  /** Nothing that was remembered of the app is relied on. */
+  fresh?: boolean;
+  start?: boolean;
+}
+
 /** The apps that this process can run. */
 export class Registry {
   /** Changes whenever an app is added or removed. */
@@ -128,17 +137,16 @@ export class Registry {
     }
   }
 
-  /** With `internal`, it also finds what only the host and an app's own code may call. */
   async resolve(
     appId: string,
     capabilityId: string,
-    { caller, internal = false, fresh = false }: { caller: Caller; internal?: boolean; fresh?: boolean },
+    { caller, internal = false, fresh = false, start = true }: Resolving,
   ): Promise<Target> {
     const hidden =
       internal &&
       (readCapability(this.reads(appId), capabilityId) ??
         this.extension.internalCapability(this.get(appId), capabilityId));
-    if (!hidden) await this.get(appId).start?.({ fresh, caller });
+    if (!hidden && start) await this.get(appId).start?.({ fresh, caller });
     const app = this.get(appId); // starting may have put a newer version in its place
     const fingerprint = this.fingerprint(appId, caller);
     if (hidden) return { app, capability: hidden, fingerprint, offered: new Map([[capabilityId, hidden]]) };

@@ -14,6 +14,8 @@ export interface AppSummary extends AppState {
 
 export interface OfferedCapability extends AppCapability {
   permission: Permission;
+  /** A call's arguments may change that. */
+  conditional?: boolean;
   risk: Risk;
   outputSchema?: JsonValue;
 }
@@ -77,12 +79,15 @@ export class AppDirectory {
     const caller = asker ?? ONLOOKER;
     const capabilities = [...(await this.#app(appId, asker).capabilities(caller)).values()];
     const fingerprint = apps.fingerprint(appId, caller);
-    const decide = await policy.forApp({ scope: session().scope, appId, fingerprint, callerId: caller.id });
+    const outlookOf = await policy.forApp(
+      { scope: session().scope, appId, fingerprint, callerId: caller.id },
+      caller.project,
+    );
     return capabilities.map((capability) => ({
       ...capability.declaration,
       risk: capability.risk,
       outputSchema: capability.original?.outputSchema,
-      permission: decide(capability).permission,
+      ...outlookOf(capability),
     }));
   }
 

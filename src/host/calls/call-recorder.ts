@@ -11,6 +11,8 @@ const LONGEST_NAME = 200;
 export interface CallRecord {
   /** The label of the rule that decided. */
   rule?: string;
+  /** Who made the remembered decision that allowed it. */
+  approver?: string;
   traceparent?: string;
   /** Writes the audit row, and ends the observation. */
   end(outcome: CallOutcome): void;
@@ -56,6 +58,7 @@ export class CallRecorder {
           requester: person ?? null,
           taskId: outcome.runId ?? null,
           rule: record.rule ?? null,
+          approver: record.approver ?? null,
           durationMs: Math.round(now() - startedAt),
         });
         seen?.end({ outcome: outcomeOf(outcome), failed: outcome.status === 'error', taskId: outcome.runId });

@@ -22,7 +22,9 @@ export class CallerTasks {
     const own = (appId && (await this.apps.find(appId)?.tasks?.list())) || [];
     const found = await this.tasks.list(session.scope, { appId, ownedBy: caller, order: 'newest', limit });
     const shown = caller
-      ? found.filter((task) => !this.policy.deniedBy(task.appId, task.capabilityId))
+      ? found.filter(
+          (task) => !this.policy.deniedBy(task.appId, task.capabilityId, task.project ?? undefined),
+        )
       : found;
     const hosted = await this.tasks.asAppTasks(shown);
     assertSameAccount(session);
@@ -46,8 +48,8 @@ export class CallerTasks {
   }
 
   /** A `deny` of a capability also hides what its earlier calls gave. */
-  assertReadable({ appId, capabilityId, dispatchedAt }: Task): void {
-    const rule = this.policy.deniedBy(appId, capabilityId);
+  assertReadable({ appId, capabilityId, project, dispatchedAt }: Task): void {
+    const rule = this.policy.deniedBy(appId, capabilityId, project ?? undefined);
     if (rule) throw hiddenByRule(rule, dispatchedAt !== null);
   }
 

@@ -181,7 +181,7 @@ export class Pipeline {
     if (builtin) return builtin.run(parameters, { session, request, tasks: callerTasks, replies });
 
     const earlier = await this.#findEarlier(call);
-    record.rule = policy.deniedBy(appId, capabilityId);
+    record.rule = policy.deniedBy(appId, capabilityId, caller.project);
     if (earlier) {
       callerTasks.assertReadable(earlier);
       return this.#follow(call, earlier);
@@ -200,6 +200,7 @@ export class Pipeline {
         await apps.resolve(appId, capabilityId, request),
       );
       record.rule = judged.decision.rule;
+      if (judged.decision.permission === 'allow') record.approver = judged.decision.approver;
       return await this.#dispatch(call, judged);
     } finally {
       execution.abortWith(undefined);
@@ -269,11 +270,12 @@ export class Pipeline {
 
   async #dispatch(call: Call, judged: Judged): Promise<CallOutcome> {
     const { decision, target, prepared } = judged;
-    if (decision.permission === 'deny') throw deniedByRule(decision.rule);
+    if (decision.permission === 'deny') throw deniedByRule(decision.rule, decision.cause);
     const { risk, declaration } = target.capability;
     const mayBeShown = decision.permission === 'ask' || isPaid(risk);
     if (mayBeShown && this.deps.secrets.credentials.redactAll(prepared.payload) !== prepared.payload)
       throw payloadHoldsCredential();
+    if (decision.permission === 'allow') await this.deps.policy.noteRun(call.session.scope, target);
     if (decision.permission === 'ask' || isPaid(risk) || declaration.requiresTask || call.request.requestId)
       return this.#follow(call, await this.#store(call, judged, decision));
     return this.#runAtOnce(call, judged, decision);

@@ -25,7 +25,7 @@ interface Spending {
 function objectionTo(task: Approved, { target, prepared, decision }: Spending): AppContractError | undefined {
   const digest = approvalDigestOf({ ...task, callKey: callKeyOf(task.scope, target, prepared) });
   if (digest !== task.approvedDigest) return changedSinceReview();
-  if (decision.permission === 'deny') return deniedByRule(decision.rule);
+  if (decision.permission === 'deny') return deniedByRule(decision.rule, decision.cause);
   const wantsSecond = decision.permission === 'ask' && decision.reason.by === 'second-person';
   return wantsSecond && !task.seconded ? notSeconded() : undefined;
 }

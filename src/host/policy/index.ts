@@ -1,6 +1,5 @@
 export * from './decision.js';
-export { matches } from './patterns.js';
-export { Policy } from './policy.js';
+export { Policy, type PolicyOptions, situationOf } from './policy.js';
+export { RecentRuns } from './recent-runs.js';
 export * from './remember.js';
 export { type DefinitionChange, storeSnapshot } from './snapshots.js';
-export { type StoredRule, StoredRules } from './stored-rules.js';

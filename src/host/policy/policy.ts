@@ -1,28 +1,39 @@
+import {
+  type AppLocation,
+  appliesInProject,
+  asList,
+  type ClauseMatcher,
+  clausesOf,
+  compileClause,
+  findProtected,
+  isPlain,
+  type Match,
+  matches,
+  PathReader,
+  type ProtectedPaths,
+  type RecentRun,
+  type Rules,
+  type RuleValue,
+  type Situation,
+} from '../../rules/index.js';
 import type { JsonObject } from '../../sdk/index.js';
 import type { Store } from '../../store/index.js';
-import { type Capability, isListing, type Risk, type Target } from '../apps/index.js';
+import { type Capability, type HostedApp, isListing, type Target } from '../apps/index.js';
 import type { Caller } from '../callers/index.js';
-import type { Allowed, ApprovalMode, Decision, Permission, RuleValue } from './decision.js';
-import { isException, matches, mayAllow } from './patterns.js';
-import { patternOf, type RuleScope, rulesInForce } from './remember.js';
+import {
+  type ApprovalMode,
+  type Decision,
+  type Explanation,
+  mayBeLifted,
+  type Permission,
+} from './decision.js';
+import { decideByPrecedence, explanationOf, type Rule, type Tried } from './precedence.js';
+import type { RecentRuns } from './recent-runs.js';
+import { clauseOf, patternOf, type RuleScope, rulesInForce } from './remember.js';
 import { readSnapshot } from './snapshots.js';
 
-const BY_MODE: Record<Risk, Record<ApprovalMode, Permission>> = {
-  passive: { manual: 'allow', auto: 'allow', full: 'allow' },
-  plain: { manual: 'allow', auto: 'allow', full: 'allow' },
-  'claims-read-only': { manual: 'ask', auto: 'allow', full: 'allow' },
-  foreign: { manual: 'ask', auto: 'ask', full: 'allow' },
-  paid: { manual: 'ask', auto: 'allow', full: 'allow' }, // within the daily budget
-  'paid-confirm': { manual: 'ask', auto: 'ask', full: 'ask' },
-  confirm: { manual: 'ask', auto: 'ask', full: 'ask' },
-  grant: { manual: 'ask', auto: 'ask', full: 'ask' },
-};
-
-interface Rule {
-  pattern: string;
-  value: RuleValue;
-  remembered?: true;
-}
+const CACHED_NAMES = 20_000;
+const ALWAYS: Match = { matches: true, cause: {} };
 
 /** A prepared call, as policy judges it. */
 export interface JudgedCall {
@@ -32,105 +43,209 @@ export interface JudgedCall {
   payload: JsonObject;
 }
 
-/** The rule to name when several agree. */
-const narrowest = (rules: Rule[]): Rule | undefined =>
-  rules.find((one) => !rules.some((other) => isException(other.pattern, one.pattern)));
+export interface PolicyOptions {
+  rules: Rules;
+  mode: ApprovalMode;
+  /** A call that names one of these always asks. */
+  protectedPaths: ProtectedPaths;
+  /** The one place in the home that an app's own calls may name. */
+  appFolder(scope: string, appId: string): string;
+}
 
-const allowed = (rule: string, remembered = false): Allowed =>
-  ({ permission: 'allow', rule: remembered ? `remembered ${rule}` : rule, remembered }) as Allowed;
+/** What policy says of a capability before any call is known. */
+export interface Outlook {
+  permission: Permission;
+  /** A call's arguments may change that. */
+  conditional: boolean;
+}
+
+/** The config's rules for one capability. */
+interface Applicable {
+  rules: Rule[];
+  matchers?: Promise<ClauseMatcher[]>;
+  usesAfter: boolean;
+  /** Some clause's `after` names this capability. */
+  isWatched: boolean;
+}
+
+export function situationOf(
+  payload: JsonObject,
+  caller: Caller,
+  app: HostedApp | undefined,
+  recentRuns: RecentRun[] = [],
+): Situation {
+  let location: AppLocation | undefined;
+  const locate = (): AppLocation => {
+    location ??= app?.instances?.location(caller) ?? {
+      isLocal: true,
+      folders: [caller.project ?? process.cwd()],
+    };
+    return location;
+  };
+  return { payload, project: caller.project, paths: new PathReader(locate), recentRuns };
+}
 
 /** Decides whether a call runs, asks or is refused: by the config's rules, remembered decisions, and the mode. */
 export class Policy {
   readonly #rules: Rule[];
-  readonly #rulesByApp = new Map<string, Rule[]>();
+  readonly #applicable = new Map<string, Applicable>();
 
   constructor(
-    rules: Record<string, RuleValue>,
-    private readonly mode: ApprovalMode,
+    private readonly options: PolicyOptions,
     private readonly store: Store,
+    private readonly recentRuns: RecentRuns,
     private readonly now: () => number,
   ) {
-    this.#rules = Object.entries(rules).map(([pattern, value]) => ({ pattern, value }));
+    this.#rules = Object.entries(options.rules).flatMap(([pattern, value]) =>
+      clausesOf(value).map((clause) => ({ pattern, clause })),
+    );
   }
 
   /** Every call is judged here after it is prepared, and a gated one again when its ticket is spent. */
-  async decide({ scope, caller, target: { app, capability, fingerprint } }: JudgedCall): Promise<Decision> {
-    const byConfig = this.#decideWith(app.id, capability, []);
-    // Remembered decisions only allow, so a call that does not ask needs no look at the store.
-    if (byConfig.permission !== 'ask') return byConfig;
-    return (await this.forApp({ scope, appId: app.id, fingerprint, callerId: caller.id }))(capability);
+  async decide(call: JudgedCall): Promise<Decision> {
+    return (await this.#judge(call)).decision;
   }
 
-  /** Judges any number of an app's capabilities with one read of the store. Nothing is cached, so all processes agree at once. */
-  forApp(app: RuleScope): Promise<(capability: Capability) => Decision> {
+  /** The same decision, with the reason why each other rule for that capability did not make it. */
+  async explain(call: JudgedCall): Promise<Explanation> {
+    const { decision, tried } = await this.#judge(call);
+    return explanationOf(decision, tried, call.target.capability.risk);
+  }
+
+  /** To be awaited before a call runs. */
+  noteRun(scope: string, { app, capability }: Target): Promise<void> | undefined {
+    const { id } = capability.declaration;
+    if (isDiscovery(capability)) return undefined;
+    return this.recentRuns.note(scope, app.id, id, this.#for(app.id, id).isWatched);
+  }
+
+  /** Judges any number of an app's capabilities with one read of the store. Clauses that depend on the call are left aside. */
+  async forApp(app: RuleScope, project?: string): Promise<(capability: Capability) => Outlook> {
+    const remembered = await this.#remembered(app);
+    return (capability) => {
+      const rules = [
+        ...this.#for(app.appId, capability.declaration.id).rules,
+        ...remembered(capability),
+      ].filter(({ clause }) => appliesInProject(clause, project));
+      const { permission } = this.#decideUnconditionally(rules, capability);
+      const conditional =
+        permission !== 'deny' &&
+        rules.some(({ clause }) => (clause.when ?? clause.after) && clause.then !== permission);
+      return { permission, conditional };
+    };
+  }
+
+  /** What would be decided if a person had allowed this capability for good. */
+  ifAlwaysAllowed(appId: string, capability: Capability): Decision {
+    const { id } = capability.declaration;
+    const always: Rule = { pattern: `${appId}/${id}`, clause: { then: 'allow' }, approver: '' };
+    return this.#decideUnconditionally(
+      [...this.#for(appId, id).rules.filter(({ clause }) => isPlain(clause)), always],
+      capability,
+    );
+  }
+
+  /** The `deny` that covers every call of a capability in a project. It needs no payload, so a denied app need not even start. */
+  deniedBy(appId: string, capabilityId: string, project?: string): string | undefined {
+    return this.#unconditional('deny', appId, capabilityId, project);
+  }
+
+  needsSecondPerson(appId: string, capabilityId: string, project?: string): boolean {
+    return this.#unconditional('ask-another', appId, capabilityId, project) !== undefined;
+  }
+
+  async #judge({
+    scope,
+    caller,
+    target,
+    payload,
+  }: JudgedCall): Promise<{ decision: Decision; tried: Tried[] }> {
+    const { mode, protectedPaths, appFolder } = this.options;
+    const { app, capability, fingerprint } = target;
+    const applicable = this.#for(app.id, capability.declaration.id);
+    const situation = situationOf(
+      payload,
+      caller,
+      app,
+      applicable.usesAfter ? await this.recentRuns.list(scope) : [],
+    );
+    applicable.matchers ??= Promise.all(applicable.rules.map(({ clause }) => compileClause(clause)));
+    const matchers = await applicable.matchers;
+    const tried = applicable.rules.flatMap((rule, index): Tried[] =>
+      counts(rule, capability) ? [{ rule, match: (matchers[index] as ClauseMatcher)(situation) }] : [],
+    );
+    const guarded = findProtected(situation, protectedPaths, () => appFolder(scope, app.id));
+    const decision = decideByPrecedence(tried, capability.risk, mode, guarded);
+    // Remembered decisions only allow, so a call that they could not help needs no look at the store.
+    if (decision.permission !== 'ask' || !mayBeLifted(decision.reason)) return { decision, tried };
+    const remembered = await this.#remembered({ scope, appId: app.id, fingerprint, callerId: caller.id });
+    for (const rule of remembered(capability))
+      tried.push({ rule, match: (await compileClause(rule.clause))(situation) });
+    return { decision: decideByPrecedence(tried, capability.risk, mode), tried };
+  }
+
+  #decideUnconditionally(rules: Rule[], capability: Capability): Decision {
+    const certain = rules.filter(
+      (rule) => !rule.clause.when && !rule.clause.after && counts(rule, capability),
+    );
+    return decideByPrecedence(
+      certain.map((rule) => ({ rule, match: ALWAYS })),
+      capability.risk,
+      this.options.mode,
+    );
+  }
+
+  #unconditional(
+    value: RuleValue,
+    appId: string,
+    capabilityId: string,
+    project: string | undefined,
+  ): string | undefined {
+    const applies = ({ clause }: Rule): boolean =>
+      clause.then === value && !clause.when && !clause.after && appliesInProject(clause, project);
+    return this.#for(appId, capabilityId).rules.find(applies)?.pattern;
+  }
+
+  /** Each is bound to the capability as it was defined. Nothing is cached, so all processes agree at once. */
+  #remembered(app: RuleScope): Promise<(capability: Capability) => Rule[]> {
     return this.store.read(async (db) => {
       const rows = await rulesInForce({ db, now: this.now() }, app);
       const stored = await Promise.all(
         rows.map(async (row) => ({ ...row, definitions: await readSnapshot(db, app.scope, row.snapshot) })),
       );
-      return (capability) => {
-        const { id } = capability.declaration;
-        const remembered = stored
-          .filter(
-            (row) =>
-              (row.capabilityId ?? id) === id && row.definitions.get(id)?.hash === capability.definition,
-          )
-          .map((row): Rule => ({ pattern: patternOf(row), value: 'allow', remembered: true }));
-        return this.#decideWith(app.appId, capability, remembered);
-      };
+      return ({ declaration: { id }, definition }) =>
+        stored
+          .filter((row) => (row.capabilityId ?? id) === id && row.definitions.get(id)?.hash === definition)
+          .map((row) => ({
+            pattern: patternOf(row),
+            clause: clauseOf(row) ?? { then: 'allow' },
+            approver: row.approver,
+          }));
     });
   }
 
-  /** What would be decided if a person had allowed this capability for good. */
-  ifAlwaysAllowed(appId: string, capability: Capability): Decision {
-    const pattern = `${appId}/${capability.declaration.id}`;
-    return this.#decideWith(appId, capability, [{ pattern, value: 'allow', remembered: true }]);
-  }
-
-  /** The `deny` pattern that covers a capability. It goes by the name alone, so a denied app need not even start. */
-  deniedBy(appId: string, capabilityId: string): string | undefined {
-    return this.#matching(appId, capabilityId).find(({ value }) => value === 'deny')?.pattern;
-  }
-
-  needsSecondPerson(appId: string, capabilityId: string): boolean {
-    return this.#matching(appId, capabilityId).some(({ value }) => value === 'ask-another');
-  }
-
-  #decideWith(appId: string, { declaration: { id }, risk }: Capability, remembered: Rule[]): Decision {
-    // Clients list resources and prompts whenever they connect. That is discovery, unless a rule names them.
-    const isDiscovery = risk === 'passive' && isListing(id);
-    const rules = [...this.#matching(appId, id), ...remembered].filter(
-      ({ pattern, value }) => !isDiscovery || value === 'deny' || /\/.*(?:resources|prompts)/.test(pattern),
-    );
-    const withValue = (wanted: RuleValue): Rule[] => rules.filter(({ value }) => value === wanted);
-    const [deny] = withValue('deny');
-    if (deny) return { permission: 'deny', rule: deny.pattern };
-    const [second] = withValue('ask-another');
-    if (second) return { permission: 'ask', rule: second.pattern, reason: { by: 'second-person' } };
-    const allows = withValue('allow').filter(({ pattern }) => mayAllow(pattern, risk));
-    const asks = withValue('ask').filter(
-      (ask) => !allows.some((allow) => isException(allow.pattern, ask.pattern)),
-    );
-    const [ask, allow] = [narrowest(asks), narrowest(allows)];
-    if (ask) {
-      const patterns = asks.map(({ pattern }) => pattern);
-      return { permission: 'ask', rule: ask.pattern, reason: { by: 'rules', patterns } };
-    }
-    if (allow) return allowed(allow.pattern, allow.remembered);
-    const mode = this.mode;
-    return BY_MODE[risk][mode] === 'allow'
-      ? allowed(`mode ${mode}`)
-      : { permission: 'ask', rule: `mode ${mode}`, reason: { by: 'mode', mode } };
-  }
-
-  #matching(appId: string, capabilityId: string): Rule[] {
-    // Rules that could match this app are kept apart, so that other apps' rules cost a call nothing.
-    const mayMatch = ({ pattern }: Rule): boolean => {
-      const [head = ''] = pattern.split('*', 1);
-      return head.startsWith(`${appId}/`) || `${appId}/`.startsWith(head);
+  /** Kept for each name, so that the rules of other capabilities cost a call nothing. */
+  #for(appId: string, capabilityId: string): Applicable {
+    const name = `${appId}/${capabilityId}`;
+    const known = this.#applicable.get(name);
+    if (known) return known;
+    const rules = this.#rules.filter(({ pattern }) => matches(pattern, name));
+    const applicable = {
+      rules,
+      usesAfter: rules.some(({ clause }) => clause.after),
+      isWatched: this.#rules.some(({ clause }) =>
+        asList(clause.after).some((pattern) => matches(pattern, name)),
+      ),
     };
-    const ofApp = this.#rulesByApp.get(appId) ?? this.#rules.filter(mayMatch);
-    this.#rulesByApp.set(appId, ofApp);
-    return ofApp.filter(({ pattern }) => matches(pattern, `${appId}/${capabilityId}`));
+    if (this.#applicable.size >= CACHED_NAMES) this.#applicable.clear();
+    if (name.length < 500) this.#applicable.set(name, applicable); // a caller can make up any name
+    return applicable;
   }
 }
+
+const isDiscovery = ({ risk, declaration }: Capability): boolean =>
+  risk === 'passive' && isListing(declaration.id);
+
+/** Clients list resources and prompts whenever they connect. Only a denial, or a rule that names them, applies to that. */
+const counts = ({ pattern, clause }: Rule, capability: Capability): boolean =>
+  !isDiscovery(capability) || clause.then === 'deny' || /\/.*(?:resources|prompts)/.test(pattern);

@@ -1,12 +1,20 @@
 import { randomUUID } from 'node:crypto';
-import { AppContractError } from '../../sdk/index.js';
+import {
+  type Clause,
+  NARROW_CHOICES,
+  type NarrowRule,
+  narrowRuleFor,
+  type Situation,
+} from '../../rules/index.js';
+import { AppContractError, isJsonObject, parseJson, stringifyJson } from '../../sdk/index.js';
 import type { RuleRow, TaskRow, Transaction } from '../../store/index.js';
 import { writeAudit } from '../audit/index.js';
 import type { AskReason } from './decision.js';
-import { isException, mayAllow } from './patterns.js';
+import { beats, mayAllow } from './precedence.js';
 import { changesBetween, type Definition, type DefinitionChange, readSnapshot } from './snapshots.js';
 
-export const REMEMBER_CHOICES = ['capability-15m', 'app-15m', 'always'] as const;
+const WIDE_CHOICES = ['capability-15m', 'app-15m', 'always'] as const;
+export const REMEMBER_CHOICES = [...NARROW_CHOICES, ...WIDE_CHOICES] as const;
 export type Remember = (typeof REMEMBER_CHOICES)[number];
 
 const BRIEF_MS = 15 * 60_000;
@@ -14,8 +22,10 @@ const BRIEF_MS = 15 * 60_000;
 /** What an approver should know of a request's capability. */
 export interface RuleFacts {
   description: string;
-  /** The ways of remembering an approval that would take effect. */
+  /** The ways of remembering an approval that would take effect, the narrowest first. */
   remember: Remember[];
+  /** What the narrow one among them would allow. */
+  narrowRule?: NarrowRule;
   /** Set when the capability was allowed by a remembered decision, and has been changed since. */
   changes?: DefinitionChange[];
 }
@@ -29,6 +39,9 @@ type Asked = RuleScope & Pick<TaskRow, 'id' | 'capabilityId' | 'snapshot' | 'ask
 export function patternOf({ appId, capabilityId }: Pick<RuleRow, 'appId' | 'capabilityId'>): string {
   return `${appId}/${capabilityId ?? '*'}`;
 }
+
+export const clauseOf = ({ clause }: RuleRow): Clause | undefined =>
+  clause === null ? undefined : parseJson(clause);
 
 export function rulesInForce(
   { db, now }: Transaction,
@@ -45,6 +58,8 @@ export function rulesInForce(
     .orderBy('createdAt', 'desc')
     .execute();
 }
+
+const isBrief = (choice: Remember): boolean => choice === 'capability-15m' || choice === 'app-15m';
 
 function reachOf({ appId, capabilityId }: Asked, choice: Remember): Pick<RuleRow, 'appId' | 'capabilityId'> {
   return { appId, capabilityId: choice === 'app-15m' ? null : capabilityId };
@@ -64,19 +79,28 @@ export const askReasonOf = ({ askedBy }: Pick<TaskRow, 'askedBy'>): AskReason | 
   askedBy === null ? undefined : JSON.parse(askedBy);
 
 /** The choices that would take effect. A remembered decision competes like any other `allow`, so an `ask` may outrank it. */
-function choicesFor(task: Asked, definition: Definition | undefined): Remember[] {
+function choicesFor(task: Asked, definition: Definition | undefined, narrow?: NarrowRule): Remember[] {
   const reason = askReasonOf(task);
   if (!definition || (reason?.by !== 'mode' && reason?.by !== 'rules')) return [];
   const asks = reason.by === 'rules' ? reason.patterns : [];
-  return REMEMBER_CHOICES.filter((choice) => {
-    if (choice !== 'always' && task.callerId === null) return false; // there is no caller to keep it to
-    const pattern = patternOf(reachOf(task, choice));
-    return mayAllow(pattern, definition.risk) && asks.every((ask) => isException(pattern, ask));
+  return [...(narrow ? [narrow.choice] : []), ...WIDE_CHOICES].filter((choice) => {
+    if (isBrief(choice) && task.callerId === null) return false; // there is no caller to keep it to
+    const rule = {
+      pattern: patternOf(reachOf(task, choice)),
+      clause: choice === narrow?.choice ? narrow.clause : ({ then: 'allow' } as const),
+    };
+    return mayAllow(rule.pattern, definition.risk) && asks.every((ask) => beats(rule, ask));
   });
 }
 
-export async function ruleFactsOf(tx: Transaction, task: Asked): Promise<RuleFacts> {
+export async function ruleFactsOf(tx: Transaction, task: Asked, situation: Situation): Promise<RuleFacts> {
   const now = await definitionAt(tx, task, task.snapshot);
+  const schema = now?.original.inputSchema;
+  const narrow = await narrowRuleFor(
+    situation,
+    Object.keys((isJsonObject(schema) && schema.properties) || {}),
+  );
+  const remember = choicesFor(task, now, narrow);
   const rule = (await rulesInForce(tx, task)).find(
     ({ capabilityId }) => (capabilityId ?? task.capabilityId) === task.capabilityId,
   );
@@ -84,35 +108,41 @@ export async function ruleFactsOf(tx: Transaction, task: Asked): Promise<RuleFac
   const changed = before && now && before.hash !== now.hash;
   return {
     description: now?.description ?? '',
-    remember: choicesFor(task, now),
+    remember,
+    ...(narrow && remember.includes(narrow.choice) && { narrowRule: narrow }),
     ...(changed && { changes: changesBetween(before.original, now.original) }),
   };
 }
 
+/** Gives the new rule's id. */
 export async function storeRule(
   tx: Transaction,
   task: Asked,
   choice: Remember,
   approver: string,
-): Promise<void> {
+  narrow?: NarrowRule,
+): Promise<string> {
   const { db, now } = tx;
   const { scope, fingerprint, snapshot, id: taskId } = task;
-  const choices = choicesFor(task, await definitionAt(tx, task, snapshot));
+  const choices = choicesFor(task, await definitionAt(tx, task, snapshot), narrow);
   if (snapshot === null || !choices.includes(choice)) {
     const message = `"${choice}" would have no effect on this capability, so nothing was approved. Approve it ${['once', ...choices].join(' or ')}.`;
     throw new AppContractError('INVALID_PARAMETERS', message);
   }
   const reach = reachOf(task, choice);
   const { callerId, client, project } = task;
-  const limits = choice === 'always' ? undefined : { expiresAt: now + BRIEF_MS, callerId, client, project };
+  const limits = isBrief(choice) ? { expiresAt: now + BRIEF_MS, callerId, client, project } : undefined;
+  const clause = choice === narrow?.choice ? stringifyJson(narrow.clause) : null;
   const replaced = (await rulesInForce(tx, task)).filter(
-    (rule) => rule.capabilityId === reach.capabilityId && (!limits || rule.callerId !== null),
+    (rule) =>
+      rule.capabilityId === reach.capabilityId &&
+      (limits ? rule.callerId !== null : clause === null || rule.clause === clause),
   );
   for (const { id } of replaced) await db.deleteFrom('rules').where('id', '=', id).execute();
   const id = `rule_${randomUUID().slice(-12)}`;
   await db
     .insertInto('rules')
-    .values({ id, scope, ...reach, fingerprint, snapshot, approver, createdAt: now, ...limits })
+    .values({ id, scope, ...reach, fingerprint, snapshot, clause, approver, createdAt: now, ...limits })
     .execute();
   const { appId, capabilityId } = task;
   await writeAudit(db, {
@@ -126,6 +156,7 @@ export async function storeRule(
     approver,
     taskId,
   });
+  return id;
 }
 
 /** Ends remembered decisions, and gives those that there were. */

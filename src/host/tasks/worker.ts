@@ -98,6 +98,7 @@ export class Worker {
     execution.traceparent = seen.traceparent ?? undefined;
     const context = await contextFor(target.app, execution);
     const decision = await policy.decide({ scope: seen.scope, caller, target, payload: prepared.payload });
+    if (decision.permission !== 'deny') await policy.noteRun(seen.scope, target);
     const spent = await tasks.transact((tx) => {
       assertSameAccount(session);
       return spend(tx, { seen, target, prepared, decision, lease: this.lease(tx.now) });

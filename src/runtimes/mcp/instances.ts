@@ -1,6 +1,8 @@
-import { pathToFileURL } from 'node:url';
+import { isAbsolute } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { AppState, Caller, ListKind, Root } from '../../host/index.js';
 import { contains, digestOf, realPathOf, type Secrets } from '../../platform/index.js';
+import type { AppLocation } from '../../rules/index.js';
 import {
   AppContractError,
   type JsonObject,
@@ -47,6 +49,19 @@ export class ServerInstances {
 
   source(caller: Caller): JsonObject {
     return this.#resolve(caller).source;
+  }
+
+  /** A server may take a relative path from its working directory, or from a folder that it was given. */
+  location(caller: Caller): AppLocation {
+    const { server, roots = [] } = this.#resolve(caller);
+    const own = 'command' in server ? [server.cwd, ...server.args.filter((word) => isAbsolute(word))] : [];
+    const offered = roots
+      .filter(({ uri }) => uri.startsWith('file:///'))
+      .map(({ uri }) => fileURLToPath(uri));
+    return {
+      isLocal: 'command' in server,
+      folders: [...new Set([...own, ...offered, ...(caller.project ? [caller.project] : [])])],
+    };
   }
 
   /** Nothing starts until it is used. */

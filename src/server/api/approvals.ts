@@ -1,6 +1,7 @@
 import { Router } from 'express';
 import * as z from 'zod';
-import { REMEMBER_CHOICES } from '../../host/index.js';
+import { choicesInWords, type DescribedRule, describeRule, whyItAsks } from '../../bridge/index.js';
+import { type ApprovalRequest, REMEMBER_CHOICES, type Remember } from '../../host/index.js';
 import type { ApproverAccess } from '../access.js';
 import { readJson } from '../requests.js';
 
@@ -16,6 +17,20 @@ const decisionShape = z.strictObject({
     .optional(),
 });
 
+/** A request, with its reason and its choices in words. */
+export type DescribedRequest = ApprovalRequest & {
+  because: string[];
+  choices: Partial<Record<Remember, string>>;
+};
+
+export type RememberedRule = DescribedRule;
+
+const reviewOf = (request: ApprovalRequest): DescribedRequest => ({
+  ...request,
+  because: whyItAsks(request),
+  choices: choicesInWords(request),
+});
+
 export function approvalRoutes({ approvals, rules, agent }: ApproverAccess): Router {
   return (
     Router()
@@ -25,13 +40,13 @@ export function approvalRoutes({ approvals, rules, agent }: ApproverAccess): Rou
         next();
       })
       .get('/approvals/:id', async (request, response) => {
-        response.json(await approvals.get(request.params.id));
+        response.json(reviewOf(await approvals.get(request.params.id)));
       })
       .get('/approvals', async (_request, response) => {
-        response.json({ approvals: await approvals.list() });
+        response.json({ approvals: (await approvals.list()).map(reviewOf) });
       })
       .get('/rules', async (_request, response) => {
-        response.json({ rules: await rules.list() });
+        response.json({ rules: (await rules.list()).map(describeRule) });
       })
       .delete('/rules/:id', async (request, response) => {
         await rules.revoke(request.params.id, response.locals.approver);

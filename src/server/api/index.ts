@@ -1,4 +1,4 @@
-export { approvalRoutes } from './approvals.js';
+export { approvalRoutes, type DescribedRequest, type RememberedRule } from './approvals.js';
 export { type AppDetail, type AppList, appRoutes } from './apps.js';
 export { type ConsoleEvent, eventRoutes } from './events.js';
 export { frameRoutes, type OpenedFrame } from './frames.js';

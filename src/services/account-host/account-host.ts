@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { join } from 'node:path';
 import {
   type Actor,
   type Agent,
@@ -12,19 +13,20 @@ import {
   type Host,
   type HostedApp,
   type Observer,
-  type RuleValue,
   type ScopeSource,
   type Session,
   type Timing,
   type TwoStepApproval,
 } from '../../host/index.js';
 import { Secrets } from '../../platform/index.js';
+import type { ProtectedPaths, Rules } from '../../rules/index.js';
 import type { AppImages } from '../../sdk/index.js';
 import { Claims, DatabaseConnection, Files, type Placement, type Store } from '../../store/index.js';
 import { ApproverPresence, ConsoleSessions, removeOld } from '../accounts/index.js';
 import { appStorage } from '../app-storage/index.js';
 import { ConfigurationEditor, Configurations, Keys, Vault } from '../configuration/index.js';
-import { AuditTrail, TaskQueries } from '../history/index.js';
+import { Delegation } from '../delegation/index.js';
+import { AuditTrail, StoredRules, TaskQueries } from '../history/index.js';
 import {
   type AppImageProvider,
   appImages,
@@ -40,7 +42,7 @@ import type { Approver, RuntimeHost } from './roles.js';
 
 export interface HostOptions {
   /** Patterns such as `"mail/send"` or `"files/read_*"`. */
-  rules?: Record<string, RuleValue>;
+  rules?: Rules;
   mode?: ApprovalMode;
   /** How many images each app may make unasked in 24 hours, where the mode or a rule allows that. Default: 10. */
   dailyImageBudget?: number;
@@ -58,6 +60,7 @@ interface AccountHostOptions extends HostOptions {
   imageProvider(): AppImageProvider | undefined;
   /** Where images and packages are kept. Default: in the home. */
   placement?: Placement;
+  protectedPaths?: ProtectedPaths;
   secrets?: Secrets;
   observer?: Observer;
   isDeclared?(appId: string): boolean;
@@ -144,10 +147,13 @@ export function createAccountHost(options: AccountHostOptions): AccountHost {
     approvers: {
       reviewUrl: options.reviewUrl,
       isPresent: () => presence.isPresent(),
-      canBeReached: async () => options.announcesRequests || presence.isPresent(),
     },
-    rules: options.rules ?? {},
-    mode: options.mode ?? 'manual',
+    policy: {
+      rules: options.rules ?? {},
+      mode: options.mode ?? 'manual',
+      protectedPaths: options.protectedPaths ?? { places: [], endings: [] },
+      appFolder: (account, appId) => join(home, account, appId),
+    },
     dailyImageBudget: options.dailyImageBudget ?? 10,
     timing,
     secrets,
@@ -181,6 +187,7 @@ export function createAccountHost(options: AccountHostOptions): AccountHost {
       ...host.approver(actor),
       agent: host.agent(actor),
       configuration: editorFor(actor),
+      rules: new StoredRules(store, () => session(actor), now),
       tasks: new TaskQueries(tasks, replies, () => session(actor)),
       audit: new AuditTrail(store, host.audit, () => session(actor), now),
       images: new ImageQueries(imageStore, tasks, () => session(actor)),
@@ -196,7 +203,16 @@ export function createAccountHost(options: AccountHostOptions): AccountHost {
       bindImages: generation.bind,
       images: (appId) => imagesFor(apps.get(appId), session(), embedderCaller()),
       agent: host.agent({}),
-      delegation: host.delegation,
+      delegation: new Delegation({
+        apps,
+        policy: host.policy,
+        pipeline,
+        tasks,
+        replies,
+        timing,
+        session,
+        canReachApprover: async () => options.announcesRequests || presence.isPresent(),
+      }),
       configuration: editorFor({}),
       installs: new Installs(files, store, tasks, scope),
     },

@@ -1,9 +1,10 @@
-import type { Agent, Delegation, HostApprover, HostedApp, MountOptions } from '../../host/index.js';
+import type { Agent, HostApprover, HostedApp, MountOptions } from '../../host/index.js';
 import type { AppImages } from '../../sdk/index.js';
 import type { ApproverPresence, ConsoleSessions } from '../accounts/index.js';
 import type { AppStorage } from '../app-storage/index.js';
 import type { ConfigurationEditor } from '../configuration/index.js';
-import type { AuditTrail, TaskQueries } from '../history/index.js';
+import type { Delegation } from '../delegation/index.js';
+import type { AuditTrail, StoredRules, TaskQueries } from '../history/index.js';
 import type { Generation, ImageQueries } from '../images/index.js';
 import type { Installs } from '../packages/index.js';
 
@@ -13,6 +14,7 @@ export interface Approver extends HostApprover {
   /** An approver's own calls pass the gate like any other. */
   agent: Agent;
   configuration: ConfigurationEditor;
+  rules: StoredRules;
   tasks: TaskQueries;
   audit: AuditTrail;
   images: ImageQueries;

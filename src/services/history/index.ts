@@ -1,2 +1,3 @@
 export * from './audit-trail.js';
+export { type StoredRule, StoredRules } from './stored-rules.js';
 export { type TaskDetail, type TaskList, type TaskOverview, TaskQueries } from './task-queries.js';

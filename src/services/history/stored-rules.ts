@@ -1,12 +1,14 @@
+import { clauseOf, forgetRules, patternOf, reaches, type Session } from '../../host/index.js';
+import type { Clause } from '../../rules/index.js';
 import { AppContractError } from '../../sdk/index.js';
 import type { Store } from '../../store/index.js';
-import { reaches, type Session } from '../callers/index.js';
-import { forgetRules, patternOf } from './remember.js';
 
 export interface StoredRule {
   id: string;
   appId: string;
   pattern: string;
+  /** The conditions of a narrow rule. */
+  clause?: Clause;
   /** Set where it holds for one caller only. */
   caller?: { client: string | null; project: string | null };
   approver: string;
@@ -35,6 +37,7 @@ export class StoredRules {
         id: row.id,
         appId: row.appId,
         pattern: patternOf(row),
+        ...(row.clause !== null && { clause: clauseOf(row) }),
         ...(row.callerId !== null && { caller: { client: row.client, project: row.project } }),
         approver: row.approver,
         createdAt: new Date(row.createdAt).toISOString(),

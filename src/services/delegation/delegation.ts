@@ -1,5 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
 import {
+  type Caller,
+  type CallRequest,
+  hasEnded,
+  type Permission,
+  type Pipeline,
+  type Policy,
+  type Registry,
+  type ReplyDelivery,
+  type Session,
+  type Task,
+  type TaskRepository,
+  type Timing,
+} from '../../host/index.js';
+import {
   type AppCapability,
   AppContractError,
   type AppReply,
@@ -7,14 +21,6 @@ import {
   isPending,
   toReply,
 } from '../../sdk/index.js';
-import type { Registry } from '../apps/index.js';
-import type { Caller, Session } from '../callers/index.js';
-import { hasEnded, type Task } from '../gate/index.js';
-import type { Permission, Policy } from '../policy/index.js';
-import type { ReplyDelivery, TaskRepository } from '../tasks/index.js';
-import type { Timing } from '../timing.js';
-import type { Pipeline } from './pipeline.js';
-import type { CallRequest } from './request.js';
 
 interface Delegated
   extends Pick<CallRequest, 'appId' | 'capabilityId' | 'parameters' | 'internal' | 'caller'> {
@@ -46,8 +52,13 @@ export class Delegation {
   async permissionFor(appId: string, capabilityId: string, caller: Caller): Promise<Permission> {
     const { apps, policy, session } = this.deps;
     const { capability, fingerprint } = await apps.resolve(appId, capabilityId, { caller, internal: true });
-    const decide = await policy.forApp({ scope: session().scope, appId, fingerprint, callerId: caller.id });
-    return decide(capability).permission;
+    const outlookOf = await policy.forApp({
+      scope: session().scope,
+      appId,
+      fingerprint,
+      callerId: caller.id,
+    });
+    return outlookOf(capability).permission;
   }
 
   /** Follows a call to its end. The reply is `APPROVAL_REQUIRED` at once if it would ask, and nobody is there. */

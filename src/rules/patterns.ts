@@ -1,5 +1,3 @@
-import type { Risk } from '../apps/index.js';
-
 /** Whether `name` fits a pattern in which `*` stands for any run of characters. */
 export function matches(pattern: string, name: string): boolean {
   const [head = '', ...parts] = pattern.split('*');
@@ -19,12 +17,7 @@ export function matches(pattern: string, name: string): boolean {
 const withSlash = (pattern: string): string => pattern.replace(/^[^/*]*\*+$/, '$&/*');
 
 /** Whether `wide` matches every name that `narrow` does. Only a star of its own can match one of `narrow`. */
-const covers = (wide: string, narrow: string): boolean => matches(withSlash(wide), withSlash(narrow));
+export const covers = (wide: string, narrow: string): boolean => matches(withSlash(wide), withSlash(narrow));
 
 /** Whether an `allow` is an exception to an `ask`: it is narrower, and wider in neither app nor capability. */
 export const isException = (allow: string, ask: string): boolean => covers(ask, allow) && !covers(allow, ask);
-
-/** Whether an `allow` rule with this pattern can lift the question from such a capability. */
-export function mayAllow(pattern: string, risk: Risk): boolean {
-  return risk !== 'grant' && (!risk.endsWith('confirm') || !pattern.includes('*'));
-}

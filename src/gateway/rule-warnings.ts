@@ -1,0 +1,86 @@
+import { type AppDirectory, type Caller, type OfferedCapability, READ_METHODS } from '../host/index.js';
+import { asList, clausesOf, EVERY_STRING, matches, type Rules } from '../rules/index.js';
+import { isJsonObject, type JsonValue, nearest } from '../sdk/index.js';
+import { GENERATE_ID } from '../services/images/index.js';
+
+export interface RuleWarning {
+  pattern: string;
+  message: string;
+  /** It is an `ask` or `deny` that applies to nothing, and so perhaps a gate that was meant to be shut. */
+  leavesOpen: boolean;
+}
+
+/** `capabilities` is absent for an app that is not running, which is judged by its name alone. */
+interface KnownApp {
+  id: string;
+  capabilities?: Pick<OfferedCapability, 'id' | 'inputSchema'>[];
+}
+
+const UNLISTED = [...READ_METHODS, GENERATE_ID].map((id) => ({ id, inputSchema: {} }));
+
+/** The input schemas of all that a pattern names. An empty one stands for a schema that is not known. */
+const schemasUnder = (pattern: string, apps: KnownApp[]): JsonValue[] =>
+  apps.flatMap(({ id: appId, capabilities }): JsonValue[] => {
+    if (!capabilities) return matches(String(pattern.split('/')[0]), appId) ? [{}] : [];
+    const named = ({ id }: { id: string }): boolean => matches(pattern, `${appId}/${id}`);
+    const own = capabilities.filter(named);
+    return (own.length > 0 ? own : UNLISTED.filter(named)).map(({ inputSchema }) => inputSchema as JsonValue);
+  });
+
+/** The dotted paths that a schema declares. `undefined` stands for one that lists no arguments, and so may take any. */
+function argumentsOf(schema: JsonValue | undefined, path: string): string[] | undefined {
+  if (!isJsonObject(schema)) return undefined;
+  if (schema.items) return argumentsOf(schema.items, path);
+  if (!isJsonObject(schema.properties)) return undefined;
+  const { properties } = schema;
+  const names = Object.keys(properties);
+  const parent = names.find((name) => path.startsWith(`${name}.`));
+  if (parent === undefined || names.includes(path)) return names;
+  return argumentsOf(properties[parent], path.slice(parent.length + 1))?.map((name) => `${parent}.${name}`);
+}
+
+function unknownArgument(argument: string, schemas: JsonValue[]): string | undefined {
+  const declared = schemas.map((schema) => argumentsOf(schema, argument));
+  if (argument === EVERY_STRING || declared.some((names) => names?.includes(argument) ?? true))
+    return undefined;
+  const [guess] = nearest(argument, new Set(declared.flatMap((names) => names ?? [])), 1);
+  return `names the argument "${argument}", which ${schemas.length > 1 ? 'none of its capabilities has' : 'its capability does not have'}.${guess ? ` Did you mean "${guess}"?` : ''}`;
+}
+
+/** The rules, or parts of them, that can never apply. An app that is not running is asked only for a `caller`. */
+export async function ruleWarnings(
+  directory: AppDirectory,
+  rules: Rules,
+  caller?: Caller,
+): Promise<RuleWarning[]> {
+  if (Object.keys(rules).length === 0) return [];
+  const apps = await Promise.all(
+    directory.list().map(async ({ id, state }) => ({
+      id,
+      capabilities:
+        caller || state === 'ready'
+          ? await directory.capabilities(id, caller).catch(() => undefined)
+          : undefined,
+    })),
+  );
+  const CHECK = 'Check its spelling against "gatehouse apps".';
+  return Object.entries(rules).flatMap(([pattern, value]) => {
+    const schemas = schemasUnder(pattern, apps);
+    const clauses = clausesOf(value);
+    if (schemas.length === 0) {
+      const leavesOpen = clauses.some(({ then }) => then !== 'allow');
+      return [{ pattern, message: `The rule "${pattern}" matches no capability. ${CHECK}`, leavesOpen }];
+    }
+    const faults = clauses.flatMap(({ when = {}, after }) => [
+      ...Object.keys(when).flatMap((argument) => unknownArgument(argument, schemas) ?? []),
+      ...asList(after)
+        .filter((earlier) => schemasUnder(earlier, apps).length === 0)
+        .map((earlier) => `comes after "${earlier}", which matches no capability. ${CHECK}`),
+    ]);
+    return [...new Set(faults)].map((fault) => ({
+      pattern,
+      message: `The rule "${pattern}" ${fault}`,
+      leavesOpen: false,
+    }));
+  });
+}

@@ -1,0 +1,25 @@
+import { isDeepStrictEqual } from 'node:util';
+import { ExactNumber, type JsonValue, stringifyJson } from '../../sdk/index.js';
+import { fold, type Matcher, yesIf } from '../situation.js';
+
+const loosely = (value: JsonValue): string =>
+  fold(typeof value === 'string' ? value.trim() : stringifyJson(value));
+const kindOf = (value: JsonValue): string => (value instanceof ExactNumber ? 'number' : typeof value);
+
+export function create(specs: JsonValue[]): Matcher {
+  const loose = new Set(specs.map(loosely));
+  const kinds = new Set(specs.map(kindOf));
+  return {
+    allows: (value) =>
+      yesIf(
+        specs.some((spec) => spec === value || (typeof spec === 'object' && isDeepStrictEqual(spec, value))),
+      ),
+    // A server may take 1 for true, so a value of another kind is in doubt.
+    restricts: (value) =>
+      yesIf(
+        loose.has(loosely(value)) ||
+          specs.some((spec) => typeof spec === 'object' && isDeepStrictEqual(spec, value)),
+        kinds.has(kindOf(value)) ? 'no' : 'unreadable',
+      ),
+  };
+}

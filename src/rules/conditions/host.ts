@@ -1,0 +1,34 @@
+import { type HostAndPort, hostNameTest, hostOf, strictHostOf } from '../host-names.js';
+import { type Matcher, rememberLast, textMatcher, yesIf } from '../situation.js';
+
+const strictly = rememberLast(strictHostOf);
+
+/** As a browser would read it, also without its scheme or behind one such as "view-source:". */
+const leniently = rememberLast((text): HostAndPort[] => {
+  const tidy = text.trim();
+  const spellings = [tidy, tidy.replace(/^[a-z-]+:(?=https?:)/i, ''), `https://${tidy}`];
+  return spellings
+    .filter((spelling) => URL.canParse(spelling))
+    .map((spelling) => hostOf(new URL(spelling)))
+    .map(({ name, port }) => ({ name: name.toLowerCase().replace(/\.+$/, ''), port }));
+});
+
+export function create(specs: string[]): Matcher {
+  const tests = specs.map((spec) => {
+    const [, name = '', port] = /^(.*?)(?::(\d+))?$/.exec(spec) ?? [];
+    const isName = hostNameTest(name);
+    return (host: HostAndPort): boolean =>
+      isName(host.name) && (port === undefined || Number(port) === Number(host.port));
+  });
+  const fits = (host: HostAndPort): boolean => tests.some((test) => test(host));
+  return textMatcher(
+    (text) => {
+      const host = strictly(text);
+      return host ? yesIf(fits(host)) : 'unreadable';
+    },
+    (text) => {
+      const host = strictly(text);
+      return host ? yesIf(fits(host)) : yesIf(leniently(text).some(fits), 'unreadable');
+    },
+  );
+}

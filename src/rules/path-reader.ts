@@ -1,0 +1,137 @@
+import { lstatSync, readlinkSync } from 'node:fs';
+import { dirname, isAbsolute, normalize, parse, resolve, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expandHome } from '../platform/index.js';
+import { codeOf } from '../sdk/index.js';
+
+const MAX_LINKS = 40; // as Linux has it
+const PATH_MAX = 4096;
+const SEPARATORS = sep === '/' ? '/' : /[/\\]/;
+// These lead to other places in the server's process than in ours.
+const PER_PROCESS = /^\/(?:proc|dev)(?:\/|$)/;
+// Servers differ in whether they trim these, and in what a backslash is.
+const READ_DIFFERENTLY = sep === '/' ? /^[\s'"]|[\s'"]$|[\p{Cc}\\]/u : /^[\s'"]|[\s'".]$|\p{Cc}/u;
+
+/** Where an app's paths lead. */
+export interface AppLocation {
+  /** It runs on this machine, so our links are its links. */
+  isLocal: boolean;
+  /** The folders from which it might take a relative path to start. */
+  folders: string[];
+}
+
+/** No file system takes it, however it is tidied up. */
+export const isTooLongForPath = (text: string): boolean =>
+  text.length > 2 * PATH_MAX &&
+  !text.includes('..') &&
+  normalize(text.slice(0, 2 * PATH_MAX)).length > PATH_MAX;
+
+function tidied(text: string): string {
+  const bare = text.trim().replace(/^["']|["']$/g, '');
+  try {
+    return /^file:/i.test(bare)
+      ? fileURLToPath(bare)
+      : expandHome(bare.replace(/^\$(?:HOME|\{HOME\})(?=\/|$)/, '~'));
+  } catch {
+    return bare; // it is no file URL of this machine
+  }
+}
+
+/** Finds where the paths of one call lead. What it learns of the disk lasts only for that call. */
+export class PathReader {
+  /** For each entry that was looked at: where its link points, or whether it exists. */
+  readonly #entries = new Map<string, string | boolean | undefined>();
+  readonly #strict = new Map<string, string[] | undefined>();
+  readonly #lenient = new Map<string, { places: string[]; isCertain: boolean }>();
+
+  constructor(private readonly locate: () => AppLocation) {}
+
+  get isLocal(): boolean {
+    return this.locate().isLocal;
+  }
+
+  /** Every place that an absolute path may mean. Nothing, if it is relative or could be read in another way. */
+  strict(text: string): string[] | undefined {
+    if (!this.#strict.has(text)) this.#strict.set(text, this.#readStrictly(text));
+    return this.#strict.get(text);
+  }
+
+  /** Every place that a server might take this text for, as written and as resolved. `isCertain` says that there can be no other. */
+  lenient(text: string): { places: string[]; isCertain: boolean } {
+    const known = this.#lenient.get(text);
+    if (known) return known;
+    const tidy = isTooLongForPath(text) ? undefined : tidied(text);
+    const spellings = tidy === undefined ? [] : new Set([text, tidy, tidy.replaceAll('\\', '/')]);
+    const absolute = [...spellings].flatMap((spelling) =>
+      isAbsolute(spelling) ? spelling : this.locate().folders.map((folder) => folder + sep + spelling),
+    );
+    const places = absolute.flatMap((path) => [
+      resolve(path),
+      ...this.#meanings(path).filter((one) => one !== undefined),
+    ]);
+    const reading = { places: [...new Set(places)], isCertain: this.strict(text) !== undefined };
+    this.#lenient.set(text, reading);
+    return reading;
+  }
+
+  #readStrictly(text: string): string[] | undefined {
+    if (!isAbsolute(text) || text.length > PATH_MAX || READ_DIFFERENTLY.test(text)) return undefined;
+    if (!this.isLocal) return [resolve(text)];
+    const places = this.#meanings(text);
+    return places.every((place) => place !== undefined) ? places : undefined;
+  }
+
+  /** One server takes ".." by its spelling, and another leaves it to the system. Some look for a name in both Unicode forms. */
+  #meanings(path: string): (string | undefined)[] {
+    const spellings = new Set(
+      [path, resolve(path)].flatMap((one) => [one, one.normalize('NFC'), one.normalize('NFD')]),
+    );
+    const [own, ...others] = [...spellings].map((spelling) => ({ spelling, place: this.#follow(spelling) }));
+    // Another Unicode form matters only where a link makes it lead elsewhere.
+    const differs = ({ place }: { place?: string }): boolean =>
+      place?.normalize('NFC') !== own?.place?.normalize('NFC');
+    return [own?.place, ...others.filter(differs).map(({ place }) => place)];
+  }
+
+  /** Follows links as the system would, also towards a file that does not exist yet. */
+  #follow(path: string): string | undefined {
+    let reached = parse(path).root;
+    const names = path.slice(reached.length).split(SEPARATORS).reverse();
+    let missing = 0;
+    for (let links = 0, name = names.pop(); name !== undefined; name = names.pop()) {
+      if (name === '' || name === '.') continue;
+      if (name === '..') {
+        reached = dirname(reached);
+        missing = Math.max(0, missing - 1);
+        continue;
+      }
+      const next = reached.endsWith(sep) ? reached + name : reached + sep + name;
+      const entry = missing > 0 ? false : this.#entry(next);
+      if (entry === undefined || (typeof entry === 'string' && ++links > MAX_LINKS)) return undefined;
+      if (typeof entry === 'string') {
+        const { root } = parse(entry);
+        names.push(...entry.slice(root.length).split(SEPARATORS).reverse());
+        reached = root || reached;
+      } else {
+        reached = next;
+        if (!entry) missing++;
+      }
+    }
+    return reached;
+  }
+
+  #entry(path: string): string | boolean | undefined {
+    if (!this.#entries.has(path)) this.#entries.set(path, lookAt(path));
+    return this.#entries.get(path);
+  }
+}
+
+function lookAt(path: string): string | boolean | undefined {
+  if (PER_PROCESS.test(path) && !/^\/dev(?:$|\/(?:shm|null)$|\/shm\/)/.test(path)) return undefined;
+  try {
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    return stats?.isSymbolicLink() ? readlinkSync(path) : stats !== undefined;
+  } catch (error) {
+    return ['ENOTDIR', 'ENAMETOOLONG'].includes(codeOf(error) ?? '') ? false : undefined;
+  }
+}
