@@ -11,11 +11,13 @@ const BASE = ['sdk', 'platform', 'store', 'rules'];
  */
 export const LAYERS = {
   public: { uses: [...BASE, 'host', 'services', 'runtimes', 'bridge'] },
-  cli: { uses: [...BASE, 'host', 'services', 'runtimes', 'bridge', 'server', 'gateway', 'clients'] },
+  cli: {
+    uses: [...BASE, 'review', 'host', 'services', 'runtimes', 'bridge', 'server', 'gateway', 'clients'],
+  },
   clients: { uses: [...BASE, 'host', 'runtimes', 'gateway'] },
   gateway: { uses: [...BASE, 'host', 'services', 'runtimes', 'bridge', 'server', 'apps'] },
   server: { uses: [...BASE, 'host', 'services', 'bridge'] },
-  bridge: { uses: ['sdk', 'platform', 'rules', 'host'], typesOf: ['services'] },
+  bridge: { uses: ['sdk', 'platform', 'rules', 'review', 'host'], typesOf: ['services'] },
   runtimes: { uses: [...BASE, 'host', 'services'] },
   services: { uses: [...BASE, 'host'] },
   host: {
@@ -37,9 +39,10 @@ export const LAYERS = {
   rules: { uses: ['sdk', 'platform'] },
   store: { uses: ['sdk', 'platform'] },
   platform: { uses: ['sdk'] },
+  review: { uses: ['sdk'], without: ['node:*'] },
   sdk: { uses: [], without: ['node:*'] },
   ui: { uses: [], typesOf: ['sdk'], without: ['*'] },
-  console: { uses: ['sdk'], typesOf: ['rules', 'host', 'services', 'server'] },
+  console: { uses: ['sdk', 'review'], typesOf: ['rules', 'host', 'services', 'server'] },
   apps: { uses: [], publicEntries: true, separateFolders: true },
 };
 

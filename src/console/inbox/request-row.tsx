@@ -1,23 +1,12 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useMemo } from 'preact/hooks';
-import { isContainer, type JsonObject, visibleLine } from '../../sdk/index.js';
-import { Badge, CallName, counted, Text, TimeLeft, whoAsked } from '../parts/index.js';
+import { summarizeArguments } from '../../review/index.js';
+import { visibleLine } from '../../sdk/index.js';
+import { Badge, CallName, Text, TimeLeft, whoAsked } from '../parts/index.js';
 import { path, useInView } from '../state/index.js';
 import { labelOf, useTask } from '../tasks/index.js';
 import type { Entry } from './entries.js';
 import { useRequest } from './requests.js';
-
-const LONGEST = 120;
-
-/** A hint to tell rows apart. Nothing is approved from it. */
-function previewOf(payload: JsonObject): string {
-  const hints = Object.entries(payload).flatMap(([key, value]) => {
-    if (Array.isArray(value)) return `${key}: ${counted(value.length, 'item')}`;
-    if (typeof value === 'string') return value.slice(0, LONGEST).replaceAll(/\n+/g, ' ') || [];
-    return value === null || isContainer(value) ? [] : `${key}: ${value}`;
-  });
-  return hints.join(' · ').slice(0, LONGEST).toWellFormed();
-}
 
 interface Props {
   entry: Entry;
@@ -33,7 +22,7 @@ export function RequestRow({ entry, focused, selected, selectable, onToggle }: P
   const request = useRequest(seen ? entry : undefined).data;
   const task = useTask(seen && !waits ? id : undefined, request?.payload).data;
   const payload = request?.payload ?? task?.payload;
-  const preview = useMemo(() => (payload ? previewOf(payload) : ''), [payload]);
+  const preview = useMemo(() => (payload ? summarizeArguments(payload) : ''), [payload]);
   useLayoutEffect(() => {
     if (focused) row.current?.scrollIntoView({ block: 'nearest' });
   }, [focused, row]);

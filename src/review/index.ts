@@ -1,0 +1,1 @@
+export { summarizeArguments } from './summary.js';
