@@ -3,23 +3,7 @@ import { type AppCapability, isJsonObject } from '../sdk/index.js';
 
 const MAX_QUERY_TERMS = 32;
 const UNSPACED = /([\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}]+)/u;
-const FILLERS = new Set([
-  'a',
-  'an',
-  'the',
-  'to',
-  'of',
-  'in',
-  'on',
-  'for',
-  'and',
-  'or',
-  'is',
-  'my',
-  'me',
-  'i',
-  'with',
-]);
+const FILLERS = new Set('a an the to of in on for and or is my me i with'.split(' '));
 
 /** Scripts without spaces are matched by pairs of characters, which needs no dictionary. */
 function tokenize(text: string): string[] {

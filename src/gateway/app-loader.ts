@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { parse } from 'node:path';
-import { log, resolvePath, type TimeLimits } from '../platform/index.js';
+import { log, resolvePath, serialQueue, type TimeLimits } from '../platform/index.js';
 import { mountServer, type SharedServers } from '../runtimes/mcp/index.js';
 import type { Manifest, Observers } from '../runtimes/miniapp/index.js';
 import { mountModule, type Reloader } from '../runtimes/module/index.js';
@@ -56,7 +56,7 @@ export class AppLoader {
   readonly #installed: InstalledApps;
   readonly #pending: Set<Entry>;
   readonly #pendingServers: string[];
-  #loading = Promise.resolve();
+  readonly #inTurn = serialQueue();
   #complete = false;
   #reloader?: Reloader;
   readonly #modules: ModuleApp[] = [];
@@ -77,9 +77,7 @@ export class AppLoader {
 
   /** Loads all apps, or stops once it has `wanted`. A module's id is known only after its import. */
   load(wanted?: string): Promise<void> {
-    const loaded = this.#loading.then(() => this.#loadNow(wanted));
-    this.#loading = loaded.catch(() => undefined);
-    return loaded;
+    return this.#inTurn(() => this.#loadNow(wanted));
   }
 
   async #loadNow(wanted?: string): Promise<void> {

@@ -138,9 +138,8 @@ export class Gateway {
         async forPage(secret, connection) {
           const signIn = await team.signInOf(secret);
           if (!signIn) return undefined;
-          const { agent, sessions, appFolder } = (
-            await accounts.enter(signIn.account, connection)
-          ).approverAccess({});
+          const account = await accounts.enter(signIn.account, connection);
+          const { agent, sessions, appFolder } = account.approverAccess({});
           return { apps: agent.apps, sessions, appFolder };
         },
       },

@@ -69,17 +69,7 @@ export async function startTelemetry(
           const { outcome, taskId } = ending;
           const durationMs = Math.round(performance.now() - startedAt);
           const traceId = (span?.traceparent ?? parent)?.split('-')[1];
-          logEvent({
-            event,
-            account,
-            person,
-            appId,
-            capabilityId,
-            outcome,
-            taskId,
-            durationMs,
-            traceId,
-          });
+          logEvent({ event, account, person, appId, capabilityId, outcome, taskId, durationMs, traceId });
         },
       };
     };

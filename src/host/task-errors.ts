@@ -42,9 +42,7 @@ export function expired(): AppContractError {
   return new AppContractError(
     'EXPIRED',
     'Nobody decided in time, and nothing was run. Ask again if it is still wanted.',
-    {
-      retryable: true,
-    },
+    { retryable: true },
   );
 }
 

@@ -20,11 +20,8 @@ class Redactor {
 
   add(value: string | undefined): void {
     if (!value || value.length < SHORTEST_SECRET || this.#longestFirst.includes(value)) return;
-    const spellings = new Set([
-      value,
-      JSON.stringify(value).slice(1, -1),
-      encodeURIComponent(value.toWellFormed()),
-    ]);
+    const inJson = JSON.stringify(value).slice(1, -1);
+    const spellings = new Set([value, inJson, encodeURIComponent(value.toWellFormed())]);
     this.#longestFirst = [...this.#longestFirst, ...spellings].sort((a, b) => b.length - a.length);
   }
 

@@ -1,10 +1,5 @@
 /** A server that we start. Its paths are absolute and its variables filled in. */
-export type LocalServer = {
-  command: string;
-  args: string[];
-  env: Record<string, string>;
-  cwd: string;
-};
+export type LocalServer = { command: string; args: string[]; env: Record<string, string>; cwd: string };
 
 export type RemoteServer = {
   url: string;

@@ -49,11 +49,8 @@ function hasValidEnvelope(call: Call): boolean {
     Object.entries(meta).filter(([key]) => key.startsWith('io.modelcontextprotocol/')),
   );
   if (validEnvelopes.has(envelope)) return true;
-  if (
-    classifyInboundRequest({ httpMethod: 'POST', protocolVersionHeader: MODERN, body: call }).kind !==
-    'modern'
-  )
-    return false;
+  const { kind } = classifyInboundRequest({ httpMethod: 'POST', protocolVersionHeader: MODERN, body: call });
+  if (kind !== 'modern') return false;
   if (validEnvelopes.size >= CACHED_ENVELOPES) validEnvelopes.clear();
   if (envelope.length < 4096) validEnvelopes.add(envelope);
   return true;

@@ -10,10 +10,7 @@ const STORE_MS = 2000;
 export interface MetricsRoute {
   /** It opens `/metrics`, and nothing else. */
   token: string;
-  source: {
-    scrape(): Promise<{ type: string; text: string }>;
-    countRefusal(status: number): void;
-  };
+  source: { scrape(): Promise<{ type: string; text: string }>; countRefusal(status: number): void };
 }
 
 export interface HealthOptions {

@@ -23,12 +23,10 @@ function refusalOf(error: unknown, log: (message: string) => void): Refusal & { 
   // The sender may not be authenticated yet, so this does not say what is wrong with the store.
   const cause =
     error.code === 'STORE_UNAVAILABLE' ? "The gateway's store cannot be reached" : 'The gateway is stopping';
-  return Object.assign(
-    new Refusal(503, `${cause}, and nothing was run. Try again.`, { 'retry-after': '1' }),
-    {
-      data: { code: error.code, disposition: 'not_dispatched', retryable: true },
-    },
-  );
+  const refusal = new Refusal(503, `${cause}, and nothing was run. Try again.`, { 'retry-after': '1' });
+  return Object.assign(refusal, {
+    data: { code: error.code, disposition: 'not_dispatched', retryable: true },
+  });
 }
 
 interface HttpOptions extends Credentials, HealthOptions, WebOptions {

@@ -21,13 +21,9 @@ export class LazyWeb {
 
   /** The console and the approver API. */
   async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { accounts, clientFile } = this.options;
     if (isForFrame(request))
-      return (await import('./pages/index.js')).answerFrame(
-        this.options.accounts.forPage,
-        this.options.clientFile,
-        request,
-        response,
-      );
+      return (await import('./pages/index.js')).answerFrame(accounts.forPage, clientFile, request, response);
     this.#console ??= import('./web.js').then(({ createWeb }) => createWeb(this.authenticate, this.options));
     (await this.#console)(request, response);
   }
@@ -49,14 +45,10 @@ export class LazyWeb {
       }
     }
 
+    const listener: RequestListener = async (request, response) =>
+      isForAppPage(request) ? (await this.#appPages()).answer(request, response) : answer(request, response);
     return http
-      .createServer(
-        { IncomingMessage: Request, keepAliveTimeout: KEEP_ALIVE_MS },
-        async (request, response) =>
-          isForAppPage(request)
-            ? (await this.#appPages()).answer(request, response)
-            : answer(request, response),
-      )
+      .createServer({ IncomingMessage: Request, keepAliveTimeout: KEEP_ALIVE_MS }, listener)
       .on('upgrade', async (request, socket, head) => {
         socket.on('error', () => socket.destroy());
         await (await this.#appPages()).upgrade(request, socket, head);

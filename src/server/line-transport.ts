@@ -14,6 +14,7 @@ import {
 
 const MAX_UNSENT = 4 * MAX_MESSAGE_BYTES; // a client may write a few large calls before it reads
 const WRITE_OVERHEAD = 2048; // what a waiting write holds besides its text
+const NOT_JSON_RPC = 'The message is not a JSON-RPC 2.0 request, notification or response.';
 
 export type Write = (line: string) => Promise<unknown>;
 
@@ -97,13 +98,7 @@ export class LineTransport implements Transport {
     try {
       message = parseJSONRPCMessage(value);
     } catch {
-      this.#refuse(
-        rpcError(
-          INVALID_REQUEST,
-          'The message is not a JSON-RPC 2.0 request, notification or response.',
-          idOf(value),
-        ),
-      );
+      this.#refuse(rpcError(INVALID_REQUEST, NOT_JSON_RPC, idOf(value)));
       return;
     }
     if ('method' in message) {

@@ -41,12 +41,8 @@ export function parseMessage(bytes: Uint8Array): { message: unknown } | { refusa
   } catch (error) {
     // The parser's own message may quote the input.
     const position = /position \d+/.exec(messageOf(error))?.[0];
-    return {
-      refusal: rpcError(
-        PARSE_ERROR,
-        `The message is not valid JSON in UTF-8${position ? ` at ${position}` : ''}.`,
-      ),
-    };
+    const where = position ? ` at ${position}` : '';
+    return { refusal: rpcError(PARSE_ERROR, `The message is not valid JSON in UTF-8${where}.`) };
   }
   if (!nestsTooDeep(message)) return { message };
   return { refusal: rpcError(INVALID_REQUEST, `Nesting is limited to ${MAX_DEPTH} levels.`, idOf(message)) };

@@ -36,10 +36,7 @@ export function startStdio(
     );
     return server;
   };
-  const { close } = serveStdio(serve, {
-    transport,
-    onerror: (error) => log(error.message),
-  });
+  const { close } = serveStdio(serve, { transport, onerror: (error) => log(error.message) });
   return {
     ended: new Promise((resolve) => input.once('end', resolve).once('error', () => resolve())),
     answered: () => transport.answered(),

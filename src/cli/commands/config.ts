@@ -9,8 +9,7 @@ import {
   nearest,
 } from '../../sdk/index.js';
 import type { AppConfigState } from '../../services/configuration/index.js';
-import type { Run } from '../command.js';
-import { TERMINAL_APPROVER } from '../command.js';
+import { type Run, TERMINAL_APPROVER } from '../command.js';
 import { readSecret } from '../secret-input.js';
 import { print, printJson, printTable } from '../stdout.js';
 

@@ -1,7 +1,6 @@
 import { timeLeft } from '../../bridge/index.js';
 import { withGateway } from '../../gateway/index.js';
-import type { Run } from '../command.js';
-import { TERMINAL_APPROVER } from '../command.js';
+import { type Run, TERMINAL_APPROVER } from '../command.js';
 import { print, printJson, printTable } from '../stdout.js';
 
 export const run: Run<{ json?: boolean; revoke?: string }> = ({ options }) =>

@@ -45,12 +45,8 @@ function readEnvFile(
   envFile: string | null | undefined,
 ): Record<string, string> {
   try {
-    return envFile
-      ? (parseEnv(new TextDecoder().decode(readFileSync(resolvePath(baseDir, envFile)))) as Record<
-          string,
-          string
-        >)
-      : {};
+    const text = envFile ? new TextDecoder().decode(readFileSync(resolvePath(baseDir, envFile))) : '';
+    return parseEnv(text) as Record<string, string>;
   } catch (error) {
     throw document.errorAt([...at, 'envFile'], messageOf(error));
   }
@@ -146,17 +142,12 @@ export function resolveServer(settings: Settings, name: string): ServerEntry {
   const hidden = new Set(written.disabledTools);
   secrets.add(written.oauth?.clientSecret);
   const fixed = usesProject ? undefined : serverOf(settings, at, written);
+  const filledFor = (project: string | undefined): Written => fill(() => project);
   return {
     id: toAppId(name),
     name,
     description: written.description || undefined,
-    serverFor: (project) =>
-      fixed ??
-      serverOf(
-        settings,
-        at,
-        fill(() => project),
-      ),
+    serverFor: (project) => fixed ?? serverOf(settings, at, filledFor(project)),
     usesProject,
     roots: written.roots ?? false,
     projects: variables.fill(projects, [...at, 'projects'])?.map((folder) => resolvePath(baseDir, folder)),

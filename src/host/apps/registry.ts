@@ -45,13 +45,7 @@ export class Registry {
     }
     const resolved = resolveSchemaPaths(app.configuration?.schema, values, baseDir);
     this.edition++;
-    this.#mounted.set(app.id, {
-      app,
-      audience,
-      values: resolved,
-      source,
-      identities: new WeakMap(),
-    });
+    this.#mounted.set(app.id, { app, audience, values: resolved, source, identities: new WeakMap() });
   }
 
   remove(appId: string): HostedApp | undefined {

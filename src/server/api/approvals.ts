@@ -40,10 +40,7 @@ export function approvalRoutes({ approvals, rules, agent }: ApproverAccess): Rou
       .post('/approvals/:id', async (request, response) => {
         const decision = await readJson(request, decisionShape);
         const approver: string = response.locals.approver;
-        const { id, taskId, runner } = await approvals.decide(request.params.id, {
-          ...decision,
-          approver,
-        });
+        const { id, taskId, runner } = await approvals.decide(request.params.id, { ...decision, approver });
         response.json({ id, taskId, decision: decision.decision, runner });
       })
   );

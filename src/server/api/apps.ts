@@ -90,15 +90,8 @@ export function appRoutes(access: ApproverAccess): Router {
       })
       .put('/apps/:app/configuration', async (request, response) => {
         const { revision, values, credentials } = await readJson(request, changeShape);
-        response.json(
-          await configuration.save(
-            request.params.app,
-            revision,
-            values,
-            credentials,
-            response.locals.approver,
-          ),
-        );
+        const { approver } = response.locals;
+        response.json(await configuration.save(request.params.app, revision, values, credentials, approver));
       })
   );
 }

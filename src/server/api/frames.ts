@@ -50,14 +50,8 @@ async function answer(
     const { text, error } = access.redact(errorReply(appId, thrown));
     const action =
       ACTIONS[error.code] ?? (error.disposition === 'unknown_after_dispatch' ? 'query-task' : 'none');
-    return {
-      error: {
-        code: error.code,
-        message: text.replaceAll(access.home, '<home>'),
-        retryable: error.retryable,
-        action,
-      },
-    };
+    const message = text.replaceAll(access.home, '<home>');
+    return { error: { code: error.code, message, retryable: error.retryable, action } };
   }
 }
 
@@ -67,14 +61,10 @@ export function frameRoutes(access: ApproverAccess): Router {
     .post('/apps/:app/frame', async ({ params: { app }, headers }, response) => {
       const { entry, edition } = await frameOf(access, app);
       const appId = framePurpose(app);
-      const token = await access.sessions.signIn(
-        await access.sessions.createLink(60_000, { appId, from: bearerOf(headers) }),
-        appId,
-      );
-      response.json({
-        src: `${FRAME_ROOT}${app}/${token}/${entry.split('/').map(encodeURIComponent).join('/')}`,
-        edition,
-      } satisfies OpenedFrame);
+      const code = await access.sessions.createLink(60_000, { appId, from: bearerOf(headers) });
+      const token = await access.sessions.signIn(code, appId);
+      const src = `${FRAME_ROOT}${app}/${token}/${entry.split('/').map(encodeURIComponent).join('/')}`;
+      response.json({ src, edition } satisfies OpenedFrame);
     })
     .post('/apps/:app/frame/requests', async (request, response) => {
       response.json(await answer(access, request.params.app, await readJson(request, requestShape)));

@@ -41,9 +41,7 @@ export function teamRoutes(team: Team): Router {
       response.json({ revoked: name });
     })
     .delete('/people/:person', async ({ params: { person } }, response) => {
-      response.json({
-        revoked: person,
-        tokens: await team.tokens.revokePerson(person, response.locals.approver),
-      });
+      const tokens = await team.tokens.revokePerson(person, response.locals.approver);
+      response.json({ revoked: person, tokens });
     });
 }

@@ -230,12 +230,6 @@ export class Configurations {
       .values({ ...owner, ...row })
       .onConflict((conflict) => conflict.columns(['scope', 'appId']).doUpdateSet(row))
       .execute();
-    await writeAudit(db, {
-      ...owner,
-      at: this.deps.now(),
-      event: 'configure',
-      capabilityId: '',
-      approver,
-    });
+    await writeAudit(db, { ...owner, at: this.deps.now(), event: 'configure', capabilityId: '', approver });
   }
 }
