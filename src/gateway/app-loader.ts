@@ -1,7 +1,6 @@
 import { statSync } from 'node:fs';
 import { parse } from 'node:path';
 import type { Caller } from '../host/index.js';
-import { log, resolvePath, type TimeLimits } from '../platform/index.js';
 import { log, resolvePath, serialQueue, type TimeLimits } from '../platform/index.js';
 import { mountServer, type SharedServers } from '../runtimes/mcp/index.js';
 import type { Manifest, Observers } from '../runtimes/miniapp/index.js';
