@@ -6,7 +6,7 @@ const TABLES = [
     folder: './speed',
     names: ['against-peer', 'start-up', 'approval', 'heap', 'scale'],
   },
-  { headings: ['Measure', 'Result'], folder: '.', names: ['hub', 'audit', 'team'] },
+  { headings: ['Measure', 'Result'], folder: '.', names: ['hub', 'audit', 'record', 'team'] },
 ];
 const known = TABLES.flatMap(({ names }) => names);
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : known;

@@ -78,6 +78,7 @@ export class OpenAccount {
         approvalMs: Math.round(config.approvals.waitMinutes * 60_000),
         deadlineMs: config.deadlineMinutes * 60_000,
       },
+      audit: config.audit,
       dailyImageBudget: config.images?.dailyBudget,
       imageProvider: () => imageProvider,
       refreshApps: () => this.load(),

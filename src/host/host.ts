@@ -1,4 +1,4 @@
-import { type Secrets, SuspensionDetector, withTimeout } from '../platform/index.js';
+import { type CallValues, type Secrets, SuspensionDetector, withTimeout } from '../platform/index.js';
 import { type CallOutcome, isPending, type JsonValue, messageOf } from '../sdk/index.js';
 import type { Store } from '../store/index.js';
 import { Approvals, TwoStepApproval } from './approvals/index.js';
@@ -53,6 +53,8 @@ export interface HostParts {
   dailyImageBudget: number;
   timing: Timing;
   secrets: Secrets;
+  /** What audit rows and tasks keep of a call's values, as JSON. */
+  argumentsOf(call: CallValues): string | null;
   observer?: Observer;
   /** The host aborts it when it begins to close. */
   closing: AbortController;
@@ -114,7 +116,7 @@ export function createHost(parts: HostParts): Host {
   const runs = { tasks, apps, policy, running, contextFor, secrets, observer, closing, log };
   const worker = new Worker({ ...runs, store, currentScope, leaseMs: timing.leaseMs, now });
   const callerTasks = new CallerTasks(tasks, apps, policy);
-  const recorder = new CallRecorder({ apps, audit, secrets, observer, now });
+  const recorder = new CallRecorder({ apps, audit, secrets, argumentsOf: parts.argumentsOf, observer, now });
 
   async function withReviewUrl(outcome: CallOutcome): Promise<CallOutcome> {
     if (!isPending(outcome) || outcome.status !== 'needs-approval' || !approvers.reviewUrl) return outcome;
@@ -146,7 +148,7 @@ export function createHost(parts: HostParts): Host {
     pipeline,
     worker,
     policy,
-    twoStep: new TwoStepApproval({ tasks, replies, apps, policy, worker, timing, session }),
+    twoStep: new TwoStepApproval({ tasks, replies, apps, policy, worker, recorder, timing, session }),
     agent(actor) {
       const own = { apps, actor, session: sessionOf(actor) };
       const directory = new AppDirectory({ ...own, policy, refreshApps: parts.refreshApps });

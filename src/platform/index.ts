@@ -8,6 +8,8 @@ export { LineSplitter } from './lines.js';
 export { guardStderr, log, logAsJson, logEvent } from './log.js';
 export { contains, expandHome, realPathOf, resolvePath } from './paths.js';
 export { resolveSchemaPaths } from './schema-paths.js';
+export { type Argument, type CallValues, SecretArguments, withoutSecrets } from './secret-arguments.js';
+export { REDACTED } from './secret-names.js';
 export { randomSecret, Secrets } from './secrets.js';
 export { serialQueue } from './serial-queue.js';
 export { SuspensionDetector } from './suspension.js';

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { mapScalars, parseJson, stringifyJson } from '../sdk/index.js';
+import { REDACTED } from './secret-names.js';
 
 const SHORTEST_SECRET = 8; // anything shorter is a flag or a port, and would redact ordinary words
 const SECRET_NAME = /key|token|secret|pass|auth|credential|cookie/i;
@@ -26,8 +27,19 @@ class Redactor {
   }
 
   redact(text: string): string {
-    const own = this.#longestFirst.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text);
+    const own = this.#longestFirst.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text);
     return this.inherited?.redact(own) ?? own;
+  }
+
+  /** The last place, up to `end`, at which the text can be cut without leaving the start of a secret. */
+  cutBeforeSecret(text: string, end: number): number {
+    let cut = this.inherited?.cutBeforeSecret(text, end) ?? end;
+    for (const secret of this.#longestFirst) {
+      const from = Math.max(0, cut - secret.length + 1);
+      const found = text.slice(from, cut + secret.length - 1).indexOf(secret);
+      if (found >= 0) cut = from + found;
+    }
+    return cut === end ? end : this.cutBeforeSecret(text, cut);
   }
 
   /** Redacts every string in a value that JSON can hold. Where there is nothing to redact, it gives the same value back. */

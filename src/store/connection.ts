@@ -37,6 +37,10 @@ export class DatabaseConnection {
     return this.use((backend) => backend.write(work, writer)).finally(() => this.#writes++);
   }
 
+  get isPostgres(): boolean {
+    return Boolean(this.options.url);
+  }
+
   isNew(): boolean {
     const { home, url } = this.options;
     return !this.#backend && !url && !existsSync(join(home, SQLITE_FILE));

@@ -7,6 +7,7 @@ export * from './files/index.js';
 export { type Placement, wouldSplit } from './placement/index.js';
 export { storeProblem } from './problem.js';
 export { relocate } from './relocate.js';
+export { argumentsContain } from './search.js';
 export { Store } from './store.js';
 export * from './tables.js';
 export { readUntil } from './until.js';

@@ -1,4 +1,6 @@
 import { type ColumnDefinitionBuilder, type CreateIndexBuilder, type Expression, sql } from 'kysely';
+import { withoutSecrets } from '../platform/index.js';
+import { type JsonObject, parseJson, stringifyJson } from '../sdk/index.js';
 import type { Database } from './tables.js';
 
 /** The types that the two databases spell differently. */
@@ -305,7 +307,37 @@ async function createMailbox({ schema }: Database): Promise<void> {
     .execute();
 }
 
-async function addClauses({ schema }: Database): Promise<void> {
+/** Requests that were stored before migration 12 lose their secrets when they end, like any other. */
+async function addMaskedPayloads(db: Database): Promise<void> {
+  await db.schema.alterTable('taskBodies').addColumn('masked', 'text').execute();
+  const open = db.selectFrom('tasks').select(['id', 'capabilityId', 'snapshot']).where('endedAt', 'is', null);
+  for (const { id, capabilityId, snapshot } of await open.execute()) {
+    const body = await db
+      .selectFrom('taskBodies')
+      .select('prepared')
+      .where('taskId', '=', id)
+      .executeTakeFirst();
+    if (!body?.prepared) continue;
+    const app = await db
+      .selectFrom('snapshots')
+      .select('definitions')
+      .where('digest', '=', snapshot ?? '')
+      .executeTakeFirst();
+    const definitions = new Map<string, { original: { inputSchema?: object } }>(
+      JSON.parse(app?.definitions ?? '[]'),
+    );
+    const schema = definitions.get(capabilityId)?.original.inputSchema;
+    const prepared = parseJson<{ payload: JsonObject }>(body.prepared);
+    const payload = withoutSecrets({ payload: prepared.payload, schema });
+    const masked = payload ? stringifyJson({ ...prepared, payload }) : null;
+    await db.updateTable('taskBodies').set({ masked }).where('taskId', '=', id).execute();
+  }
+}
+
+async function addClauses(db: Database): Promise<void> {
+  const { schema } = db;
+  await addMaskedPayloads(db);
+  await schema.alterTable('tasks').addColumn('arguments', 'text').execute();
   await schema.alterTable('rules').addColumn('clause', 'text').execute();
   await schema.alterTable('audit').addColumn('arguments', 'text').execute();
   await schema

@@ -130,6 +130,7 @@ export async function openSqlite(file: string, { evenIfRetired, admit }: OpenOpt
     await whenWritable(() =>
       sqlite.exec('pragma journal_mode=wal; pragma synchronous=full; pragma fullfsync=on'),
     );
+    sqlite.exec('pragma secure_delete=on'); // or a secret that was masked would stay in a free page
     await whenWritable(() =>
       deferred(sqlite, async () => {
         if (!evenIfRetired && (await retiredFor(db))) throw new Error(RETIRED);

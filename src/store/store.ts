@@ -14,6 +14,10 @@ export class Store {
     readonly account?: Account,
   ) {}
 
+  get isPostgres(): boolean {
+    return this.connection.isPostgres;
+  }
+
   now(): number {
     return this.connection.now();
   }

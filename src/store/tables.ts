@@ -58,6 +58,8 @@ interface TasksTable extends Owner {
   paid: number;
   /** It is withdrawn, not adopted, when its owner is gone. */
   tied: number;
+  /** As in its audit rows. */
+  arguments: string | null;
   /** The size of the stored payload. */
   bytes: number;
   /** The last task that made this same call. */
@@ -89,6 +91,8 @@ interface TasksTable extends Owner {
 interface TaskBodiesTable {
   taskId: string;
   prepared: string | null;
+  /** `prepared` with its secrets masked, if it has any. It takes that one's place when the task ends. */
+  masked: string | null;
   summary: string | null;
   reply: string | null;
 }

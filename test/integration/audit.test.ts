@@ -6,7 +6,7 @@ import { MODERN_HEADERS, MODERN_META, post, toolCall } from '../support/raw.js';
 
 const DAY = 86_400_000;
 
-test('the trail is filtered, paged and charted, and holds no parameters', async () => {
+test('the trail is filtered, paged and charted, and can be searched', async () => {
   const box = mailSandbox();
   const server = await box.serve();
   const agent = await server.connect('mail');
@@ -39,7 +39,9 @@ test('the trail is filtered, paged and charted, and holds no parameters', async 
       outcome: 'CANCELLED',
     },
   ]);
-  expect((await box.run('audit', '--json')).stdout).not.toMatch(/private|ada@/);
+  expect((await box.json('audit', '--search', 'private 2')).rows).toMatchObject([
+    { arguments: { value: 'private 2' } },
+  ]);
 });
 
 test('old audit rows and ended tasks go; waiting requests and images stay', async () => {

@@ -33,8 +33,8 @@ function readLast<T>(hours: number | undefined, address: string, query: Query): 
 }
 
 export function AuditPage({ query }: Route): VNode {
-  const { app, capability, event, outcome, task, range = '' } = query;
-  const filter = { app, capability, event, outcome, task };
+  const { app, capability, event, outcome, task, search, range = '' } = query;
+  const filter = { app, capability, event, outcome, task, search };
   const hours = RANGES.find(({ id }) => id === range)?.hours;
   const key = JSON.stringify([filter, hours]);
   const paging = usePaging(key);
@@ -51,6 +51,7 @@ export function AuditPage({ query }: Route): VNode {
   return (
     <Page title="Audit" lead="Every call and every decision." tools={ranges}>
       <div class="filters">
+        <TextFilter name="search" label="Search arguments" />
         <AppFilter />
         <ChoiceFilter name="event" label="Event" choices={[['', 'All events'], ...Object.entries(EVENTS)]} />
         <TextFilter name="capability" label="Capability" />
@@ -62,7 +63,7 @@ export function AuditPage({ query }: Route): VNode {
         {({ rows }) =>
           rows.length === 0 ? (
             <Empty icon="audit" title="Nothing recorded">
-              No call or decision matches in this time. Filters match whole names.
+              No call or decision matches in this time. Except for the search, filters match whole names.
             </Empty>
           ) : (
             <ul class="card rows" aria-label="Audit trail">

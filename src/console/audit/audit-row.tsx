@@ -1,6 +1,8 @@
 import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
 import type { AuditRecord } from '../../services/history/index.js';
 import {
+  ArgumentsLine,
   Badge,
   CallName,
   duration,
@@ -14,6 +16,7 @@ import {
   whoAsked,
 } from '../parts/index.js';
 import { path } from '../state/index.js';
+import { Value } from '../values/index.js';
 import { EVENTS } from './events.js';
 
 function toneOf(outcome: string): Tone {
@@ -23,6 +26,7 @@ function toneOf(outcome: string): Tone {
 
 export function AuditRow({ row }: { row: AuditRecord }): VNode {
   const { at, event, appId, capabilityId, outcome, client, approver, durationMs, taskId } = row;
+  const [isOpen, setOpen] = useState(false);
   const took = durationMs === null ? null : duration(durationMs);
   // A token's row has its name in place of a capability, and "*" for all that a person holds.
   const isToken = event === 'token';
@@ -35,7 +39,7 @@ export function AuditRow({ row }: { row: AuditRecord }): VNode {
   );
   return (
     <li>
-      <details>
+      <details onToggle={(event) => setOpen(event.currentTarget.open)}>
         <summary class="row audit-row">
           <time class="muted fine" dateTime={at}>
             {shortTime(at)}
@@ -47,6 +51,7 @@ export function AuditRow({ row }: { row: AuditRecord }): VNode {
           </span>
           <span class="audit-outcome">{outcome && <Badge text={outcome} tone={toneOf(outcome)} />}</span>
           <span class="audit-took muted fine">{took}</span>
+          <ArgumentsLine of={row.arguments} />
         </summary>
         <div class="unfolded">
           <Facts
@@ -66,6 +71,7 @@ export function AuditRow({ row }: { row: AuditRecord }): VNode {
               Account: row.account,
             }}
           />
+          {isOpen && row.arguments && <Value of={row.arguments} label="Arguments" />}
         </div>
       </details>
     </li>

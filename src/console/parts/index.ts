@@ -1,3 +1,4 @@
+export { ArgumentsLine } from './arguments-line.js';
 export { Avatar } from './avatar.js';
 export { Badge, type Label, type Tone } from './badge.js';
 export { CallName } from './call-name.js';

@@ -88,6 +88,11 @@ export function TaskPage({ id }: { id: string }): VNode {
                 <Value of={task.payload} label="Payload" />
               </Section>
             )}
+            {!task.payload && task.arguments && (
+              <Section title="Arguments">
+                <Value of={task.arguments} label="Arguments" />
+              </Section>
+            )}
           </>
         )}
       </Loaded>

@@ -3,6 +3,7 @@ import type { TaskList, TaskOverview } from '../../services/history/index.js';
 import {
   Ago,
   AppFilter,
+  ArgumentsLine,
   Avatar,
   Badge,
   CallName,
@@ -11,6 +12,7 @@ import {
   Page,
   Pager,
   Text,
+  TextFilter,
   usePaging,
   whoAsked,
 } from '../parts/index.js';
@@ -25,6 +27,7 @@ function Task({ task }: { task: TaskOverview }): VNode {
         <Avatar appId={task.appId} />
         <div class="grow">
           <CallName appId={task.appId} capabilityId={task.title} />
+          <ArgumentsLine of={task.arguments} />
           <p class="muted fine">
             <Text>{whoAsked(task)}</Text> · <Ago at={task.createdAt} />
           </p>
@@ -36,19 +39,19 @@ function Task({ task }: { task: TaskOverview }): VNode {
   );
 }
 
-export function TasksPage({ query: { app } }: Route): VNode {
-  const paging = usePaging(app ?? '');
-  const page = useResource<TaskList>(withQuery('/tasks', { app, cursor: paging.cursor }));
+export function TasksPage({ query: { app, search } }: Route): VNode {
+  const paging = usePaging(JSON.stringify([app, search]));
+  const page = useResource<TaskList>(withQuery('/tasks', { app, search, cursor: paging.cursor }));
   return (
-    <Page
-      title="Tasks"
-      lead="Calls that asked for approval, cost money or took a while."
-      tools={<AppFilter />}
-    >
+    <Page title="Tasks" lead="Calls that asked for approval, cost money or took a while.">
+      <div class="filters">
+        <TextFilter name="search" label="Search arguments" />
+        <AppFilter />
+      </div>
       <Loaded from={page}>
         {({ tasks }) =>
           tasks.length === 0 ? (
-            <Empty icon="tasks" title="No tasks yet">
+            <Empty icon="tasks" title={search ? 'No task matches' : 'No tasks yet'}>
               Each one appears here with its progress and its result.
             </Empty>
           ) : (

@@ -96,6 +96,14 @@ export const configSchema = z.strictObject({
       accounts: z.record(z.string(), z.int().positive()).default({}).describe('Other limits, by account.'),
     })
     .prefault({}),
+  audit: z
+    .strictObject({
+      arguments: z
+        .boolean()
+        .default(true)
+        .describe("Keep each call's arguments, cut and with secrets masked."),
+    })
+    .prefault({}),
   retentionDays: z.number().min(1).default(90).describe('How long audit rows and ended tasks are kept.'),
   deadlineMinutes: z
     .number()

@@ -3,6 +3,7 @@ import { AppContractError, type AppReply, assertPayload, parseJson, toReply } fr
 import type { Transaction } from '../../store/index.js';
 import type { AppApprovalTarget, Prepared, Registry, Target } from '../apps/index.js';
 import { assertSameAccount, embedderCaller, type Session } from '../callers/index.js';
+import type { CallRecorder } from '../calls/index.js';
 import { approvalDigestOf, approve, callKeyOf, readTask, type Task } from '../gate/index.js';
 import type { Asks, Policy } from '../policy/index.js';
 import { deniedByRule, invalidTicket, noSuchTask } from '../task-errors.js';
@@ -23,6 +24,7 @@ interface Dependencies {
   apps: Registry;
   policy: Policy;
   worker: Worker;
+  recorder: CallRecorder;
   timing: Timing;
   session(): Session;
 }
@@ -115,6 +117,7 @@ export class TwoStepApproval {
         execution: new Execution(session, caller),
         target,
         prepared,
+        recorded: this.deps.recorder.describe(target, prepared),
         requestKey: requestKeyOf(scope, appId, capabilityId, payload),
         position: tx.now * 1000,
         lease: worker.lease(tx.now),

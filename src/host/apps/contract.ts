@@ -145,6 +145,8 @@ export interface HostedApp {
   /** Throws unless these values suit the configuration's schema. */
   checkValues?(values: JsonObject): Promise<JsonObject>;
   capabilities(caller: Caller): Promise<ReadonlyMap<string, Capability>>;
+  /** For an app that has to be started: what it last offered, without starting it. */
+  knownCapabilities?(caller: Caller): Promise<ReadonlyMap<string, Capability> | undefined>;
   status?(): AppState;
   /** A fuller description than the declared one, if that can be had without starting the app. */
   describe?(caller: Caller): Promise<string | undefined>;

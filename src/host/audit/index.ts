@@ -1,2 +1,2 @@
 export { asTraceparent, type Observer, outcomeOf } from './observer.js';
-export { AuditBatch, type AuditEntry, writeAudit } from './writing.js';
+export { AuditBatch, type AuditEntry, type Recorded, writeAudit } from './writing.js';

@@ -1,4 +1,4 @@
-import { messageOf } from '../../sdk/index.js';
+import { type JsonObject, messageOf } from '../../sdk/index.js';
 import type { AuditRow, Database, Store } from '../../store/index.js';
 
 const FLUSH_MS = 200;
@@ -8,6 +8,13 @@ const LONGEST_WORD = 200;
 
 export type AuditEntry = Pick<AuditRow, 'at' | 'scope' | 'event' | 'appId' | 'capabilityId'> &
   Partial<Omit<AuditRow, 'id'>>;
+
+/** What the record keeps of a call's values. */
+export interface Recorded {
+  arguments: string | null;
+  /** The whole payload with its secrets masked, if it has any. */
+  maskedPayload(): JsonObject | undefined;
+}
 
 /** An app words its own error codes and run ids, and PostgreSQL refuses a row that is too long for the index. */
 function clipped(entry: AuditEntry): AuditEntry {

@@ -1,11 +1,12 @@
-import type { Secrets } from '../../platform/index.js';
-import type { CallOutcome } from '../../sdk/index.js';
-import type { Registry } from '../apps/index.js';
-import { type AuditBatch, asTraceparent, type Observer, outcomeOf } from '../audit/index.js';
+import { type CallValues, type Secrets, withoutSecrets, withTimeout } from '../../platform/index.js';
+import type { CallOutcome, JsonObject } from '../../sdk/index.js';
+import type { Prepared, Registry, Target } from '../apps/index.js';
+import { type AuditBatch, asTraceparent, type Observer, outcomeOf, type Recorded } from '../audit/index.js';
 import type { Session } from '../callers/index.js';
 import type { CallRequest } from './request.js';
 
 const LONGEST_NAME = 200;
+const SCHEMA_MS = 1000; // a refusal does not wait for a store that is away
 
 /** What the pipeline learns of a call on its way. */
 export interface CallRecord {
@@ -14,6 +15,7 @@ export interface CallRecord {
   /** Who made the remembered decision that allowed it. */
   approver?: string;
   traceparent?: string;
+  arguments?: string | null;
   /** Writes the audit row, and ends the observation. */
   end(outcome: CallOutcome): void;
 }
@@ -22,6 +24,7 @@ interface Dependencies {
   apps: Registry;
   audit: AuditBatch;
   secrets: Secrets;
+  argumentsOf(call: CallValues): string | null;
   observer?: Observer;
   now(): number;
 }
@@ -59,12 +62,31 @@ export class CallRecorder {
           taskId: outcome.runId ?? null,
           rule: record.rule ?? null,
           approver: record.approver ?? null,
+          arguments: record.arguments ?? null,
           durationMs: Math.round(now() - startedAt),
         });
         seen?.end({ outcome: outcomeOf(outcome), failed: outcome.status === 'error', taskId: outcome.runId });
       },
     };
     return record;
+  }
+
+  /** Call this before the payload runs, since an app may change it. */
+  describe({ capability }: Target, { payload }: Prepared, parameters?: JsonObject): Recorded {
+    const values = { payload, parameters, schema: capability.declaration.inputSchema };
+    const maskedPayload = (): JsonObject | undefined => withoutSecrets(values, this.deps.secrets);
+    return { arguments: this.deps.argumentsOf(values), maskedPayload };
+  }
+
+  /** For a call that got no payload. No app is started to learn which parameters it marks as secret. */
+  async describeParameters({ appId, capabilityId, parameters, caller }: CallRequest): Promise<string | null> {
+    const app = capabilityId.startsWith('gatehouse.') ? undefined : this.deps.apps.find(appId);
+    const offered = app?.start ? app.knownCapabilities?.(caller) : app?.capabilities(caller);
+    const known = offered && (await withTimeout(SCHEMA_MS, offered).catch(() => undefined));
+    return this.deps.argumentsOf({
+      payload: parameters,
+      schema: known?.get(capabilityId)?.declaration.inputSchema,
+    });
   }
 
   /** A name that a caller chose, made fit to keep. */

@@ -19,7 +19,7 @@ import {
   type RunResult,
   type Target,
 } from '../apps/index.js';
-import type { AuditBatch, Observer } from '../audit/index.js';
+import type { AuditBatch, Observer, Recorded } from '../audit/index.js';
 import { assertSameAccount, type Session } from '../callers/index.js';
 import { permitAllowed, type Running, type Task } from '../gate/index.js';
 import type { Allowed, Asks, Decision, Policy } from '../policy/index.js';
@@ -98,6 +98,7 @@ interface Judged {
   target: Target;
   context: RunContext;
   prepared: Prepared;
+  recorded: Recorded;
   decision: Decision;
 }
 
@@ -165,6 +166,8 @@ export class Pipeline {
         error instanceof AppContractError ? error : new AppContractError('PROVIDER_ERROR', messageOf(error));
       outcome = this.deps.secrets.redactAll(errorReply(call.request.appId, coded));
     }
+    if (call.record.arguments === undefined)
+      call.record.arguments = await this.deps.recorder.describeParameters(call.request);
     call.record.end(outcome);
     return outcome.status === 'needs-approval' ? this.deps.withReviewUrl(outcome) : outcome;
   }
@@ -183,6 +186,7 @@ export class Pipeline {
     const earlier = await this.#findEarlier(call);
     record.rule = policy.deniedBy(appId, capabilityId, caller.project);
     if (earlier) {
+      record.arguments = earlier.arguments;
       callerTasks.assertReadable(earlier);
       return this.#follow(call, earlier);
     }
@@ -250,6 +254,8 @@ export class Pipeline {
       execution.abort(error);
       throw error;
     }
+    const recorded = this.deps.recorder.describe(target, prepared, parameters);
+    call.record.arguments = recorded.arguments;
     const decision = await policy.decide({
       scope: call.session.scope,
       caller,
@@ -265,7 +271,7 @@ export class Pipeline {
       )
         return this.#judge(call, execution, parameters, now, true);
     }
-    return { execution, target, context, prepared, decision };
+    return { execution, target, context, prepared, recorded, decision };
   }
 
   async #dispatch(call: Call, judged: Judged): Promise<CallOutcome> {
@@ -349,13 +355,11 @@ export class Pipeline {
     );
   }
 
-  #admissionOf({ now }: Transaction, call: Call, { execution, target, prepared }: Judged): Admission {
+  #admissionOf({ now }: Transaction, call: Call, judged: Judged): Admission {
     const { worker, timing } = this.deps;
     const { requestId, tied } = call.request;
     return {
-      execution,
-      target,
-      prepared,
+      ...judged,
       requestKey: requestKeyFor(call),
       requestId,
       position: call.arrival.position,

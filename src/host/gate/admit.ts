@@ -13,31 +13,35 @@ export type NewTask = Omit<
 async function insert<State extends Task>(
   { db, now }: Transaction,
   task: NewTask & Pick<State, 'status' | 'rule'>,
-  prepared: string | null,
+  body: { prepared?: string; masked?: string },
 ): Promise<State> {
   const stored = await db
     .insertInto('tasks')
     .values({ ...task, revision: 1, epoch: 1, collected: 0, createdAt: now, updatedAt: now })
     .returningAll()
     .executeTakeFirstOrThrow();
-  await db.insertInto('taskBodies').values({ taskId: task.id, prepared }).execute();
+  await db
+    .insertInto('taskBodies')
+    .values({ taskId: task.id, ...body })
+    .execute();
   return stored as State;
 }
 
-/** Stores a call that asks. `prepared` is what the approver is shown, and what runs after approval. */
+/** Stores a call that asks. `prepared` is what the approver is shown, and what runs; `masked` is what stays of it. */
 export function admitWaiting(
   tx: Transaction,
   task: NewTask,
   { rule, reason }: Asks,
   prepared: string,
+  masked?: string,
 ): Promise<Waiting> {
   const asked = { rule, askedBy: JSON.stringify(reason), needsSecond: Number(reason.by === 'second-person') };
-  return insert<Waiting>(tx, { ...task, ...asked, status: 'needs-approval' }, prepared);
+  return insert<Waiting>(tx, { ...task, ...asked, status: 'needs-approval' }, { prepared, masked });
 }
 
 /** Stores a call that policy has allowed. Nobody reviews it, so its payload is not kept. */
 export async function admitRunning(tx: Transaction, task: NewTask, { rule }: Allowed): Promise<Running> {
-  const running = await insert<Running>(tx, { ...task, rule, status: 'running', dispatchedAt: tx.now }, null);
+  const running = await insert<Running>(tx, { ...task, rule, status: 'running', dispatchedAt: tx.now }, {});
   await auditTask(tx, running, { event: 'dispatch' });
   return running;
 }

@@ -17,6 +17,7 @@ export async function end(tx: Transaction, task: Task, result: RunResult, endedB
   await tx.db
     .updateTable('taskBodies')
     .set({ reply: stringifyJson(result), summary: JSON.stringify(summary) })
+    .set(({ fn }) => ({ prepared: fn.coalesce('masked', 'prepared'), masked: null }))
     .where('taskId', '=', task.id)
     .execute();
   const ended = await move<Ended>(

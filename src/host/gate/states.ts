@@ -42,7 +42,7 @@ export function auditTask({ db, now }: Transaction, task: Task, fields: AuditFie
   const { scope, appId, capabilityId, callerKind, client, project, requester, rule, approver } = task;
   const who = { callerKind, client, project, requester, approver };
   const what = { scope, appId, capabilityId, rule, taskId: task.id, digest: approvalDigestOf(task) };
-  return writeAudit(db, { at: now, ...who, ...what, ...fields });
+  return writeAudit(db, { at: now, ...who, ...what, arguments: task.arguments, ...fields });
 }
 
 /**

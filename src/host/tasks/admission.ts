@@ -2,6 +2,7 @@ import { digestOf } from '../../platform/index.js';
 import { AppContractError, DAY_MS, type JsonObject, stringifyJson } from '../../sdk/index.js';
 import { type Database, savedRevision, type Transaction } from '../../store/index.js';
 import { isPaid, type Prepared, type Target } from '../apps/index.js';
+import type { Recorded } from '../audit/index.js';
 import type { Caller, Session } from '../callers/index.js';
 import {
   admitRunning,
@@ -38,6 +39,7 @@ export interface Admission {
   execution: Execution;
   target: Target;
   prepared: Prepared;
+  recorded: Recorded;
   /** The digest of the call as it was sent, before it was prepared. */
   requestKey: string;
   requestId?: string;
@@ -81,6 +83,7 @@ function columnsOf({ now }: Transaction, admission: Admission): NewTask {
     repeatable: tied ? null : 'held',
     tied: Number(tied === true),
     paid: Number(isPaid(target.capability.risk)),
+    arguments: admission.recorded.arguments,
     bytes: 0,
     resourceSnapshots: prepared.resourceSnapshots && JSON.stringify(prepared.resourceSnapshots),
     expiresAt: now + approvalMs,
@@ -178,7 +181,9 @@ export async function storeRequest(tx: Transaction, admission: Admission, decisi
     snapshot: await storeSnapshot(tx.db, session.scope, target.offered),
     configured: target.app.configuration ? await savedRevision(tx.db, columns) : 0,
   };
-  const task = await admitWaiting(tx, request, decision, body);
+  const payload = admission.recorded.maskedPayload();
+  const masked = payload && stringifyJson({ ...shown, payload });
+  const task = await admitWaiting(tx, request, decision, body, masked);
   for (const [sha256, content] of attachments)
     await tx.db.insertInto('attachments').values({ taskId: task.id, sha256, content }).execute();
   return task;

@@ -38,6 +38,7 @@ export function mountServer(
     instances,
     status: () => instances.status(),
     capabilities: async (caller) => (await instances.of(caller).known()).capabilities,
+    knownCapabilities: async (caller) => (await instances.of(caller).remembered())?.capabilities,
     start: async ({ fresh, caller }) => void (await instances.of(caller).current({ fresh })),
     stop: shared ? undefined : () => instances.stop(),
     reads: serverReads(id, instances),

@@ -68,6 +68,12 @@ export class Endpoints {
     return this.#merged.capabilities;
   }
 
+  /** Nothing, if the app would have to be started to tell. */
+  async knownCapabilities(): Promise<Capabilities | undefined> {
+    const remembered = await Promise.all(this.#upstreams.map((upstream) => upstream.remembered()));
+    return remembered.every(Boolean) ? this.capabilities() : undefined;
+  }
+
   /** Call it when the app has restarted, because it then has another port. */
   disconnect(): void {
     for (const upstream of this.#upstreams) upstream.disconnect();

@@ -111,6 +111,7 @@ export function mountMiniApp(host: MiniAppHost, manifest: Manifest, options: Min
       page,
       status: () => supervisor.status(),
       capabilities: () => endpoints.capabilities(),
+      knownCapabilities: () => endpoints.knownCapabilities(),
       start: (how) => endpoints.start(how),
       stop: async () => void (await Promise.all([endpoints.stop(), supervisor.stop()])),
     },

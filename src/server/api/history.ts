@@ -1,11 +1,12 @@
 import { Router } from 'express';
 import * as z from 'zod';
 import { type AppReply, toReply } from '../../sdk/index.js';
-import type { TaskDetail } from '../../services/history/index.js';
+import { searchShape, type TaskDetail } from '../../services/history/index.js';
 import type { ApproverAccess } from '../access.js';
 import { parseRequest } from '../requests.js';
 
 const pageShape = z.strictObject({ app: z.string().optional(), cursor: z.string().optional() });
+const taskPageShape = pageShape.extend({ search: searchShape });
 const detailShape = z.strictObject({ payload: z.literal('omit').optional() });
 
 export type TaskView = Omit<TaskDetail, 'reply'> & { reply: AppReply };
@@ -16,7 +17,7 @@ const withReplyText = (task: TaskDetail): TaskView => ({ ...task, reply: toReply
 export function historyRoutes({ tasks, images, audit }: ApproverAccess): Router {
   return Router()
     .get('/tasks', async (request, response) => {
-      response.json(await tasks.page(parseRequest({ ...request.query }, pageShape)));
+      response.json(await tasks.page(parseRequest({ ...request.query }, taskPageShape)));
     })
     .get('/tasks/:id', async (request, response) => {
       const withPayload = parseRequest({ ...request.query }, detailShape).payload !== 'omit';

@@ -26,7 +26,7 @@ import { ApproverPresence, ConsoleSessions, removeOld } from '../accounts/index.
 import { appStorage } from '../app-storage/index.js';
 import { ConfigurationEditor, Configurations, Keys, Vault } from '../configuration/index.js';
 import { Delegation } from '../delegation/index.js';
-import { AuditTrail, StoredRules, TaskQueries } from '../history/index.js';
+import { AuditTrail, recordedArguments, StoredRules, TaskQueries } from '../history/index.js';
 import {
   type AppImageProvider,
   appImages,
@@ -46,6 +46,8 @@ export interface HostOptions {
   mode?: ApprovalMode;
   /** How many images each app may make unasked in 24 hours, where the mode or a rule allows that. Default: 10. */
   dailyImageBudget?: number;
+  /** With `arguments: false`, audit rows do not keep what a call was sent. */
+  audit?: { arguments?: boolean };
   timing?: Partial<Timing>;
   /** Encrypts credentials. Default: `GATEHOUSE_SECRET_KEY`, or else a key in the OS keyring. */
   secretKey?: string;
@@ -157,6 +159,7 @@ export function createAccountHost(options: AccountHostOptions): AccountHost {
     dailyImageBudget: options.dailyImageBudget ?? 10,
     timing,
     secrets,
+    argumentsOf: (call) => (options.audit?.arguments === false ? null : recordedArguments(call, secrets)),
     observer: options.observer,
     closing,
     now,
@@ -188,7 +191,7 @@ export function createAccountHost(options: AccountHostOptions): AccountHost {
       agent: host.agent(actor),
       configuration: editorFor(actor),
       rules: new StoredRules(store, () => session(actor), now),
-      tasks: new TaskQueries(tasks, replies, () => session(actor)),
+      tasks: new TaskQueries(store, tasks, replies, () => session(actor)),
       audit: new AuditTrail(store, host.audit, () => session(actor), now),
       images: new ImageQueries(imageStore, tasks, () => session(actor)),
       sessions,

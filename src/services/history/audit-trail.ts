@@ -1,13 +1,25 @@
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { SelectQueryBuilder } from 'kysely';
 import * as z from 'zod';
 import type { AuditBatch, Session } from '../../host/index.js';
-import { assertShape, DAY_MS } from '../../sdk/index.js';
-import { AUDIT_EVENTS, type AuditRow, type Database, type Store, type Tables } from '../../store/index.js';
+import { assertShape, DAY_MS, type JsonObject } from '../../sdk/index.js';
+import {
+  AUDIT_EVENTS,
+  type AuditRow,
+  argumentsContain,
+  type Database,
+  type Store,
+  type Tables,
+} from '../../store/index.js';
+import { readArguments } from './recorded-arguments.js';
 
 const CHART_BUCKETS = 48;
+const SEARCHED_AT_ONCE = 50_000; // SQLite searches on the thread that serves calls
 const NO_FAILURE = ['success', 'processing', 'needs-input', 'needs-approval'];
 
 const time = z.iso.datetime({ offset: true }).or(z.iso.date()).transform(Date.parse);
+
+export const searchShape = z.string().max(1000).optional();
 
 const filterShape = z.strictObject({
   app: z.string().optional(),
@@ -15,6 +27,7 @@ const filterShape = z.strictObject({
   event: z.enum(AUDIT_EVENTS).optional(),
   outcome: z.string().optional(),
   task: z.string().optional(),
+  search: searchShape,
   since: time.optional(),
   until: time.optional(),
   limit: z.coerce.number().int().min(1).max(1000).default(100),
@@ -24,8 +37,14 @@ const filterShape = z.strictObject({
     .optional(),
 });
 
+type Rows = SelectQueryBuilder<Tables, 'audit', object>;
+
 export type AuditFilter = z.input<typeof filterShape>;
-export type AuditRecord = Omit<AuditRow, 'at' | 'scope'> & { at: string; account: string };
+export type AuditRecord = Omit<AuditRow, 'at' | 'scope' | 'arguments'> & {
+  at: string;
+  account: string;
+  arguments: JsonObject | null;
+};
 
 export interface AuditPage {
   rows: AuditRecord[];
@@ -43,11 +62,7 @@ function readFilter(filter: AuditFilter): z.infer<typeof filterShape> {
   return filterShape.parse(filter);
 }
 
-function matching(
-  db: Database,
-  { scope, apps }: Session,
-  filter: z.infer<typeof filterShape>,
-): SelectQueryBuilder<Tables, 'audit', object> {
+function matching(db: Database, { scope, apps }: Session, filter: z.infer<typeof filterShape>): Rows {
   const {
     app: appId,
     capability: capabilityId,
@@ -64,6 +79,19 @@ function matching(
     .where('at', '<', until);
 }
 
+const newestFirst = (rows: Rows): Rows => rows.orderBy('at', 'desc').orderBy('id', 'desc');
+
+/** Splits rows into spans of time, the newest first, and lets other work run between them. */
+async function* inSpans(rowsBefore: (until?: number) => Rows): AsyncGenerator<Rows> {
+  for (let until: number | undefined; ; await yieldToOthers()) {
+    const rows = rowsBefore(until);
+    const last = await newestFirst(rows).select('at').offset(SEARCHED_AT_ONCE).limit(1).executeTakeFirst();
+    if (!last) return yield rows;
+    yield rows.where('at', '>=', last.at);
+    until = last.at;
+  }
+}
+
 /** Reads the audit rows that one approver may see. */
 export class AuditTrail {
   constructor(
@@ -76,23 +104,27 @@ export class AuditTrail {
   /** The newest first. */
   async page(given: AuditFilter = {}): Promise<AuditPage> {
     const filter = readFilter(given);
-    const [at = Number.MAX_SAFE_INTEGER, id = 0] = filter.cursor?.split('-').map(Number) ?? [];
-    const found = await this.#read((db, session) =>
-      matching(db, session, filter)
-        .selectAll()
-        .where('at', '<=', at)
-        .where((row) => row('at', '<', at).or('id', '<', id))
-        .orderBy('at', 'desc')
-        .orderBy('id', 'desc')
-        .limit(filter.limit + 1)
-        .execute(),
-    );
+    const [at = Number.MAX_SAFE_INTEGER - 1, id = 0] = filter.cursor?.split('-').map(Number) ?? [];
+    const found = await this.#read(async (db, session) => {
+      const rowsBefore = (until = Math.min(at + 1, filter.until ?? Infinity)): Rows =>
+        matching(db, session, { ...filter, until }).where((row) => row('at', '<', at).or('id', '<', id));
+      const rows: AuditRow[] = [];
+      for await (const span of filter.search ? inSpans(rowsBefore) : [rowsBefore()]) {
+        const wanted = filter.limit + 1 - rows.length;
+        rows.push(
+          ...(await newestFirst(this.#searched(span, filter.search)).selectAll().limit(wanted).execute()),
+        );
+        if (rows.length > filter.limit) break;
+      }
+      return rows;
+    });
     const rows = found.slice(0, filter.limit);
     const last = found.length > rows.length && rows.at(-1);
     return {
       rows: rows.map(({ scope, ...row }) => ({
         ...row,
         at: new Date(row.at).toISOString(),
+        arguments: readArguments(row.arguments),
         account: this.store.account?.name ?? scope,
       })),
       ...(last && { nextCursor: `${last.at}-${last.id}` }),
@@ -107,12 +139,15 @@ export class AuditTrail {
     // A query for each bucket walks the index once; grouping by a computed value would sort every row.
     // They run one at a time, so that writers still get a connection.
     const count = (db: Database, session: Session, from: number) =>
-      matching(db, session, {
-        ...filter,
-        event: 'call',
-        since: from,
-        until: Math.min(from + bucketMs, until),
-      })
+      this.#searched(
+        matching(db, session, {
+          ...filter,
+          event: 'call',
+          since: from,
+          until: Math.min(from + bucketMs, until),
+        }),
+        filter.search,
+      )
         .select(({ fn }) => fn.countAll().as('calls'))
         .select(({ fn }) => fn.countAll().filterWhere('outcome', 'not in', NO_FAILURE).as('failed'))
         .executeTakeFirstOrThrow();
@@ -121,9 +156,14 @@ export class AuditTrail {
         const from = since + index * bucketMs;
         const { calls, failed } = await count(db, session, from);
         buckets[index] = { at: new Date(from).toISOString(), calls: Number(calls), failed: Number(failed) };
+        if (filter.search) await yieldToOthers();
       }
     });
     return { bucketMs, buckets };
+  }
+
+  #searched(rows: Rows, search: string | undefined): Rows {
+    return search ? rows.where(argumentsContain(search, this.store.isPostgres)) : rows;
   }
 
   async #read<T>(query: (db: Database, session: Session) => Promise<T>): Promise<T> {

@@ -1,3 +1,4 @@
 export * from './audit-trail.js';
+export { recordedArguments } from './recorded-arguments.js';
 export { type StoredRule, StoredRules } from './stored-rules.js';
 export { type TaskDetail, type TaskList, type TaskOverview, TaskQueries } from './task-queries.js';

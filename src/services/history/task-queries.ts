@@ -1,5 +1,14 @@
-import type { ReplyDelivery, Session, Task, TaskRepository } from '../../host/index.js';
+import {
+  type ReplyDelivery,
+  type Session,
+  selectTasks,
+  type Task,
+  type TaskFilter,
+  type TaskRepository,
+} from '../../host/index.js';
 import type { AppTask, CallerKind, CallOutcome, JsonObject } from '../../sdk/index.js';
+import { argumentsContain, type Store } from '../../store/index.js';
+import { readArguments } from './recorded-arguments.js';
 
 const PAGE_SIZE = 50;
 
@@ -10,11 +19,13 @@ export interface TaskOverview extends AppTask {
   requester: string | null;
   approver: string | null;
   createdAt: string;
+  /** As in its audit rows. */
+  arguments: JsonObject | null;
 }
 
 export interface TaskDetail extends TaskOverview {
   reply: CallOutcome;
-  /** Only a call that asked has its payload kept. */
+  /** Only a call that asked has its payload kept. Once it has ended, its secrets are masked. */
   payload?: JsonObject;
 }
 
@@ -26,23 +37,29 @@ export interface TaskList {
 /** The tasks of all apps, as an approver sees them. Looking leaves a reply there for its agent to collect. */
 export class TaskQueries {
   constructor(
+    private readonly store: Store,
     private readonly tasks: TaskRepository,
     private readonly replies: ReplyDelivery,
     private readonly session: () => Session,
   ) {}
 
   /** The newest first. */
-  async page({ app, cursor }: { app?: string; cursor?: string }): Promise<TaskList> {
+  async page(
+    { app, cursor, search }: { app?: string; cursor?: string; search?: string },
+    size = PAGE_SIZE,
+  ): Promise<TaskList> {
     const session = this.session();
-    const found = await this.tasks.list(session.scope, {
+    const filter: TaskFilter = {
       appId: app || undefined,
       visibleTo: session,
       olderThan: cursor === undefined ? undefined : await this.#get(cursor),
       order: 'newest',
-      limit: PAGE_SIZE + 1,
-    });
-    const tasks = await this.#describe(found.slice(0, PAGE_SIZE));
-    return { tasks, ...(found.length > PAGE_SIZE && { nextCursor: tasks.at(-1)?.id }) };
+      limit: size + 1,
+    };
+    const ids = search ? await this.#idsHolding(search, session, filter) : undefined;
+    const found = ids?.length === 0 ? [] : await this.tasks.list(session.scope, { ...filter, ids });
+    const tasks = await this.#describe(found.slice(0, size));
+    return { tasks, ...(found.length > size && { nextCursor: tasks.at(-1)?.id }) };
   }
 
   async detail(id: string, { withPayload = true } = {}): Promise<TaskDetail> {
@@ -58,17 +75,28 @@ export class TaskQueries {
     return this.detail(id);
   }
 
+  async #idsHolding(search: string, { scope }: Session, filter: TaskFilter): Promise<string[]> {
+    const holdsIt = argumentsContain(search, this.store.isPostgres);
+    const found = await this.store.read((db) =>
+      selectTasks(db, scope, filter).clearSelect().select('id').where(holdsIt).execute(),
+    );
+    return found.map(({ id }) => id);
+  }
+
   async #describe(tasks: Task[]): Promise<TaskOverview[]> {
     const views = await this.tasks.asAppTasks(tasks);
-    return tasks.map(({ callerKind, client, project, requester, approver, createdAt }, index) => ({
-      ...(views[index] as AppTask),
-      callerKind,
-      client,
-      project,
-      requester,
-      approver,
-      createdAt: new Date(createdAt).toISOString(),
-    }));
+    return tasks.map(
+      ({ callerKind, client, project, requester, approver, createdAt, arguments: json }, index) => ({
+        ...(views[index] as AppTask),
+        callerKind,
+        client,
+        project,
+        requester,
+        approver,
+        createdAt: new Date(createdAt).toISOString(),
+        arguments: readArguments(json),
+      }),
+    );
   }
 
   #get(id: string): Promise<Task> {

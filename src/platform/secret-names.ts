@@ -1,0 +1,92 @@
+// Tells a secret by the name that it is sent under, as an argument or inside a text.
+
+export const REDACTED = '[redacted]';
+
+const LONGEST_NAME = 200;
+
+/** Every secret name has one of these, so most names and texts need no closer look. */
+const HINT =
+  /pass|pwd|secret|token|key|auth|cred|cookie|pin|otp|cv[cv]|jwt|bearer|sig|card|mnemonic|session/i;
+
+// These are matched against the end of a name in snake case: `secret_name` and `token_count` only describe a secret.
+const ENDINGS = [
+  'pass_?(?:words?|wd|phrase|code)|secrets?|credentials?|authori[sz]ation|cookies?|mnemonic|card_?number',
+  '(?<!(?:page|next|max|continuation|progress|sync)_?)token|(?:access|api|auth|refresh)_?tokens',
+  '(?:api|access|private|secret|signing|encryption|license|master|subscription|account|auth|ssh)_?keys?',
+  '(?:^|_)(?:pass|pwd|creds|auth|pin|t?otp|cv[cv]|jwt|bearer)|amz_signature|secret_key_base',
+].join('|');
+const SECRET_NAME = new RegExp(
+  `(?:${ENDINGS})(?:_(?:value|string|text|code|hash|header|confirm|confirmation|again|base64|json|pem))?[_\\d]*$`,
+);
+const SECRET_LABEL = new RegExp(`(?:${ENDINGS})(?![a-z])`);
+
+const snakeCase = (name: string): string =>
+  name
+    .slice(-LONGEST_NAME)
+    .replace(/([a-z\d])([A-Z])/g, '$1_$2')
+    .toLowerCase()
+    .replace(/[^a-z\d]+/g, '_');
+
+/** True for `password`, `X-Api-Key` and `STRIPE_KEY`, and false for `max_tokens`, `author` and `key`. */
+export function isSecretName(name: string): boolean {
+  if (!HINT.test(name) || name === 'PWD') return false;
+  return name.endsWith('_KEY') || SECRET_NAME.test(snakeCase(name));
+}
+
+/** For the words that describe a field, such as "Password input" or "#api-key". */
+export function isSecretLabel(label: string): boolean {
+  return HINT.test(label) && (label.endsWith('_KEY') || SECRET_LABEL.test(snakeCase(label)));
+}
+
+const NAME_BEFORE_VALUE = /(?<![\w-])(?:([\w-]{1,64})\\?["']? {0,3}[:=] {0,3}|(--[\w-]{1,64}) (?!-))/g;
+const VALUE = /\\"[^"\n]*"?|"(?:[^"\\\n]|\\.){0,4096}"?|'[^'\n]*'?|(?:(?:Bearer|Basic|Token) )?[^\s"'&;|]+/y;
+const HEADER_VALUE = /[^\s"'][^\r\n"'&|]*/y;
+const SECRET_IN_QUERY = /^(?:key|sig|signature|session_?id)$/i;
+
+/** Masks the value in `password=…`, `"token": "…"`, `Cookie: …` and `--api-key …`. */
+function maskAssignments(text: string): string {
+  let masked = '';
+  let copied = 0;
+  for (const { 0: lead, 1: key, 2: flag, index } of text.matchAll(NAME_BEFORE_VALUE)) {
+    const name = key ?? flag ?? '';
+    const isSecret =
+      isSecretName(name) || (/[?&]/.test(text.charAt(index - 1)) && SECRET_IN_QUERY.test(name));
+    if (index < copied || !isSecret) continue;
+    const start = index + lead.length;
+    const isHeader = /^(?:cookie|authorization): *$/i.test(lead) && !/["']/.test(text.charAt(start));
+    const pattern = isHeader ? HEADER_VALUE : VALUE;
+    pattern.lastIndex = start;
+    const value = pattern.exec(text)?.[0];
+    // A substitution runs a command, which the record must show.
+    if (!value || /\$\(|`/.test(value)) continue;
+    const quote = /^\\?["']/.exec(value)?.[0] ?? '';
+    masked += text.slice(copied, start) + quote + REDACTED + quote;
+    copied = start + value.length;
+  }
+  return masked + text.slice(copied);
+}
+
+/** In each, the group is kept and the rest is the secret. None needs the secret's end, so a cut text is safe too. */
+const SECRET_FORMS = new RegExp(
+  [
+    /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[^-]*/,
+    /(\bBearer )[\w.~+/=-]{8,}/,
+    /(\bcurl [^\n]{0,200}?(?<= )(?:-u|--user) ["']?[^\s:]{1,100}:)[^\s"']+/,
+    /\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-(?:ant|proj)-|sk_live_)[\w-]+/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'g',
+);
+const URL_PASSWORD = /(:\/\/[^\s/:]*:)[^\s/]+(?=@)/g;
+const CUT_URL_PASSWORD = /(:\/\/[^\s/:]*:)[^\s/]+$/;
+
+/** Masks what a text itself shows to be a secret. With `isCut`, the text goes on, and may do so with a URL's "@". */
+export function maskSecretsInText(text: string, isCut = false): string {
+  let masked = text.replace(SECRET_FORMS, `$1$2$3${REDACTED}`);
+  if (masked.includes('://')) {
+    masked = masked.replace(URL_PASSWORD, `$1${REDACTED}`);
+    if (isCut) masked = masked.replace(CUT_URL_PASSWORD, `$1${REDACTED}`);
+  }
+  return HINT.test(masked) ? maskAssignments(masked) : masked;
+}
