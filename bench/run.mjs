@@ -4,7 +4,7 @@ const TABLES = [
   {
     headings: ['Measure', 'Target', 'Result', ''],
     folder: './speed',
-    names: ['against-peer', 'start-up', 'approval', 'heap', 'scale'],
+    names: ['against-peer', 'start-up', 'approval', 'heap', 'scale', 'clauses'],
   },
   { headings: ['Measure', 'Result'], folder: '.', names: ['hub', 'audit', 'record', 'team'] },
 ];

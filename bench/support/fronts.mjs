@@ -22,18 +22,23 @@ export async function gatehouse(home = homeWith(1), options = {}) {
   const echo = (parameters, token) => running.call('echo-0', { id: 'echo', parameters }, token);
   assert.equal(await echo({ text: 'Hello' }, 'wrong-token'), undefined);
   assert.equal(replyOf(await echo({ text: 1 })).error.code, 'INVALID_PARAMETERS');
+  return frontOf(running, 'echo-0/echo', (text) => ({ app: 'echo-0', id: 'echo', parameters: { text } }));
+}
+
+/** A running gateway's hub, as the load generator takes it. `allowedBy` is the rule that must decide its calls. */
+export function frontOf(running, allowedBy, input) {
   return {
     /** Reading the trail waits for the rows that are still in memory, so they count towards our time. */
     async settle() {
       const [{ outcome, rule }] = (await running.api('/audit?limit=1')).body.rows;
-      assert.deepEqual([outcome, rule], ['success', 'echo-0/echo']);
+      assert.deepEqual([outcome, rule], ['success', allowedBy]);
     },
     ...running,
     port: new URL(running.url).port,
     path: '/mcp',
     headers: `authorization: Bearer ${AGENT_TOKEN}\r\n`,
     tool: 'invoke_capability',
-    input: (text) => ({ app: 'echo-0', id: 'echo', parameters: { text } }),
+    input,
   };
 }
 
