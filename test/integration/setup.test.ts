@@ -78,7 +78,7 @@ describe('setup', () => {
     expect(Object.keys(serversOf(box, 'claude-code'))).toEqual(['a', 'gatehouse']);
 
     const terminal = box.terminal('setup');
-    await terminal.see('without asking? [y/N]');
+    await terminal.see('Add these rules? [y/N]');
     terminal.type('');
     await terminal.see('Take it out? [y/N]');
     box.write(CODE, { ...parsed(box, CODE), writtenMeanwhile: true });
@@ -267,7 +267,10 @@ describe('import', () => {
       env: { PATH: expect.stringContaining('/bin') },
     });
     expect(rules['files/read_text_file']).toBe('allow');
-    expect(Object.keys(rules).filter((rule) => /list_|write_|\*/.test(rule))).toEqual(['files/list_*']);
+    expect(Object.keys(rules).filter((rule) => /list_|write_|\*/.test(rule))).toEqual([
+      'files/list_*',
+      'files/*',
+    ]);
   });
 
   test('an argument that the server fills in from its own env reaches it unfilled', async () => {

@@ -56,3 +56,8 @@ export async function httpUpstream(box, { admit = async () => true } = {}) {
   });
   return { server, url, forget: () => sessions.clear() };
 }
+
+export const playwrightServer = (...args) => ({
+  command: process.execPath,
+  args: [resolve('node_modules/@playwright/mcp/cli.js'), '--headless', '--isolated', ...args],
+});

@@ -4,6 +4,7 @@ import {
   installedClients,
   Journal,
   offerRepairs,
+  offerRuleRepairs,
   readClients,
   readSource,
   type SetupContext,
@@ -47,6 +48,11 @@ async function setUp(
   const found = await readClients(installed, log);
   await offerRepairs(await loadSettings(options.config), found.entries, journal, context);
   const { imported, complete } = await importServers(found, options, context);
+  await offerRuleRepairs(
+    options,
+    imported.map(({ name }) => name),
+    context,
+  );
   const settings = await loadSettings(options.config);
   const results = [found.complete, complete];
   for (const client of found.clients) results.push(await switchOver(client, imported, settings, context));

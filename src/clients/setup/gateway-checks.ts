@@ -8,6 +8,8 @@ import {
   withGateway,
 } from '../../gateway/index.js';
 import { codeOf, messageOf } from '../../sdk/index.js';
+import { ConfigFile } from '../config-file.js';
+import { faultsInWords, planRules } from './careful-rules.js';
 import { checkClients } from './client-checks.js';
 import { type Finding, failed, ok, warning } from './finding.js';
 import { checkImports } from './import-checks.js';
@@ -61,6 +63,17 @@ async function checkRules({ host, settings }: OpenAccount, carriedRules: string[
   return [ok('rules', count > 0 ? `each matches a capability (${count} in all)` : 'none in the config')];
 }
 
+async function checkBareAllows({ settings }: OpenAccount, probes: ProbeResult[]): Promise<Finding[]> {
+  const config = await ConfigFile.read(settings.document.file);
+  const mend =
+    'Run "gatehouse setup", which offers safer rules. To keep one, write it as { "then": "allow" }.';
+  return probes.flatMap((probe) => {
+    if (!probe.answered) return [];
+    const { repairs } = planRules(probe.appId, probe.capabilities, config, settings.config.approvals.mode);
+    return faultsInWords(probe.appId, repairs).map((fault) => warning('rules', fault, mend));
+  });
+}
+
 function describeStore({ settings: { config, home } }: OpenAccount): string {
   if (!config.store && !config.files) return home;
   return `${config.store ? 'PostgreSQL' : home}, with files in ${config.files ? 'a bucket' : home}`;
@@ -89,6 +102,7 @@ async function checkGateway(account: OpenAccount): Promise<Finding[]> {
     await checkCredentialKey(account, probes),
     ...checkImageKey(account),
     ...(await checkRules(account, carriedRules)),
+    ...(await checkBareAllows(account, probes)),
     ...probes.map((probe) => checkApp(account, probe)),
     ...findings,
   ];

@@ -15,7 +15,7 @@ import { addServers } from './add-servers.js';
 import type { SetupContext } from './context.js';
 import { addRules, type Placed, rulesForTools } from './limits.js';
 import { type Failure, type ProbeResult, probeApps, remedyFor } from './probe.js';
-import { offerReadOnlyRules } from './read-only-rules.js';
+import { offerRules } from './rule-offers.js';
 import type { Found } from './sources.js';
 
 export interface Imported extends Placed {
@@ -97,7 +97,7 @@ async function probeImported(
     tried.set(name, { state: probe.answered ? 'answered' : 'silent', variables });
   }
   await limitTools(account, placed, probes, context);
-  await offerReadOnlyRules(probes, account.settings, context);
+  await offerRules(probes, account.settings, context, { fresh: true });
   return {
     imported: placed.map(({ entry, name }) => ({
       entry,

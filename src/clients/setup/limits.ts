@@ -1,5 +1,5 @@
-import { matches } from '../../rules/index.js';
-import { toAppId } from '../../sdk/index.js';
+import { type Clause, clausesOf, isPlain, matches, RULE_VALUES, type Rules } from '../../rules/index.js';
+import { type JsonValue, toAppId } from '../../sdk/index.js';
 import { permissionName } from '../claude-code-settings.js';
 import type { ConfigFile } from '../config-file.js';
 import type { ClientEntry, ToolLimit } from '../entries.js';
@@ -29,10 +29,22 @@ export function rulesForTools({ entry, name }: Placed, tools: { id: string; perm
   );
 }
 
-/** Whether the config has no rule of that pattern, or a milder one. */
+function clausesAt(config: ConfigFile, pattern: string): Clause[] {
+  const present = config.get(['rules', pattern]) as Rules[string] | undefined;
+  return present === undefined ? [] : clausesOf(present);
+}
+
+/** Keeps whatever the pattern says already. */
+export function addClauses(config: ConfigFile, pattern: string, added: Clause[]): void {
+  const clauses = [...clausesAt(config, pattern), ...added];
+  config.set(['rules', pattern], (clauses.length === 1 ? clauses[0] : clauses) as JsonValue);
+}
+
+/** Whether the config has no rule of that pattern for every call, or a milder one. */
 export function lacksRule(config: ConfigFile, [pattern, value]: Rule): boolean {
-  const present = config.get(['rules', pattern]);
-  return value === 'deny' ? present !== 'deny' : present === undefined || present === 'allow';
+  return !clausesAt(config, pattern).some(
+    (clause) => isPlain(clause) && RULE_VALUES.indexOf(clause.then) >= RULE_VALUES.indexOf(value),
+  );
 }
 
 /** Never makes a rule milder. Returns a line for each rule that it wrote. */
@@ -41,7 +53,8 @@ export function addRules(config: ConfigFile, rules: Rule[]): string[] {
   for (const rule of rules) {
     if (!lacksRule(config, rule)) continue;
     const [pattern, value] = rule;
-    config.set(['rules', pattern], value);
+    if (typeof config.get(['rules', pattern]) === 'object') addClauses(config, pattern, [{ then: value }]);
+    else config.set(['rules', pattern], value);
     lines.push(`Its client's limit is now the rule "${pattern}": "${value}", which holds for every client.`);
   }
   return lines;
