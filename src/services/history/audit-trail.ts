@@ -81,14 +81,19 @@ function matching(db: Database, { scope, apps }: Session, filter: z.infer<typeof
 
 const newestFirst = (rows: Rows): Rows => rows.orderBy('at', 'desc').orderBy('id', 'desc');
 
-/** Splits rows into spans of time, the newest first, and lets other work run between them. */
-async function* inSpans(rowsBefore: (until?: number) => Rows): AsyncGenerator<Rows> {
-  for (let until: number | undefined; ; await yieldToOthers()) {
-    const rows = rowsBefore(until);
-    const last = await newestFirst(rows).select('at').offset(SEARCHED_AT_ONCE).limit(1).executeTakeFirst();
-    if (!last) return yield rows;
-    yield rows.where('at', '>=', last.at);
-    until = last.at;
+type Span = { since?: number; until: number };
+
+/**
+ * Splits a span of time into parts of few rows, the newest first, and lets other work run between them. Each part is
+ * a query of its own: given two bounds on one side, SQLite may walk the index as far as the wider one.
+ */
+async function* inParts({ since, until }: Span, rowsIn: (span: Span) => Rows): AsyncGenerator<Rows> {
+  for (let end = until; ; await yieldToOthers()) {
+    const rest = rowsIn({ since, until: end });
+    const last = await newestFirst(rest).select('at').offset(SEARCHED_AT_ONCE).limit(1).executeTakeFirst();
+    if (!last) return yield rest;
+    yield rowsIn({ since: last.at, until: end });
+    end = last.at;
   }
 }
 
@@ -106,13 +111,14 @@ export class AuditTrail {
     const filter = readFilter(given);
     const [at = Number.MAX_SAFE_INTEGER - 1, id = 0] = filter.cursor?.split('-').map(Number) ?? [];
     const found = await this.#read(async (db, session) => {
-      const rowsBefore = (until = Math.min(at + 1, filter.until ?? Infinity)): Rows =>
-        matching(db, session, { ...filter, until }).where((row) => row('at', '<', at).or('id', '<', id));
+      const span = { since: filter.since, until: Math.min(at + 1, filter.until ?? Infinity) };
+      const rowsIn = (part: Span): Rows =>
+        matching(db, session, { ...filter, ...part }).where((row) => row('at', '<', at).or('id', '<', id));
       const rows: AuditRow[] = [];
-      for await (const span of filter.search ? inSpans(rowsBefore) : [rowsBefore()]) {
+      for await (const part of filter.search ? inParts(span, rowsIn) : [rowsIn(span)]) {
         const wanted = filter.limit + 1 - rows.length;
         rows.push(
-          ...(await newestFirst(this.#searched(span, filter.search)).selectAll().limit(wanted).execute()),
+          ...(await newestFirst(this.#searched(part, filter.search)).selectAll().limit(wanted).execute()),
         );
         if (rows.length > filter.limit) break;
       }
