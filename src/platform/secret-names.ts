@@ -39,8 +39,15 @@ export function isSecretLabel(label: string): boolean {
 }
 
 const NAME_BEFORE_VALUE = /(?<![\w-])(?:([\w-]{1,64})\\?["']? {0,3}[:=] {0,3}|(--[\w-]{1,64}) (?!-))/g;
-const VALUE = /\\"[^"\n]*"?|"(?:[^"\\\n]|\\.){0,4096}"?|'[^'\n]*'?|(?:(?:Bearer|Basic|Token) )?[^\s"'&;|]+/y;
-const HEADER_VALUE = /[^\s"'][^\r\n"'&|]*/y;
+const BEFORE_VALUE = /(?:\\"|["'])?(?:(?:Bearer|Basic|Token) )?/y;
+// A value also ends at a substitution, since that runs a command, which the record must show.
+const VALUE_ENDS: Record<string, RegExp> = {
+  '"': /(?<!\\)"|[\n`]|\$\(/g,
+  '\\"': /\\"|[\n`]|\$\(/g,
+  "'": /['\n`]|\$\(/g,
+};
+const WORD_END = /[\s"'&;|`]|\$\(/g;
+const HEADER_END = /[\r\n"'&|`]|\$\(/g;
 const SECRET_IN_QUERY = /^(?:key|sig|signature|session_?id)$/i;
 
 /** Masks the value in `password=…`, `"token": "…"`, `Cookie: …` and `--api-key …`. */
@@ -52,16 +59,16 @@ function maskAssignments(text: string): string {
     const isSecret =
       isSecretName(name) || (/[?&]/.test(text.charAt(index - 1)) && SECRET_IN_QUERY.test(name));
     if (index < copied || !isSecret) continue;
-    const start = index + lead.length;
-    const isHeader = /^(?:cookie|authorization): *$/i.test(lead) && !/["']/.test(text.charAt(start));
-    const pattern = isHeader ? HEADER_VALUE : VALUE;
-    pattern.lastIndex = start;
-    const value = pattern.exec(text)?.[0];
-    // A substitution runs a command, which the record must show.
-    if (!value || /\$\(|`/.test(value)) continue;
-    const quote = /^\\?["']/.exec(value)?.[0] ?? '';
-    masked += text.slice(copied, start) + quote + REDACTED + quote;
-    copied = start + value.length;
+    BEFORE_VALUE.lastIndex = index + lead.length;
+    const before = BEFORE_VALUE.exec(text)?.[0] ?? '';
+    const start = index + lead.length + before.length;
+    const isHeader = /^(?:cookie|authorization): *$/i.test(lead);
+    const ending = VALUE_ENDS[before.replace(/\w+ $/, '')] ?? (isHeader ? HEADER_END : WORD_END);
+    ending.lastIndex = start;
+    const end = ending.exec(text)?.index ?? text.length;
+    if (end === start) continue;
+    masked += text.slice(copied, start) + REDACTED;
+    copied = end;
   }
   return masked + text.slice(copied);
 }
@@ -71,7 +78,7 @@ const SECRET_FORMS = new RegExp(
   [
     /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[^-]*/,
     /(\bBearer )[\w.~+/=-]{8,}/,
-    /(\bcurl [^\n]{0,200}?(?<= )(?:-u|--user) ["']?[^\s:]{1,100}:)[^\s"']+/,
+    /( (?:-u|--user) (?<=\bcurl [^\n]{0,400})["']?[^\s:]{1,100}:)[^\s"']+/,
     /\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-(?:ant|proj)-|sk_live_)[\w-]+/,
   ]
     .map(({ source }) => source)

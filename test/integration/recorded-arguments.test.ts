@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { stepSandbox } from '../support/callers.js';
 import { appOf, counting, decide, embeddedHost, gate, resultOf } from '../support/host.js';
 import { MAIL, mailSandbox } from '../support/mail.js';
+import { fixture, sandbox } from '../support/sandbox.js';
 import { onPostgres, query } from '../support/store.js';
 import { official } from '../support/upstreams.js';
 
@@ -234,4 +235,20 @@ test('"audit": { "arguments": false } leaves them out', async () => {
   await server.api(`/tasks/${(await agent.invoke('send', MAIL)).runId}/cancel`, {});
   const kept = [...(await server.api('/audit')).body.rows, ...(await server.api('/tasks')).body.tasks];
   expect(kept.map((row) => row.arguments)).toEqual(Array(5).fill(null));
+});
+
+test("a denied call to a stopped server hides what its schema marks, and the config's secrets", async () => {
+  const safe = {
+    command: process.execPath,
+    args: [fixture('marking-server.mjs')],
+    env: { API_KEY: 'from-the-config' },
+  };
+  const box = sandbox({ mcpServers: { safe }, rules: { 'safe/unlock': 'deny' } });
+  const first = await box.stdio('safe');
+  await first.discover();
+  await first.client.close();
+  await box.run('call', 'safe', 'unlock', '--params', '{"word":"hunter","note":"use from-the-config"}');
+  expect((await box.json('audit')).rows).toMatchObject([
+    { outcome: 'DENIED', arguments: { word: '[redacted]', note: 'use [redacted]' } },
+  ]);
 });

@@ -142,3 +142,16 @@ test.runIf(onPostgres())(
     expect(linesOf(box, 'runs')).toEqual([]);
   },
 );
+
+test('a request that waited through the upgrade loses its secrets when it ends', async () => {
+  const { box, tasks } = releasedHome();
+  const id = tasks.waitingAtServer;
+  const payload = { text: 'Tuesday', password: 'hunter2' };
+  box.query('update "taskBodies" set prepared = ? where "taskId" = ?', JSON.stringify({ payload }), id);
+  const server = await box.serve();
+  expect((await server.request(id)).payload).toEqual(payload);
+  expect((await server.api(`/tasks/${id}/cancel`, {})).body.payload).toEqual({
+    ...payload,
+    password: '[redacted]',
+  });
+});

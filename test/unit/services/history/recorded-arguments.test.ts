@@ -20,6 +20,7 @@ test.for([
   { fields: [{ name: 'Password', type: 'textbox', ref: 'e5', value: S }] },
   { element: 'Password input field', ref: 'e5', text: S },
   { command: `API_TOKEN=${S} curl -u ada:${S} -H "Authorization: Bearer ${S}" -H 'Cookie: a=1; b=${S}'` },
+  { command: `curl -d ghp_${S} -u ada:${S}; TOKEN="$(login --password ${S})"` },
   { body: JSON.stringify({ password: `a "b" ${S}` }) },
   { content: `-----BEGIN RSA PRIVATE KEY-----\n${S}\n-----END RSA PRIVATE KEY-----` },
 ])('the secret in %j is masked', (payload) => {
