@@ -1,5 +1,6 @@
 const MODEL = { file: 'test/model/model.test.ts', name: 'in any order of calls' };
 const gateTest = (file, name) => ({ file: `test/unit/host/gate/${file}.test.ts`, name });
+const ruleTest = (file, name) => ({ file: `test/unit/rules/${file}.test.ts`, name });
 
 const APPROVE = 'src/host/gate/approve.ts';
 const ORDER = 'src/host/gate/order.ts';
@@ -90,6 +91,16 @@ export const MUTANTS = {
     file: 'src/host/gate/end.ts',
     edits: { "outcome !== 'success'": 'false' },
     killedBy: gateTest('order', 'the calls behind a failed one'),
+  },
+  'every-argument-named': {
+    file: 'src/rules/clause.ts',
+    edits: { 'unnamed === undefined': 'true' },
+    killedBy: ruleTest('conditions', 'only if every argument is named'),
+  },
+  'protected-paths': {
+    file: 'src/host/policy/precedence.ts',
+    edits: { 'protectedArgument !== undefined': 'false' },
+    killedBy: ruleTest('decisions', 'a call that names the home asks'),
   },
   'old-status': {
     file: STATES,

@@ -13,6 +13,7 @@ const CLIENT_FILES = [
   '.vscode/mcp.json',
   'code/user/mcp.json',
   '.codex/config.toml',
+  'managed-mcp.json',
 ];
 
 export function protectedPathsOf({ home, document }: Settings): ProtectedPaths {
@@ -21,5 +22,10 @@ export function protectedPathsOf({ home, document }: Settings): ProtectedPaths {
     ...(CLAUDE_CONFIG_DIR ? [join(CLAUDE_CONFIG_DIR, 'settings.json')] : []),
     ...(CODEX_HOME ? [join(CODEX_HOME, 'config.toml')] : []),
   ];
-  return { places: [home, document.file, ...moved], endings: CLIENT_FILES };
+  // Such a file is often a link into a folder of dotfiles, where it has another name.
+  const linked = CLIENT_FILES.filter((file) => file.startsWith('.')).flatMap((file) => [
+    `~/${file}`,
+    `\${project}/${file}`,
+  ]);
+  return { places: [home, document.file, ...moved, ...linked], endings: CLIENT_FILES };
 }

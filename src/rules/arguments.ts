@@ -1,3 +1,4 @@
+import { normalize } from 'node:path';
 import { isContainer, isJsonObject, type JsonObject, type JsonValue } from '../sdk/index.js';
 import { fold } from './situation.js';
 
@@ -56,27 +57,44 @@ export function findUnnamed(value: JsonValue | undefined, named: string[], at = 
   return undefined;
 }
 
-const isOneLine = (text: string): boolean => !text.trim().includes('\n');
+/** What an argument holds, by its name. `prose` is what a call writes or says. */
+export type ArgumentKind = 'destination' | 'path' | 'command' | 'prose' | 'other';
+
+const KINDS: [ArgumentKind, RegExp][] = [
+  ['destination', /(?:destination|dest|target|new)_?(?:path|dir)?$/i],
+  [
+    'path',
+    /(?:path|file|filename|dir|directory|directories|folder|cwd|source|src|destination|dest|target)s?$/i,
+  ],
+  ['command', /(?:command|cmd|command_?line|script|args|argv)s?$/i],
+  ['prose', /^(?:contents?|body|html|message|subject|title|description|(?:old|new)_?(?:text|str|string))$/i],
+];
+
+const kindOf = (name: string): ArgumentKind => KINDS.find(([, names]) => names.test(name))?.[0] ?? 'other';
+
+/** A line break must not hide a path or a command: servers trim it, and ".." takes a name that holds one away. */
+function countsAsOneLine(text: string, kind: ArgumentKind): boolean {
+  if (!text.includes('\n')) return true;
+  if (kind !== 'other') return kind !== 'prose';
+  return !(text.includes('..') ? normalize(text) : text).trim().includes('\n');
+}
 
 /** The argument that holds the first one-line string, at any depth, for which `test` holds. An object's keys count too. */
 export function findString(
   value: JsonValue | undefined,
-  test: (text: string, argument: string) => boolean,
+  test: (text: string, kind: ArgumentKind) => boolean,
   at = '',
+  kind: ArgumentKind = 'other',
 ): string | undefined {
-  if (typeof value === 'string') return isOneLine(value) && test(value, at) ? at : undefined;
+  if (typeof value === 'string') return countsAsOneLine(value, kind) && test(value, kind) ? at : undefined;
   if (!isContainer(value)) return undefined;
   const isList = Array.isArray(value);
   for (const [key, child] of Object.entries(value)) {
-    if (!isList && at !== '' && isOneLine(key) && test(key, '')) return at;
-    const found = findString(child as JsonValue, test, isList ? at : at ? `${at}.${key}` : key);
+    if (!isList && at !== '' && countsAsOneLine(key, 'other') && test(key, 'other')) return at;
+    const found = isList
+      ? findString(child as JsonValue, test, at, kind)
+      : findString(child as JsonValue, test, at ? `${at}.${key}` : key, kindOf(key));
     if (found !== undefined) return found;
   }
   return undefined;
 }
-
-/** Whether an argument's name says that it is a path. */
-export const isNamedLikePath = (argument: string): boolean =>
-  /(?:path|file|filename|dir|directory|directories|folder|cwd|source|src|destination|dest|target)s?$/i.test(
-    argument,
-  );

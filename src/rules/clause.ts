@@ -26,6 +26,8 @@ type Tests = { argument: string; matchers: [ConditionName, Matcher][] }[];
 
 const missed = (miss: Miss): Match => ({ matches: false, miss });
 
+const asCommand = (words: JsonValue[]): string => words.filter((word) => typeof word === 'string').join(' ');
+
 /** Every argument is named, and every element of each passes every condition. */
 function matchAllow(tests: Tests, named: string[], situation: Situation): Match {
   for (const { argument, matchers } of tests) {
@@ -62,6 +64,9 @@ function matchRestriction(tests: Tests, situation: Situation): Match {
     }
     const { values, isBlocked } = findArgument(situation.payload, argument, { anyCase: true });
     const readings = values.map(read);
+    // A command may come as the list of its words.
+    if (values.length > 1 && matchers.some(([name]) => name === 'runs'))
+      readings.push(read(asCommand(values)));
     if (readings.includes('yes')) cause = { argument, ...cause };
     else if (isBlocked || readings.includes('unreadable')) cause = { argument, unreadable: true };
     else

@@ -1,5 +1,5 @@
 import { lstatSync, readlinkSync } from 'node:fs';
-import { dirname, isAbsolute, normalize, parse, resolve, sep } from 'node:path';
+import { dirname, isAbsolute, join, normalize, parse, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expandHome } from '../platform/index.js';
 import { codeOf } from '../sdk/index.js';
@@ -21,10 +21,19 @@ export interface AppLocation {
 }
 
 /** No file system takes it, however it is tidied up. */
-export const isTooLongForPath = (text: string): boolean =>
+const isTooLongForPath = (text: string): boolean =>
   text.length > 2 * PATH_MAX &&
   !text.includes('..') &&
   normalize(text.slice(0, 2 * PATH_MAX)).length > PATH_MAX;
+
+export interface LenientReading {
+  /** None, if it is too long for a path. */
+  places: string[];
+  /** Without those where a relative path's first name does not exist. Any text could be read as such a path. */
+  likely: string[];
+  /** There can be no other place. */
+  isCertain: boolean;
+}
 
 function tidied(text: string): string {
   const bare = text.trim().replace(/^["']|["']$/g, '');
@@ -42,7 +51,7 @@ export class PathReader {
   /** For each entry that was looked at: where its link points, or whether it exists. */
   readonly #entries = new Map<string, string | boolean | undefined>();
   readonly #strict = new Map<string, string[] | undefined>();
-  readonly #lenient = new Map<string, { places: string[]; isCertain: boolean }>();
+  readonly #lenient = new Map<string, LenientReading>();
 
   constructor(private readonly locate: () => AppLocation) {}
 
@@ -56,20 +65,28 @@ export class PathReader {
     return this.#strict.get(text);
   }
 
-  /** Every place that a server might take this text for, as written and as resolved. `isCertain` says that there can be no other. */
-  lenient(text: string): { places: string[]; isCertain: boolean } {
+  /** Every place that a server might take this text for, as written and as resolved. */
+  lenient(text: string): LenientReading {
     const known = this.#lenient.get(text);
     if (known) return known;
-    const tidy = isTooLongForPath(text) ? undefined : tidied(text);
-    const spellings = tidy === undefined ? [] : new Set([text, tidy, tidy.replaceAll('\\', '/')]);
-    const absolute = [...spellings].flatMap((spelling) =>
-      isAbsolute(spelling) ? spelling : this.locate().folders.map((folder) => folder + sep + spelling),
-    );
-    const places = absolute.flatMap((path) => [
-      resolve(path),
-      ...this.#meanings(path).filter((one) => one !== undefined),
-    ]);
-    const reading = { places: [...new Set(places)], isCertain: this.strict(text) !== undefined };
+    const tidy = tidied(text);
+    const places = new Set<string>();
+    const likely = new Set<string>();
+    for (const spelling of new Set([text, tidy, tidy.replaceAll('\\', '/')])) {
+      if (isTooLongForPath(spelling)) continue;
+      const folders = isAbsolute(spelling) ? [] : this.locate().folders;
+      const [first] = normalize(spelling).split(sep, 1);
+      for (const start of folders.length > 0 ? folders.map((folder) => folder + sep) : ['']) {
+        const path = start + spelling;
+        const isLikely = start === '' || this.#entry(start + first) !== false;
+        for (const place of isAbsolute(path) ? [resolve(path), ...this.#meanings(path)] : [path]) {
+          if (place === undefined) continue;
+          places.add(place);
+          if (isLikely) likely.add(place);
+        }
+      }
+    }
+    const reading = { places: [...places], likely: [...likely], isCertain: this.strict(text) !== undefined };
     this.#lenient.set(text, reading);
     return reading;
   }
@@ -97,27 +114,24 @@ export class PathReader {
   #follow(path: string): string | undefined {
     let reached = parse(path).root;
     const names = path.slice(reached.length).split(SEPARATORS).reverse();
-    let missing = 0;
+    const missing: string[] = []; // the names after `reached`, of which the first does not exist
     for (let links = 0, name = names.pop(); name !== undefined; name = names.pop()) {
       if (name === '' || name === '.') continue;
       if (name === '..') {
-        reached = dirname(reached);
-        missing = Math.max(0, missing - 1);
+        if (missing.pop() === undefined) reached = dirname(reached);
         continue;
       }
       const next = reached.endsWith(sep) ? reached + name : reached + sep + name;
-      const entry = missing > 0 ? false : this.#entry(next);
+      const entry = missing.length > 0 ? false : this.#entry(next);
       if (entry === undefined || (typeof entry === 'string' && ++links > MAX_LINKS)) return undefined;
       if (typeof entry === 'string') {
         const { root } = parse(entry);
         names.push(...entry.slice(root.length).split(SEPARATORS).reverse());
         reached = root || reached;
-      } else {
-        reached = next;
-        if (!entry) missing++;
-      }
+      } else if (entry) reached = next;
+      else missing.push(name);
     }
-    return reached;
+    return missing.length > 0 ? join(reached, missing.join(sep)) : reached;
   }
 
   #entry(path: string): string | boolean | undefined {

@@ -1,6 +1,6 @@
 const QUOTED = /'[^']*'|"[^"$`\\!]*"/g;
 // A shell gives "~" a meaning only at the start of a word, or after "=" or ":".
-const PLAIN = /^(?:[\p{L}\p{N}_ \t@%+=:,./^-]|(?<=[\p{L}\p{N}^])~)*$/u;
+const PLAIN = /^(?:[\p{L}\p{M}\p{N}_ \t@%+=:,./^-]|(?<=[\p{L}\p{M}\p{N}^])~)*$/u;
 const LONGEST = 100_000;
 
 /** Whether every shell reads this as the same words, and as nothing more: no operator, substitution, glob, brace, comment or line break. */

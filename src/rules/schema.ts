@@ -20,6 +20,10 @@ const pathText = z
     'the only variable here is ${project}, at the start',
   );
 const folder = pathText.regex(ANCHORED, 'expected a folder that starts with /, ~ or ${project}');
+const glob = pathText.refine(
+  (text) => !/^!|[!@+?*]\(|\[:|\{[^{},]*\.\.[^{},]*\}/.test(text),
+  'a glob can use *, **, ?, [a-z] and {a,b}, and nothing else',
+);
 const pattern = z.string().regex(/^(?:\*|[^/]+\/.+)$/, 'expected "app/capability", with * for any text');
 const host = z
   .string()
@@ -50,7 +54,7 @@ const conditionSchema = z
   .strictObject({
     equals: exactJson.optional().describe('This JSON value, or one of these.'),
     inside: oneOrMore(folder).optional().describe('A path in or under these folders.'),
-    glob: oneOrMore(pathText).optional().describe('A path that fits, such as "**/.env*".'),
+    glob: oneOrMore(glob).optional().describe('A path that fits, such as "**/.env*".'),
     host: oneOrMore(host)
       .optional()
       .describe('An http or https URL on these hosts. "*." stands for subdomains.'),

@@ -39,7 +39,10 @@ export function textMatcher(
 ): Matcher {
   return {
     allows: (value, situation) => (typeof value === 'string' ? allows(value, situation) : 'unreadable'),
-    restricts: (value, situation) => (typeof value === 'string' ? restricts(value, situation) : 'unreadable'),
+    restricts(value, situation) {
+      if (value === null) return 'no'; // as clients send an optional argument that they leave out
+      return typeof value === 'string' ? restricts(value, situation) : 'unreadable';
+    },
   };
 }
 

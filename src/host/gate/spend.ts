@@ -1,7 +1,7 @@
 import type { AppContractError } from '../../sdk/index.js';
 import { savedRevision, type Transaction } from '../../store/index.js';
 import type { Permit, Prepared, Target } from '../apps/index.js';
-import type { Decision } from '../policy/index.js';
+import { type Decision, isNewConcern } from '../policy/index.js';
 import { changedSinceReview, deniedByRule, notSeconded } from '../task-errors.js';
 import { approvalDigestOf, callKeyOf } from './digest.js';
 import { endWithError } from './end.js';
@@ -26,6 +26,9 @@ function objectionTo(task: Approved, { target, prepared, decision }: Spending): 
   const digest = approvalDigestOf({ ...task, callKey: callKeyOf(task.scope, target, prepared) });
   if (digest !== task.approvedDigest) return changedSinceReview();
   if (decision.permission === 'deny') return deniedByRule(decision.rule, decision.cause);
+  // A link has changed, and the path now leads to a place that the approver was not warned of.
+  if (decision.permission === 'ask' && isNewConcern(decision.reason, task.askedBy))
+    return changedSinceReview();
   const wantsSecond = decision.permission === 'ask' && decision.reason.by === 'second-person';
   return wantsSecond && !task.seconded ? notSeconded() : undefined;
 }

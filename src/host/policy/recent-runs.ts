@@ -1,9 +1,11 @@
+import { withTimeout } from '../../platform/index.js';
 import type { RecentRun } from '../../rules/index.js';
 import type { Store, Tables } from '../../store/index.js';
 
 const WINDOW_MS = 60 * 60_000;
 const FLUSH_MS = 1000;
 const STORED_MS = 60_000; // for that long, a run that is in the store stands for those that follow it
+const PATIENCE_MS = 250; // a store that is away must not hold up a call that no rule here waits for
 
 type RunRow = Tables['runs'];
 
@@ -23,22 +25,18 @@ export class RecentRuns {
     const rows = await this.store.read((db) =>
       db
         .selectFrom('runs')
-        .selectAll()
+        .select(['appId', 'capabilityId', 'at'])
         .where('scope', '=', scope)
         .where('at', '>', this.now() - WINDOW_MS)
         .orderBy('at', 'desc')
         .execute(),
     );
-    return rows.map(({ appId, capabilityId, at }) => ({
-      appId,
-      capabilityId,
-      at: new Date(at).toISOString(),
-    }));
+    return rows.map((run) => ({ ...run, at: new Date(run.at).toISOString() }));
   }
 
   /**
-   * Notes a call that is about to run. If a rule is waiting for it, it must not run until the promise has resolved:
-   * then no call that was made with its result can be judged without it. Other runs are stored in batches.
+   * Notes a call that is about to run, and must wait for the promise: then no call that is made with its result is judged
+   * without it, also by a process with other rules. It rejects only if a rule here is watching.
    */
   note(scope: string, appId: string, capabilityId: string, isWatched: boolean): Promise<void> | undefined {
     const key = `${scope} ${appId}/${capabilityId}`;
@@ -46,17 +44,21 @@ export class RecentRuns {
     const row = { scope, appId, capabilityId, at };
     this.#pending.set(key, row);
     this.#timer ??= setTimeout(() => this.flush(), FLUSH_MS).unref();
-    if (!isWatched || Math.abs(at - (this.#storedAt.get(key) ?? 0)) < STORED_MS) return undefined;
-    return this.#write([row]).then(() => void this.#storedAt.set(key, at));
+    if (Math.abs(at - (this.#storedAt.get(key) ?? 0)) < STORED_MS) return undefined;
+    if (!isWatched) this.#storedAt.set(key, at);
+    const stored = this.#write([row]).then(() => void this.#storedAt.set(key, at));
+    return isWatched ? stored : withTimeout(PATIENCE_MS, stored).catch(() => undefined);
   }
 
   async flush(): Promise<void> {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    const rows = [...this.#pending.values()];
-    this.#pending.clear();
-    // No rule of this process waits for these, or an earlier run stands for them. The audit trail reports a store that is away.
-    if (rows.length > 0) await this.#write(rows).catch(() => undefined);
+    const batch = [...this.#pending];
+    if (batch.length === 0) return;
+    // What cannot be stored now goes with the next batch. The audit trail reports a store that is away.
+    const forget = () =>
+      batch.map(([key, row]) => this.#pending.get(key) === row && this.#pending.delete(key));
+    await this.#write(batch.map(([, row]) => row)).then(forget, () => undefined);
   }
 
   #write(rows: RunRow[]): Promise<void> {

@@ -9,6 +9,7 @@ const LONGEST = 20_000; // the parser backtracks, and a list of 500 addresses is
 export const strictDomainsOf = rememberLast((text): string[] | undefined => {
   // A comment, a group or an encoded word can hide an address from one reader and not from another.
   if (text.length > LONGEST || /[\p{C}\\():;]|=\?/u.test(text)) return undefined;
+  if (!text.includes('@')) return undefined; // spares the parser, which is slow
   const parsed = addresses.parseAddressList({ input: text, rfc6532: true });
   const mailboxes = parsed?.filter((one) => one.type === 'mailbox') ?? [];
   // "%" and "!" in the first part ask some servers to pass the mail on.
@@ -30,6 +31,7 @@ export function create(specs: string[]): Matcher {
       return domains ? yesIf(domains.every(fits)) : 'unreadable';
     },
     (text) => {
+      if (text.trim() === '') return 'no';
       const named = [...fold(text).matchAll(/[@%]\s*([\p{L}\p{N}._-]{1,255})/gu)].map(([, domain = '']) =>
         domain.replace(/\.+$/, ''),
       );

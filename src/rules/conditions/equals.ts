@@ -2,8 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import { ExactNumber, type JsonValue, stringifyJson } from '../../sdk/index.js';
 import { fold, type Matcher, yesIf } from '../situation.js';
 
+/** As most servers read a number that has too many digits. */
+const rounded = (value: JsonValue): JsonValue =>
+  value instanceof ExactNumber && Number.isFinite(Number(value.text)) ? Number(value.text) : value;
 const loosely = (value: JsonValue): string =>
-  fold(typeof value === 'string' ? value.trim() : stringifyJson(value));
+  fold(typeof value === 'string' ? value.trim() : stringifyJson(rounded(value)));
 const kindOf = (value: JsonValue): string => (value instanceof ExactNumber ? 'number' : typeof value);
 
 export function create(specs: JsonValue[]): Matcher {
@@ -19,7 +22,7 @@ export function create(specs: JsonValue[]): Matcher {
       yesIf(
         loose.has(loosely(value)) ||
           specs.some((spec) => typeof spec === 'object' && isDeepStrictEqual(spec, value)),
-        kinds.has(kindOf(value)) ? 'no' : 'unreadable',
+        value === null || kinds.has(kindOf(value)) ? 'no' : 'unreadable',
       ),
   };
 }

@@ -1,6 +1,6 @@
 import { parse } from 'shell-quote';
 import { isPlainCommand } from '../plain-command.js';
-import { fold, type Matcher, rememberLast, textMatcher, yesIf } from '../situation.js';
+import { fold, type Matcher, type Reading, rememberLast, textMatcher, yesIf } from '../situation.js';
 
 /** Stands for further words. A rule can also name a literal star, in quotes. */
 const MORE = Symbol('more words');
@@ -38,9 +38,12 @@ function fitsExactly(pattern: Word[], words: string[]): boolean {
 
 const programOf = (word: string): string => word.replace(/^.*[/\\]/, '').replace(/\.exe$/, '');
 
-/** Each command of a line, as far as it can be told without running it. */
+const TAKES_MESSAGE = /^\s*git\s+(?:-C\s+\S+\s+)?(?:commit|tag|stash|merge)\s/;
+const MESSAGE = /(\s(?:-[a-z]{0,3}m|--message))[ =]?(?:'[^'\s]*\s[^']*'|"[^"$`\\\s]*\s[^"$`\\]*")/g;
+
+/** Each command of a line, as far as it can be told without running it. Quoted text may be run too, unless it is git's message. */
 const commandsOf = rememberLast((text): string[][] =>
-  fold(text)
+  fold(TAKES_MESSAGE.test(text) || !plainWordsOf(text) ? text.replace(MESSAGE, '$1') : text)
     .split(/[;&|()`{}\n\r]/)
     .map((command) =>
       command
@@ -50,11 +53,29 @@ const commandsOf = rememberLast((text): string[][] =>
     ),
 );
 
-/** Whether these words come in this order, whatever stands between them. */
-function holdsInOrder(wanted: string[], words: string[]): boolean {
+const isOption = (word = ''): boolean => word.startsWith('-');
+
+/** Short options may be bundled in any order, and a long one may have a value or be cut short. */
+function hasOption(wanted: string, words: string[]): boolean {
+  if (!/^-[a-z]{1,3}$/.test(wanted))
+    return words.some((word) => word.startsWith(wanted) || (/^--./.test(word) && wanted.startsWith(word)));
+  const bundles = words.filter((word) => /^-[a-z]/.test(word));
+  return [...wanted.slice(1)].every((letter) => bundles.some((bundle) => bundle.includes(letter)));
+}
+
+/** Whether a command has a rule's options anywhere, and its other words in their order. */
+function restrictsCommand([program, ...rest]: string[], words: string[]): Reading {
+  const start = words.findIndex((word) => programOf(word) === program);
+  if (start < 0 || !rest.filter(isOption).every((option) => hasOption(option, words))) return 'no';
+  const operands = rest.filter((word) => !isOption(word));
+  // Behind another word, as in "sudo rm" or "git stash push", the rule's words may or may not mean the same.
+  let isCertain = start === 0;
   let found = 0;
-  for (const word of words) if ((found === 0 ? programOf(word) : word) === wanted[found]) found++;
-  return found >= wanted.length;
+  for (let at = start + 1; at < words.length && found < operands.length; at++) {
+    if (words[at] === operands[found]) found++;
+    else if (!isOption(words[at]) && !isOption(words[at - 1])) isCertain = false;
+  }
+  return found < operands.length ? 'no' : yesIf(isCertain, 'unreadable');
 }
 
 export function create(specs: string[]): Matcher {
@@ -71,13 +92,13 @@ export function create(specs: string[]): Matcher {
     },
     (text) => {
       // A restriction of "git push" holds for "git -C shop push --force" too.
-      const holding = commandsOf(text).flatMap((words) =>
-        named
-          .filter((wanted) => holdsInOrder(wanted, words))
-          .map((wanted) => programOf(words[0] ?? '') === wanted[0]),
+      const readings = commandsOf(text).flatMap((words) =>
+        named.map((wanted) => restrictsCommand(wanted, words)),
       );
-      // Behind another program, as in "sudo rm" or "echo rm", those words may or may not be run.
-      return yesIf(holding.includes(true), holding.length === 0 && plainWordsOf(text) ? 'no' : 'unreadable');
+      return yesIf(
+        readings.includes('yes'),
+        !readings.includes('unreadable') && plainWordsOf(text) ? 'no' : 'unreadable',
+      );
     },
   );
 }

@@ -1,11 +1,16 @@
 import { expect, test } from 'vitest';
-import { Policy } from '../../../../src/host/policy/index.js';
+import { Policy, RecentRuns } from '../../../../src/host/policy/index.js';
 import { PREPARED, SCOPE, scratchStore, TARGET } from '../../../support/gate.js';
 
 function decider() {
   const store = scratchStore();
   return (rules, { mode = 'manual', risk = 'foreign', id = 'send' } = {}) =>
-    new Policy(rules, mode, store, Date.now).decide({
+    new Policy(
+      { rules, mode, protectedPaths: { places: [], endings: [] } },
+      store,
+      new RecentRuns(store, Date.now),
+      Date.now,
+    ).decide({
       scope: SCOPE,
       caller: { id: 'agent' },
       target: { ...TARGET, capability: { declaration: { id }, risk } },
