@@ -17,7 +17,10 @@ const CALLS = [
 test('a clause holds over stdio, over HTTP in both protocols, and at the command line', async () => {
   const box = stepSandbox({ rules: { 'one/step': BY_NAME } });
   const server = await box.serve();
-  const agents = await Promise.all([box.stdio('one'), ...['1.x', '2.x'].map((line) => server.connect('one', { line }))]);
+  const agents = await Promise.all([
+    box.stdio('one'),
+    ...['1.x', '2.x'].map((line) => server.connect('one', { line })),
+  ]);
   for (const [payload, decision] of CALLS) {
     const replies = await Promise.all([
       ...agents.map((agent) => agent.invoke('step', payload)),
@@ -78,7 +81,14 @@ test('the config, the home and a client’s config ask also through a link, ~ or
   symlinkSync(dotfile, `${box.folder('.cursor')}/mcp.json`);
   symlinkSync(box.env.GATEHOUSE_CONFIG, box.path('alias'));
   const agent = await box.stdio('files', { cwd: box.folder('shop') });
-  for (const path of [dotfile, 'alias', 'mcp.config.json', '~/mcp.config.json', '~/gatehouse-home/a', 'shop/.MCP.json'])
+  for (const path of [
+    dotfile,
+    'alias',
+    'mcp.config.json',
+    '~/mcp.config.json',
+    '~/gatehouse-home/a',
+    'shop/.MCP.json',
+  ])
     expect([path, outcomeOf(await agent.invoke('write_file', { path, content: '' }))]).toEqual([path, 'ask']);
   const move = { source: box.folder('made'), destination: box.path('shop/.cursor') };
   expect(outcomeOf(await agent.invoke('move_file', move))).toBe('ask');
@@ -87,10 +97,17 @@ test('the config, the home and a client’s config ask also through a link, ~ or
 });
 
 test('a server that runs in the home asks for what is there, and not for every text with a slash', async () => {
-  const box = stepSandbox({ mcpServers: { one: { ...STEPS, cwd: '~/gatehouse-home' } }, rules: { '*': 'allow' } });
+  const box = stepSandbox({
+    mcpServers: { one: { ...STEPS, cwd: '~/gatehouse-home' } },
+    rules: { '*': 'allow' },
+  });
   box.write('gatehouse-home/kept.json', '{}');
   const agent = await box.stdio('one');
-  for (const payload of [{ url: 'https://a.example/b' }, { command: 'git add . src/a.ts' }, { path: 'src/a.ts' }])
+  for (const payload of [
+    { url: 'https://a.example/b' },
+    { command: 'git add . src/a.ts' },
+    { path: 'src/a.ts' },
+  ])
     expect(outcomeOf(await agent.invoke('step', payload))).toBe('allow');
   expect(outcomeOf(await agent.invoke('step', { command: 'cat kept.json' }))).toBe('ask');
 });
@@ -107,4 +124,10 @@ test('while the store is locked, a call that an "after" waits for does not run, 
   expect(box.steps()).not.toContain('start read');
   release();
   await reading;
+});
+
+test('a restriction holds for a number that the server would round to its value', async () => {
+  const box = stepSandbox({ rules: { '*': 'allow', 'one/step': deny({ n: { equals: 1 } }) } });
+  const reply = await box.callIn(box.dir, 'one', 'step', '--params', '{"n":1.00000000000000000001}');
+  expect(outcomeOf(reply)).toBe('deny');
 });

@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { ExactNumber } from '../../../src/sdk/index.js';
 import { allow, deny, ruledHost, treeOf } from '../../support/rules.js';
 
 const PROJECT = '${project}';
@@ -65,7 +64,6 @@ test('a restriction finds its argument in any element and letter case, and asks 
       { Options: { LEVEL: ' Root' } },
       { options: [{ level: 'user' }, { level: ['root'] }] },
       { 'options.level': '1' },
-      { options: { level: new ExactNumber('1.00000000000000000001') } },
     ],
     ask: [{ options: '{"level":"root"}' }, { options: { level: true } }],
     allow: [
@@ -363,7 +361,8 @@ test('a restriction by "runs" finds its command among others, and not in a commi
         ],
       ],
       ask: [
-        'sudo git push', 'git bisect run sh -c -m "git push"',
+        'sudo git push',
+        'git bisect run sh -c -m "git push"',
         'sh -c "git push"',
         'sh -c -m "git push"',
         'git $A',
