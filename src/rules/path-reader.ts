@@ -3,6 +3,7 @@ import { dirname, isAbsolute, join, normalize, parse, resolve, sep } from 'node:
 import { fileURLToPath } from 'node:url';
 import { expandHome } from '../platform/index.js';
 import { codeOf } from '../sdk/index.js';
+import { fold } from './situation.js';
 
 const MAX_LINKS = 40; // as Linux has it
 const PATH_MAX = 4096;
@@ -11,6 +12,8 @@ const SEPARATORS = sep === '/' ? '/' : /[/\\]/;
 const PER_PROCESS = /^\/(?:proc|dev)(?:\/|$)/;
 // Servers differ in whether they trim these, and in what a backslash is.
 const READ_DIFFERENTLY = sep === '/' ? /^[\s'"]|[\s'"]$|[\p{Cc}\\]/u : /^[\s'"]|[\s'".]$|\p{Cc}/u;
+
+const HAS_ONE_SPELLING = /^\/[ -~]*$/;
 
 /** Where an app's paths lead. */
 export interface AppLocation {
@@ -26,9 +29,14 @@ const isTooLongForPath = (text: string): boolean =>
   !text.includes('..') &&
   normalize(text.slice(0, 2 * PATH_MAX)).length > PATH_MAX;
 
+/** A link's target, or what else is there. `undefined` says that we cannot know. */
+type Entry = { target: string } | 'folder' | 'file' | 'missing' | undefined;
+
 export interface LenientReading {
   /** None, if it is too long for a path. */
   places: string[];
+  /** The same, whatever the letter case. */
+  folded: string[];
   /** Without those where a relative path's first name does not exist. Any text could be read as such a path. */
   likely: string[];
   /** There can be no other place. */
@@ -48,8 +56,7 @@ function tidied(text: string): string {
 
 /** Finds where the paths of one call lead. What it learns of the disk lasts only for that call. */
 export class PathReader {
-  /** For each entry that was looked at: where its link points, or whether it exists. */
-  readonly #entries = new Map<string, string | boolean | undefined>();
+  readonly #entries = new Map<string, Entry>();
   readonly #strict = new Map<string, string[] | undefined>();
   readonly #lenient = new Map<string, LenientReading>();
 
@@ -78,15 +85,21 @@ export class PathReader {
       const [first] = normalize(spelling).split(sep, 1);
       for (const start of folders.length > 0 ? folders.map((folder) => folder + sep) : ['']) {
         const path = start + spelling;
-        const isLikely = start === '' || this.#entry(start + first) !== false;
-        for (const place of isAbsolute(path) ? [resolve(path), ...this.#meanings(path)] : [path]) {
+        const meanings = isAbsolute(path) ? [resolve(path), ...this.#meanings(path)] : [path];
+        const isLikely = start === '' || this.#entry(start + first) !== 'missing';
+        for (const place of meanings) {
           if (place === undefined) continue;
           places.add(place);
           if (isLikely) likely.add(place);
         }
       }
     }
-    const reading = { places: [...places], likely: [...likely], isCertain: this.strict(text) !== undefined };
+    const reading = {
+      places: [...places],
+      folded: [...places].map(fold),
+      likely: [...likely],
+      isCertain: this.strict(text) !== undefined,
+    };
     this.#lenient.set(text, reading);
     return reading;
   }
@@ -100,6 +113,7 @@ export class PathReader {
 
   /** One server takes ".." by its spelling, and another leaves it to the system. Some look for a name in both Unicode forms. */
   #meanings(path: string): (string | undefined)[] {
+    if (HAS_ONE_SPELLING.test(path) && !path.includes('..')) return [this.#follow(path)];
     const spellings = new Set(
       [path, resolve(path)].flatMap((one) => [one, one.normalize('NFC'), one.normalize('NFD')]),
     );
@@ -122,30 +136,36 @@ export class PathReader {
         continue;
       }
       const next = reached.endsWith(sep) ? reached + name : reached + sep + name;
-      const entry = missing.length > 0 ? false : this.#entry(next);
-      if (entry === undefined || (typeof entry === 'string' && ++links > MAX_LINKS)) return undefined;
-      if (typeof entry === 'string') {
-        const { root } = parse(entry);
-        names.push(...entry.slice(root.length).split(SEPARATORS).reverse());
+      const entry = missing.length > 0 ? 'missing' : this.#entry(next);
+      if (entry === undefined || (typeof entry === 'object' && ++links > MAX_LINKS)) return undefined;
+      if (typeof entry === 'object') {
+        const { root } = parse(entry.target);
+        names.push(...entry.target.slice(root.length).split(SEPARATORS).reverse());
         reached = root || reached;
-      } else if (entry) reached = next;
+      } else if (entry !== 'missing') reached = next;
       else missing.push(name);
     }
     return missing.length > 0 ? join(reached, missing.join(sep)) : reached;
   }
 
-  #entry(path: string): string | boolean | undefined {
-    if (!this.#entries.has(path)) this.#entries.set(path, lookAt(path));
-    return this.#entries.get(path);
+  #entry(path: string): Entry {
+    if (this.#entries.has(path)) return this.#entries.get(path);
+    // Asking for a name under a file throws, which costs more than all the rest of a decision.
+    const isUnderFile = this.#entries.get(dirname(path)) === 'file';
+    const entry = isUnderFile ? 'missing' : lookAt(path);
+    this.#entries.set(path, entry);
+    return entry;
   }
 }
 
-function lookAt(path: string): string | boolean | undefined {
+function lookAt(path: string): Entry {
   if (PER_PROCESS.test(path) && !/^\/dev(?:$|\/(?:shm|null)$|\/shm\/)/.test(path)) return undefined;
   try {
     const stats = lstatSync(path, { throwIfNoEntry: false });
-    return stats?.isSymbolicLink() ? readlinkSync(path) : stats !== undefined;
+    if (!stats) return 'missing';
+    if (stats.isSymbolicLink()) return { target: readlinkSync(path) };
+    return stats.isDirectory() ? 'folder' : 'file';
   } catch (error) {
-    return ['ENOTDIR', 'ENAMETOOLONG'].includes(codeOf(error) ?? '') ? false : undefined;
+    return ['ENOTDIR', 'ENAMETOOLONG'].includes(codeOf(error) ?? '') ? 'missing' : undefined;
   }
 }

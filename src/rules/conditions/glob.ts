@@ -5,6 +5,12 @@ import { fold, type Matcher, textMatcher, yesIf } from '../situation.js';
 
 const SEPARATORS = sep === '/' ? '/' : /[/\\]/;
 
+/** The longest text that every path which fits must hold. Looking for it rules out most globs at little cost. */
+const literalOf = (names: string[]): string =>
+  names
+    .flatMap((name) => (/[[\\]/.test(name) ? [] : name.split(/[*?]/)))
+    .reduce((longest, text) => (text.length > longest.length ? text : longest), '');
+
 /** A glob as the folder that it starts in, which may be the project or a link, and the rest. */
 function compile(spec: string) {
   const names = spec.split(SEPARATORS);
@@ -16,6 +22,7 @@ function compile(spec: string) {
     folder: start && `${start.join('/')}/`,
     fits: globTest(rest),
     fitsFolded: globTest(rest.map(fold)),
+    literal: literalOf(rest.map(fold)),
   };
 }
 
@@ -46,13 +53,14 @@ export function create(specs: string[]): Matcher {
       return yesIf(places.every(fits));
     },
     (text, { paths, project }) => {
-      const { places, isCertain } = paths.lenient(text);
-      const folded = places.map(fold);
+      const { folded, isCertain } = paths.lenient(text);
       const starts = globs.map((glob) =>
         glob.folder === undefined ? [undefined] : folderOf(glob.folder, project)?.folded,
       );
       const fits = globs.some((glob, index) =>
-        starts[index]?.some((folder) => folded.some((place) => fitsUnder(glob.fitsFolded, folder, place))),
+        starts[index]?.some((folder) =>
+          folded.some((place) => place.includes(glob.literal) && fitsUnder(glob.fitsFolded, folder, place)),
+        ),
       );
       return yesIf(fits, isCertain && !starts.includes(undefined) ? 'no' : 'unreadable');
     },

@@ -1,5 +1,5 @@
 import { folderOf, isUnder } from '../folders.js';
-import { fold, type Matcher, textMatcher, yesIf } from '../situation.js';
+import { type Matcher, textMatcher, yesIf } from '../situation.js';
 
 export function create(specs: string[]): Matcher {
   return textMatcher(
@@ -15,9 +15,8 @@ export function create(specs: string[]): Matcher {
       return yesIf(places.every(isInside));
     },
     (text, { paths, project }) => {
-      const { places, isCertain } = paths.lenient(text);
+      const { folded, isCertain } = paths.lenient(text);
       const folders = specs.map((spec) => folderOf(spec, project));
-      const folded = places.map(fold);
       const isInside = folders.some((folder) =>
         folder?.folded.some((one) => folded.some((place) => isUnder(one, place))),
       );
