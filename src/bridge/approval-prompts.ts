@@ -1,5 +1,5 @@
 import type { Agent, Answer, ApprovalRequest, Approvals, Ask, Question } from '../host/index.js';
-import { AppContractError, type CallOutcome, type PendingCall, visible } from '../sdk/index.js';
+import { AppContractError, type CallOutcome, type PendingCall, stringifyJson } from '../sdk/index.js';
 import type { McpAccess } from './mcp-access.js';
 import { describeRequest } from './request-text.js';
 import type { ClientCall } from './tool-request.js';
@@ -55,6 +55,13 @@ async function askInClient(
   return answer;
 }
 
+/** Returns nothing for a request that is too long for a form. */
+async function formMessage(request: ApprovalRequest): Promise<string | undefined> {
+  if (stringifyJson(request.payload).length > LONGEST_FORM) return undefined; // saves laying out megabytes
+  const message = `Gatehouse: approve this call?\n${await describeRequest(request)}`;
+  return message.length <= LONGEST_FORM ? message : undefined;
+}
+
 async function askForDecision(
   { inClientApprovals: approvals }: McpAccess,
   reply: PendingCall,
@@ -65,8 +72,8 @@ async function askForDecision(
   const request = modes.includes('form')
     ? await approvals?.get(reply.runId).catch(() => undefined)
     : undefined;
-  const message = request && visible(`Gatehouse: approve this call?\n${describeRequest(request)}`);
-  if (approvals && request && message && message.length <= LONGEST_FORM)
+  const message = request && (await formMessage(request));
+  if (approvals && request && message)
     return { answered: askInClient(approvals, request, ask, message, call.caller.name) };
   if (!modes.includes('url') || !reply.reviewUrl) return undefined;
   // Accepting this means only that the page was opened.

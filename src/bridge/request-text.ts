@@ -5,19 +5,11 @@ import type {
   TaskName,
   WaitsAgain,
 } from '../host/index.js';
-import {
-  type CallerKind,
-  isContainer,
-  isJsonObject,
-  type JsonValue,
-  LOCAL,
-  stringifyJson,
-  visibleLine,
-} from '../sdk/index.js';
+import { type CallerKind, LOCAL, visibleLine } from '../sdk/index.js';
 import { shortLine } from './discovery.js';
+import { describePayload, type Screen } from './payload-text.js';
 import { whyItAsks } from './rule-text.js';
 
-const ONE_LINE = 160;
 const SECOND_NOTE = 'Only someone other than the requester, signed in under their own name, can approve it.';
 
 export const RUNNER_NOTES: Record<ApprovalSummary['runner'], string | undefined> = {
@@ -57,31 +49,20 @@ export function timeLeft(expiresAt: string): string {
   return `${Math.max(1, Math.ceil((Date.parse(expiresAt) - Date.now()) / 60_000))} min`;
 }
 
-/** Indented JSON with short records on one line. Strings keep their quotes, so none can pass for another field. */
-function layOut(value: JsonValue, indent: string): string {
-  const compact = stringifyJson(value);
-  if (!isContainer(value) || (indent && compact.length <= ONE_LINE) || compact.length <= 2) return compact;
-  const inner = `${indent}  `;
-  const lines = isJsonObject(value)
-    ? Object.entries(value).map(([key, child]) => `${JSON.stringify(key)}: ${layOut(child, inner)}`)
-    : value.map((child) => layOut(child, inner));
-  return `${compact.at(0)}\n${lines.map((line) => inner + line).join(',\n')}\n${indent}${compact.at(-1)}`;
-}
-
 function describeChange({ path, before, after }: DefinitionChange): string[] {
   const [was, is] = [before, after].map((value) => JSON.stringify(value) ?? 'absent');
   return ['Changed', `since you allowed it, ${path} went from ${was} to ${is}`];
 }
 
-/** The whole payload, with the facts last, where they stay in view beside the question. */
-export function describeRequest(request: ApprovalRequest): string {
+/** The whole payload, with the facts last, where they stay in view beside the question. The text is escaped. */
+export async function describeRequest(request: ApprovalRequest, screen: Screen = {}): Promise<string> {
   const { id, appId, capabilityId, client, digest, paid, earlier, subject, runner, expiresAt } = request;
   const { callerKind, project, waitsAgain, overtakes, freshProcess, settings } = request;
   const facts = [
     ['Call', `${appId}/${capabilityId}${paid ? ' (paid)' : ''}`],
     ['Does', shortLine(request.description)],
     ...(request.changes ?? []).map(describeChange),
-    ...whyItAsks(request).map((reason) => ['Because', reason]),
+    ...whyItAsks(request).map((reason, at) => [at === 0 ? 'Because' : '', reason]),
     ['From', `${client ?? 'an unnamed client'}${callerKind ? `, through ${CALLER_KINDS[callerKind]}` : ''}`],
     ['Project', project ?? undefined],
     ['Settings', settings && JSON.stringify(settings)],
@@ -105,5 +86,5 @@ export function describeRequest(request: ApprovalRequest): string {
     ],
   ];
   const lines = facts.flatMap(([label, fact]) => (fact ? [`${label?.padEnd(8)} ${visibleLine(fact)}`] : []));
-  return ['', layOut(request.payload, ''), '', ...lines].join('\n');
+  return ['', await describePayload(request.payload, screen), '', ...lines].join('\n');
 }

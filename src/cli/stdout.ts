@@ -41,6 +41,12 @@ export function printTable(headings: string[], rows: string[][]): void {
 
 export const isTerminal = (): boolean => Boolean(process.stdin.isTTY && stdout.isTTY);
 
+/** The terminal's width, and whether it takes colour: Node reads NO_COLOR and TERM. */
+export const terminalTraits = (): { columns?: number; hasColour: boolean } => ({
+  columns: stdout.columns || undefined,
+  hasColour: stdout.isTTY && stdout.hasColors(),
+});
+
 export async function flushOutput(): Promise<void> {
   await Promise.all([writeOut(''), new Promise((resolve) => process.stderr.write('', resolve))]);
 }

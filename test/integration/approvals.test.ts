@@ -165,11 +165,11 @@ test('`approve` without an id presents each request in turn, with hidden charact
   const agent = await box.stdio('mail');
   const terminal = box.terminal('approve');
   await terminal.see('Waiting for requests');
-  const first = await agent.invoke('send', { to: 'a\u001b[2J\u202egpj.exe\u200b\u009b' });
-  const second = await agent.invoke('send', MAIL);
+  const first = agent.invoke('send', { to: 'a\u001b[2J\u202egpj.exe\u200b\u009b' });
 
   await terminal.see(String.raw`"a\u001b[2J\u{202E}gpj.exe\u{200B}\u{9B}"`);
   await terminal.see('Approve?');
+  const second = agent.invoke('send', MAIL);
   terminal.type('n');
   await terminal.see('Reason');
   terminal.type('Looks odd');
@@ -177,8 +177,8 @@ test('`approve` without an id presents each request in turn, with hidden charact
   await terminal.see('Approve?');
   terminal.type('y');
 
-  expect((await agent.wait(first.runId)).text).toContain('Looks odd');
-  expect((await agent.wait(second.runId)).status).toBe('success');
+  expect((await first).text).toContain('Looks odd');
+  expect((await second).status).toBe('success');
   expect(box.outbox()).toEqual([MAIL]);
   expect(
     ['\u001b', '\u202e', '\u200b', '\u009b'].filter((hidden) => terminal.output.stdout.includes(hidden)),

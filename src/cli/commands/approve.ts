@@ -1,15 +1,25 @@
-import { choicesInWords, describeRequest, RUNNER_NOTES, whyItWaitsAgain } from '../../bridge/index.js';
+import { styleText } from 'node:util';
+import {
+  choicesInWords,
+  describeRequest,
+  RUNNER_NOTES,
+  type Screen,
+  whyItWaitsAgain,
+} from '../../bridge/index.js';
 import { type OpenAccount, withGateway } from '../../gateway/index.js';
-import type { ApprovalSummary, Approvals, Remember } from '../../host/index.js';
-import { AppContractError, toReply, visibleLine } from '../../sdk/index.js';
+import type { ApprovalRequest, ApprovalSummary, Approvals, Remember } from '../../host/index.js';
+import { startOf } from '../../review/index.js';
+import { AppContractError, type AppReply, toReply, visibleLine } from '../../sdk/index.js';
 import { EXIT_FAILED, EXIT_UNFINISHED, type Run, TERMINAL_APPROVER } from '../command.js';
 import { stopSignal } from '../lifetime.js';
 import { Prompt } from '../prompt.js';
-import { exitCodeOf, printReply } from '../replies.js';
-import { print } from '../stdout.js';
+import { exitCodeOf, printReply, textOfReply } from '../replies.js';
+import { print, printJson, terminalTraits, writeOut } from '../stdout.js';
 
 const WAIT_MS = 60_000;
 const SHORT_WAIT_MS = 2000; // in a queue of requests, a slow call must not keep the next one waiting
+const LONGEST_OUTCOME = 200;
+const QUESTION = 'Approve? [y]es, [n]o, [v]iew the exact payload, or Enter to leave it waiting: ';
 
 /** What a person types for a choice. A request has at most one narrow rule. */
 const KEYS: Partial<Record<Remember, string>> = {
@@ -25,6 +35,46 @@ interface Reviewer extends Pick<OpenAccount, 'load' | 'log'> {
   signal: AbortSignal;
 }
 
+function screen(): Screen {
+  const { columns, hasColour } = terminalTraits();
+  if (!hasColour) return { columns };
+  return { columns, paint: (styles, text) => styleText(styles, text, { validateStream: false }) };
+}
+
+/** One line: the whole result is for the caller, and would push the next request off the screen. */
+function printOutcome(reply: AppReply): void {
+  const whole = textOfReply(reply).trim();
+  const start = startOf(whole, LONGEST_OUTCOME);
+  const text = start.replace(/[ \t\r\n]+/g, ' ') + (start === whole ? '' : '…');
+  printReply({
+    ...reply,
+    text: reply.status === 'success' ? `Done. ${text}` : text,
+    content: [],
+    data: undefined,
+  });
+}
+
+/** The narrowest choice is the first, and stands out. */
+function describeChoices(request: ApprovalRequest, { paint }: Screen): string {
+  const meanings = choicesInWords(request);
+  const lines = request.remember.map((choice) => {
+    const line = `${keyOf(choice).padStart(8)}: ${visibleLine(String(meanings[choice]))}`;
+    return paint && !KEYS[choice] ? paint(['bold'], line) : line;
+  });
+  return lines.length > 0 ? `\nTo approve and remember, type:\n${lines.join('\n')}\n` : '';
+}
+
+async function askAbout(request: ApprovalRequest, prompt: Prompt): Promise<string> {
+  const shown = screen();
+  await writeOut(`${await describeRequest(request, shown)}\n`);
+  for (;;) {
+    await writeOut(`${describeChoices(request, shown)}\n`);
+    const answer = (await prompt.ask(QUESTION))?.toLowerCase() ?? '';
+    if (answer !== 'v' && answer !== 'view') return answer;
+    printJson(request.payload);
+  }
+}
+
 async function followCall({ approvals, signal }: Reviewer, id: string, toTheEnd: boolean): Promise<number> {
   for (;;) {
     const { reply, status, runner, waitsAgain } = await approvals.outcome(id, {
@@ -32,7 +82,7 @@ async function followCall({ approvals, signal }: Reviewer, id: string, toTheEnd:
       signal,
     });
     if (status === 'needs-approval' && waitsAgain) print(whyItWaitsAgain(waitsAgain));
-    else if (status !== 'queued' && status !== 'running') printReply(toReply(reply));
+    else if (status !== 'queued' && status !== 'running') printOutcome(toReply(reply));
     else if (runner === 'none') print(String(RUNNER_NOTES.none));
     else if (toTheEnd && !signal.aborted) continue;
     else
@@ -50,14 +100,7 @@ async function review(reviewer: Reviewer, id: string, toTheEnd: boolean): Promis
   // With the app loaded, this process can run the call if its owner is gone.
   await reviewer.load((await approvals.get(id)).appId);
   const request = await approvals.get(id);
-  print(describeRequest(request));
-  const meanings = choicesInWords(request);
-  const choices = request.remember.map(
-    (choice) => `  ${keyOf(choice)}: ${visibleLine(String(meanings[choice]))}`,
-  );
-  if (choices.length > 0) print(['', 'To approve and remember:', ...choices].join('\n'));
-  const answer =
-    (await prompt.ask('Approve? [y]es, [n]o, or Enter to leave it waiting: '))?.toLowerCase() ?? '';
+  const answer = await askAbout(request, prompt);
   const remember = request.remember.find((choice) => keyOf(choice) === answer);
   const decision = { digest: request.digest, approver: TERMINAL_APPROVER };
   if (answer === 'y' || answer === 'yes' || remember) {
@@ -97,9 +140,12 @@ export const run: Run = async ({ args: [id], options }) => {
   const signal = stopSignal();
   const prompt = new Prompt('Approving', signal);
   try {
-    return await withGateway(options, ({ approver: { approvals }, load, log }) => {
+    return await withGateway(options, async ({ approver: { approvals, presence }, load, log }) => {
       const reviewer = { approvals, load, log, prompt, signal };
-      return id ? review(reviewer, id, true) : reviewInTurn(reviewer);
+      if (id) return review(reviewer, id, true);
+      // Like an open console, this has calls held for a decision, and no browser opened.
+      const leave = await presence.enter();
+      return reviewInTurn(reviewer).finally(leave);
     });
   } finally {
     prompt.close();

@@ -8,6 +8,7 @@ import type { Folds } from '../values/index.js';
 import { ApproveButton } from './approve-button.js';
 import { useInputDelay } from './input-delay.js';
 import { storesRule } from './reasons.js';
+import { RememberChoice } from './remember-choice.js';
 import { type DecisionInput, decide } from './requests.js';
 
 const LONGEST_REASON = 2000; // the API's limit
@@ -81,21 +82,7 @@ export function DecisionBar(props: Props): VNode {
       ) : (
         <div class="bar">
           {choices.length > 0 ? (
-            <select
-              class="bar-start"
-              aria-label="Remember the approval"
-              value={remember ?? ''}
-              onChange={({ currentTarget }) =>
-                setRemember(choices.find((choice) => choice === currentTarget.value))
-              }
-            >
-              <option value="">Just this once</option>
-              {choices.map((choice) => (
-                <option key={choice} value={choice}>
-                  {request.choices[choice]}
-                </option>
-              ))}
-            </select>
+            <RememberChoice request={request} value={remember} onChange={setRemember} />
           ) : (
             <span class="bar-start muted fine">{noteOn(props)}</span>
           )}

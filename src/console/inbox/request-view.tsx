@@ -9,12 +9,14 @@ import {
   kindOf,
   requesterOf,
   Section,
+  Text,
   TimeLeft,
 } from '../parts/index.js';
 import { labelOf, Outcome } from '../tasks/index.js';
 import { type Folds, LongText, PayloadFolds, Value } from '../values/index.js';
 import { Cautions } from './cautions.js';
 import type { Entry } from './entries.js';
+import { Payload } from './payload.js';
 import type { FetchedRequest } from './requests.js';
 
 interface Props {
@@ -25,6 +27,18 @@ interface Props {
   folds: Folds;
   /** The ids of the requests that would be approved together with this one. */
   batch?: string[];
+}
+
+function Reasons({ of }: { of: string[] }): VNode {
+  return (
+    <ul class="reasons">
+      {of.map((reason) => (
+        <li key={reason}>
+          <Text>{reason}</Text>
+        </li>
+      ))}
+    </ul>
+  );
 }
 
 export function RequestView({ entry, request, task, folds, batch }: Props): VNode | null {
@@ -56,9 +70,9 @@ export function RequestView({ entry, request, task, folds, batch }: Props): VNod
           Project: call.project,
           Asked: <Ago at={call.requestedAt} />,
           Expires: entry?.waits && <TimeLeft until={entry.expiresAt} />,
-          'Why it asks': entry?.waits && request?.because.join('. '),
           'Decided by': task?.approver,
           'Acts on': request?.subject && `${request.subject.taskId} at revision ${request.subject.revision}`,
+          'Why it asks': entry?.waits && request && <Reasons of={request.because} />,
         }}
       />
       {entry?.waits && request && <Cautions request={request} entry={entry} batch={batch} />}
@@ -71,12 +85,9 @@ export function RequestView({ entry, request, task, folds, batch }: Props): VNod
         </Section>
       )}
       {payload && (
-        <Section title="Payload">
-          <PayloadFolds.Provider value={folds}>
-            <Value of={payload} label="Payload" requestId={request?.id} />
-          </PayloadFolds.Provider>
-          {request && <p class="digest">Digest {request.digest}</p>}
-        </Section>
+        <PayloadFolds.Provider value={folds}>
+          <Payload payload={payload} request={request} scope={batch ? 'dialog' : 'page'} />
+        </PayloadFolds.Provider>
       )}
     </article>
   );

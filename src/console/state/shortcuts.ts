@@ -6,6 +6,7 @@ export const SHORTCUTS = [
   { key: 'A', does: 'Approve what is shown' },
   { key: 'r', does: 'Change how the approval is remembered' },
   { key: 'd', does: 'Deny, with a reason' },
+  { key: 'v', does: 'View the exact payload' },
   { key: 'x', does: 'Select or unselect the request' },
   { key: 'b', does: 'Review the selected requests together' },
   { key: 'c', does: 'Clear decided requests from the list' },

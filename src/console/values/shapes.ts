@@ -1,11 +1,8 @@
+import { fieldsOf } from '../../review/index.js';
 import { isContainer, isJsonObject, type JsonObject, type JsonValue } from '../../sdk/index.js';
 
 const MOST_COLUMNS = 8;
 const MOST_NODES = 5000; // drawn without a pause that anybody notices
-
-export function hasParts(value: JsonValue): boolean {
-  return isContainer(value) && Object.keys(value).length > 0;
-}
 
 export function imageDigestOf({ sha256, mediaType }: JsonObject): string | undefined {
   const isImage = typeof mediaType === 'string' && mediaType.startsWith('image/');
@@ -17,6 +14,7 @@ export function columnsOf(items: JsonValue[]): string[] | undefined {
   const columns = new Set<string>();
   for (const item of items) {
     if (!isJsonObject(item) || imageDigestOf(item)) return undefined;
+    if (fieldsOf(item).some((field) => 'block' in field)) return undefined; // a cell is too narrow for code
     for (const key of Object.keys(item)) columns.add(key);
     if (columns.size > MOST_COLUMNS) return undefined;
   }
