@@ -145,15 +145,26 @@ export function describePayload(
     if (!hasParts(value) || (indent && compact.length <= ONE_LINE && !holdsBlock(key, value)))
       return visibleLine(compact);
     const inner = indented(indent);
-    const parts: string[] = [];
-    if (isJsonObject(value)) for (const field of fieldsOf(value)) parts.push(await fieldText(field, inner));
+    const parts: { text: string; isBlock: boolean }[] = [];
+    if (isJsonObject(value))
+      for (const field of fieldsOf(value)) {
+        const isBlock = 'block' in field || blockFor(field.key, field.value) !== undefined;
+        parts.push({ text: await fieldText(field, inner), isBlock });
+      }
     if (Array.isArray(value))
       for (const [at, item] of value.entries()) {
-        const text = await valueText(key, item, inner);
-        parts.push(text.startsWith('\n') ? `item ${at + 1}:${text}` : text);
+        const isBlock = blockFor(key, item) !== undefined;
+        parts.push({
+          text: `${isBlock ? `item ${at + 1}:` : ''}${await valueText(key, item, inner)}`,
+          isBlock,
+        });
       }
-    // No commas: after a block, one would look like a part of its text.
-    return `${compact.at(0)}\n${parts.map((part) => inner + fitted(part, inner)).join('\n')}\n${indent}${compact.at(-1)}`;
+    // After a block, a comma would look like a part of its text.
+    const lines = parts.map(
+      ({ text, isBlock }, at) =>
+        inner + fitted(isBlock || at === parts.length - 1 ? text : `${text},`, inner),
+    );
+    return `${compact.at(0)}\n${lines.join('\n')}\n${indent}${compact.at(-1)}`;
   }
 
   return valueText('', payload, '');

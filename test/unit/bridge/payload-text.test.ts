@@ -5,7 +5,7 @@ test('without colour, the changed characters are in brackets, and the path comes
   const edits = [{ oldText: 'a\r\n\tb = 1', newText: 'a\r\n\tb = 2' }];
   expect((await describePayload({ edits, path: '/x' }, {})).split('\n')).toEqual([
     '{',
-    '  "path": "/x"',
+    '  "path": "/x",',
     '  "edits": [',
     '    {',
     '      - "oldText", + "newText":',
@@ -39,5 +39,5 @@ test('a line that is wider than the terminal goes on behind a bar, and loses not
       .join('\n')
       .replaceAll(/\n +┆ /g, '')
       .split('\n'),
-  ).toEqual(['{', `  "note": "${long}"`, '  "commands": [', '    item 1:', `      │ ${long}`, '  ]', '}']);
+  ).toEqual(['{', `  "note": "${long}",`, '  "commands": [', '    item 1:', `      │ ${long}`, '  ]', '}']);
 });
