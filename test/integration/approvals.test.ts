@@ -129,7 +129,7 @@ test('twenty approvals at once, through two processes, run the call once', async
   expect(box.outbox()).toEqual([MAIL]);
 });
 
-test('the approver sees the payload that will run, and every step is audited without it', async () => {
+test('the approver sees the payload that will run, and every step is audited with it', async () => {
   const box = mailSandbox();
   const server = await box.serve();
   const agent = await server.connect('mail');
@@ -157,7 +157,8 @@ test('the approver sees the payload that will run, and every step is audited wit
     ['dispatch', null, 'approver token', request.digest],
     ['end', 'success', 'approver token', request.digest],
   ]);
-  expect(JSON.stringify(rows)).not.toMatch(new RegExp(`${MAIL.to}|${APPROVER_TOKEN}`));
+  expect(rows.map((row) => JSON.parse(row.arguments).to)).toEqual(Array(4).fill(MAIL.to));
+  expect(JSON.stringify(rows)).not.toContain(APPROVER_TOKEN);
 });
 
 test('`approve` without an id presents each request in turn, with hidden characters spelled out', async () => {
