@@ -5,7 +5,11 @@ const ESCAPES = [...'\\"nrtbf'].map(
   (letter, index) => [`\\${letter}`, String.fromCharCode(index + 1)] as const,
 );
 
-function contains(text: RawBuilder<unknown>, part: string): RawBuilder<SqlBool> {
+const hasPosition = (text: RawBuilder<unknown>, part: string): RawBuilder<SqlBool> =>
+  sql`strpos(${text}, ${part}) > 0`;
+
+/** In SQLite, `like` ignores the case of A to Z, and is faster than `lower` with `instr`. */
+function isLike(text: RawBuilder<unknown>, part: string): RawBuilder<SqlBool> {
   return sql`${text} like ${`%${part.replace(/[!%_]/g, '!$&')}%`} escape '!'`;
 }
 
@@ -18,6 +22,7 @@ export function argumentsContain(text: string, isPostgres: boolean): RawBuilder<
     .slice(1, -1)
     .replace(/[A-Z]/g, (letter) => letter.toLowerCase());
   const column = isPostgres ? sql`lower(arguments collate "C")` : sql`arguments`;
+  const contains = isPostgres ? hasPosition : isLike;
   // The first test is quick. The second drops a match that begins inside an escape, as "notes" does in "\notes".
   const unescaped = ESCAPES.reduce((rest, [from, to]) => sql`replace(${rest}, ${from}, ${to})`, column);
   const part = ESCAPES.reduce((rest, [from, to]) => rest.replaceAll(from, to), json);
