@@ -77,6 +77,7 @@ interface TasksTable extends Owner {
   resourceSnapshots: string | null;
   /** `success` or an error code. */
   outcome: string | null;
+  /** Its caller has been given the result. */
   collected: number;
   createdAt: number;
   updatedAt: number;

@@ -12,7 +12,7 @@ export interface Approval {
   approver: string;
   /** The approver is known to be someone other than the requester. */
   isSecondPerson: boolean;
-  /** Set if the approver holds the ticket, and will spend it. Otherwise the task's owner spends it. */
+  /** Set if the approver gets a secret, which `TwoStepApproval` checks before it spends the ticket. Otherwise the task's owner spends it. */
   ticketHash?: string;
 }
 

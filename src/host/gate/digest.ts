@@ -2,7 +2,10 @@ import { digestOf } from '../../platform/index.js';
 import type { TaskRow } from '../../store/index.js';
 import type { Prepared, Target } from '../apps/index.js';
 
-/** Names exactly one call: the account, the app as it is set up, the capability as it is defined, and the payload. */
+/**
+ * Names exactly one call: the account, the app as it is set up, the capability as it is defined, and the payload.
+ * `subject` is set where the call acts on a plan that the app keeps, and names that plan's revision.
+ */
 export function callKeyOf(scope: string, target: Target, { payload, subject }: Prepared): string {
   const { app, capability, fingerprint } = target;
   const { declaration, definition } = capability;

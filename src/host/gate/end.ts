@@ -4,11 +4,11 @@ import type { RunResult } from '../apps/index.js';
 import { outcomeUnknown } from '../task-errors.js';
 import { passTurn, takesTurns } from './order.js';
 import { type Ended, move, type Task } from './states.js';
-import { sendBackLater } from './wait-again.js';
+import { reopenLaterTasks } from './wait-again.js';
 
 const SUMMARY_LENGTH = 500;
 
-/** Stores a task's result. A provider's late result may replace an `OUTCOME_UNKNOWN`, so the task may have ended before. */
+/** Stores a task's result, as not yet collected by its caller. The task may have ended before: an app's late result replaces `OUTCOME_UNKNOWN`. */
 export async function end(tx: Transaction, task: Task, result: RunResult, endedBy?: string): Promise<Ended> {
   const outcome = result.status === 'error' ? result.error.code : 'success';
   const status = outcome === 'success' ? 'completed' : outcome === 'CANCELLED' ? 'cancelled' : 'failed';
@@ -31,12 +31,12 @@ export async function end(tx: Transaction, task: Task, result: RunResult, endedB
     },
   );
   if (task.status === 'needs-approval' || !takesTurns(task)) return ended;
-  if (outcome !== 'success') await sendBackLater(tx, task, 'earlier-failed');
+  if (outcome !== 'success') await reopenLaterTasks(tx, task, 'earlier-failed');
   await passTurn(tx, task);
   return ended;
 }
 
-/** Ends a task without its provider's result. If the task was running, that result may still come. */
+/** Ends a task without a result from its app. If the task was running, that result may still come. */
 export const endWithError = (
   tx: Transaction,
   task: Task,

@@ -5,5 +5,16 @@ export { distrustRestored, end, endWithError } from './end.js';
 export { lastPosition, queueOf, takesTurns, unfinishedOf } from './order.js';
 export { adopt, isOverdue, readTask } from './settle.js';
 export { spend } from './spend.js';
-export * from './states.js';
+export {
+  type Approved,
+  auditTask,
+  type Ended,
+  hasEnded,
+  type Lease,
+  type Running,
+  type Task,
+  type TaskQuery,
+  tasksOf,
+  type Waiting,
+} from './states.js';
 export { nameOf, type TaskName, voidTicket, type WaitsAgain, waitsAgainOf } from './wait-again.js';

@@ -1,14 +1,17 @@
 import type { Database, TaskRow, Transaction } from '../../store/index.js';
 import { type TaskQuery, tasksOf } from './states.js';
 
-// A caller's calls that wait at the same time run one after another, in the order asked. An approved task gets its
-// ticket's time only when its turn has come, and `spend` takes no ticket without that.
+// A caller's calls that wait at the same time run one after another, in the order asked. An approved task's
+// `ticketExpiresAt` is null until its turn has come, and `spend` refuses it until then.
 
 export const TICKET_MS = 60_000;
 
 type CallerKey = Pick<TaskRow, 'scope' | 'callerId'>;
 
-/** Image generation takes no turns, and neither does a task that was allowed, or whose approver holds the ticket. */
+/**
+ * These take no turns: a paid call (an image), a call that policy allowed, one whose approver spends the ticket,
+ * and one that version 0.1.0 stored, which names no caller.
+ */
 export function takesTurns({ callerId, paid, ticketHash, status, blocksUpTo }: TaskRow): boolean {
   if (callerId === null || paid === 1 || ticketHash !== null) return false;
   return status === 'running' ? blocksUpTo !== null : status === 'queued' || status === 'needs-approval';
@@ -21,7 +24,7 @@ export const unfinishedOf = (db: Database, { scope, callerId }: CallerKey): Task
 export const queueOf = (db: Database, caller: CallerKey): TaskQuery =>
   unfinishedOf(db, caller).where('paid', '=', 0).where('ticketHash', 'is', null);
 
-/** The last position that the caller's unfinished tasks have, or block while they run. */
+/** The highest position among the caller's unfinished tasks. At dispatch it becomes `blocksUpTo`: tasks up to there wait for that one. */
 export async function lastPosition(db: Database, caller: CallerKey): Promise<number> {
   const { last } = await unfinishedOf(db, caller)
     .clearSelect()
@@ -30,12 +33,13 @@ export async function lastPosition(db: Database, caller: CallerKey): Promise<num
   return last ?? 0;
 }
 
-/** Gives the turn to the caller's first approved task, unless a task that waited together with it still runs. */
+/** Gives the turn to the caller's first approved task, unless a running task blocks it. */
 export async function passTurn({ db, now }: Transaction, caller: CallerKey): Promise<void> {
   const approved = queueOf(db, caller).where('status', '=', 'queued');
   const first = await approved.orderBy('position').orderBy('id').limit(1).executeTakeFirst();
   if (!first || first.ticketExpiresAt !== null) return;
-  const hadTurn = approved.clearSelect().select('id').where('ticketExpiresAt', 'is not', null);
+  // A later task that had the turn gives it back, unless its ticket has run out already.
+  const hadTurn = approved.clearSelect().select('id').where('ticketExpiresAt', '>', now);
   await db.updateTable('tasks').set({ ticketExpiresAt: null }).where('id', 'in', hadTurn).execute();
   const running = queueOf(db, caller)
     .where('status', '=', 'running')

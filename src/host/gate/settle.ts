@@ -6,7 +6,7 @@ import { voidTicket } from './wait-again.js';
 
 // What the passing of time does to a task. Whoever reads an overdue task applies it, so nothing depends on a timer.
 
-/** A tied task is one that an app asked for, and nobody is left to take its result once that process is gone. */
+/** A task is `tied` if a Mini App or a page asked for it. If its process dies before dispatch, nobody is left to take the result. */
 const hasLostItsApp = ({ tied, dispatchedAt, endedAt, leaseUntil }: Task, now: number): boolean =>
   tied === 1 && dispatchedAt === null && endedAt === null && leaseUntil <= now;
 
@@ -31,14 +31,14 @@ async function settle(tx: Transaction, task: Task): Promise<Task> {
   );
 }
 
-/** Reads a task as it stands now. It stays so until the transaction ends. */
+/** Reads a task, and first applies what is overdue. Nobody else can change it until the transaction ends. */
 export async function readTask(tx: Transaction, scope: string, id: string): Promise<Task> {
   const task = await tasksOf(tx.db, scope).where('id', '=', id).executeTakeFirst();
   if (!task) throw noSuchTask();
   return settle(tx, task);
 }
 
-/** Takes over a task that has not started and whose owner is gone. The higher epoch stops the old owner, should it come back. */
+/** Takes over a task from `readTask` whose owner is gone, and which so has not started. The higher epoch stops the old owner, should it come back. */
 export async function adopt(tx: Transaction, task: Task, lease: Lease): Promise<void> {
   if (hasEnded(task) || task.leaseUntil > tx.now) return;
   await move(tx, task, { status: task.status, ...lease, epoch: task.epoch + 1 }, { event: 'adopt' });

@@ -33,6 +33,7 @@ function objectionTo(task: Approved, { target, prepared, decision }: Spending): 
 /**
  * Turns an approval into the permit to run. Of all who try for one approval, in any process, only the first finds the
  * task approved. The transaction is on disk before the caller runs the call, so a crash cannot bring the ticket back.
+ * Without a permit the call must not run: it is not this process's to run now, or it has just ended or been made to wait again.
  */
 export async function spend(
   tx: Transaction,
@@ -47,6 +48,7 @@ export async function spend(
 
   const objection = objectionTo(task, spending);
   if (objection) return void (await endWithError(tx, task, objection));
+  // The app's saved settings are not in the digest, so their revision is compared here.
   const configured = target.app.configuration ? await savedRevision(tx.db, task) : task.configured;
   if (configured !== task.configured)
     return void (await voidTicket(tx, task, 'settings-changed', { configured }));

@@ -9,7 +9,8 @@ import { approvalDigestOf } from './digest.js';
 //      ▲                    │
 //      └────voidTicket──────┘
 //
-// A task can end from any state. Nothing leads back from running, so a task is dispatched at most once.
+// In the store, waiting is "needs-approval" and approved is "queued". A task can end from any state.
+// `move` lets nothing lead back from running, so a task is dispatched at most once.
 // A call that policy allows starts out as running.
 
 export type Waiting = TaskRow & { status: 'needs-approval' };
@@ -55,6 +56,8 @@ export async function move<To extends Task>(
   changes: Pick<To, 'status'> & Partial<TaskRow>,
   audit: AuditFields,
 ): Promise<To> {
+  const canOnlyEnd = task.status === 'running' || hasEnded(task);
+  if (canOnlyEnd && !changes.endedAt) throw new Error(`${task.id} is ${task.status}, and can only end`);
   const { numUpdatedRows } = await tx.db
     .updateTable('tasks')
     .set({ ...changes, updatedAt: tx.now })

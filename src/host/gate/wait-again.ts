@@ -46,7 +46,7 @@ function waitAgain(
 }
 
 /** What a caller asked after this task may depend on it: a delete must not follow a copy that did not happen. */
-export async function sendBackLater(
+export async function reopenLaterTasks(
   tx: Transaction,
   task: Task,
   reason: 'earlier-failed' | 'earlier-waits',
@@ -54,6 +54,7 @@ export async function sendBackLater(
   const why = { reason, earlier: nameOf(task) };
   const later = queueOf(tx.db, task).where('position', '>', task.position);
   // The undecided ones get a new digest too, since their approvals may be on the way, as the rest of a batch.
+  // `announced` rises with the revision, so that the webhook is not told of them again.
   await tx.db
     .updateTable('tasks')
     .set((row) => ({
@@ -75,6 +76,6 @@ export async function voidTicket(
   changes?: Pick<TaskRow, 'configured'>,
 ): Promise<Waiting> {
   const waiting = await waitAgain(tx, task, { reason }, changes);
-  if (takesTurns(task)) await sendBackLater(tx, task, 'earlier-waits');
+  if (takesTurns(task)) await reopenLaterTasks(tx, task, 'earlier-waits');
   return waiting;
 }

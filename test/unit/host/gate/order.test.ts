@@ -46,3 +46,14 @@ test.for([
   await gate.approved();
   expect((await gate.running(columns)).status).toBe('running');
 });
+
+test('a ticket that ran out unseen is not renewed when an earlier call takes the turn', async () => {
+  const gate = bareGate();
+  const [earlier, later] = [await gate.ask(), await gate.approved()];
+  gate.clock.now += TICKET_MS;
+  await gate.approve(earlier);
+  await gate.spend(earlier);
+  await gate.succeed(earlier);
+  expect(await gate.spend(later)).toBeUndefined();
+  expect(waitsAgainOf(await gate.read(later))).toEqual({ reason: 'ticket-expired' });
+});

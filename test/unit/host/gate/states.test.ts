@@ -31,3 +31,10 @@ test('a row of an earlier revision cannot be moved, though the status is the sam
   await expect(gate.approve(old)).rejects.toThrow('is no longer');
   expect(await gate.read(old)).toMatchObject({ status: 'needs-approval', revision: 2 });
 });
+
+test('a call that runs, or has ended, cannot be made to wait again', async () => {
+  const gate = bareGate();
+  const running = await gate.running();
+  await expect(gate.step(voidTicket, running, 'revoked')).rejects.toThrow('can only end');
+  await expect(gate.step(voidTicket, await gate.succeed(running), 'revoked')).rejects.toThrow('can only end');
+});
