@@ -6,15 +6,20 @@ const ORDER = 'src/host/gate/order.ts';
 const SPEND = 'src/host/gate/spend.ts';
 const STATES = 'src/host/gate/states.ts';
 
-/** Each mutant replaces the keys of `edits` in `file` by their values, and the test `killedBy` must then fail. */
+/** `move` stops a second dispatch too, so a mutant of `spend` shows only without that. */
+const ANY_MOVE = { file: STATES, edits: { 'canOnlyEnd && !changes.endedAt': 'false' } };
+
+/** Each mutant replaces the keys of `edits` in `file` by their values, as does its `also`. The test `killedBy` must then fail. */
 export const MUTANTS = {
   'single-use': {
+    also: ANY_MOVE,
     file: SPEND,
     edits: { "task.status !== 'queued'": 'false', 'task.ticketExpiresAt === null': 'false' },
     killedBy: MODEL,
   },
   // Only what stops a second spend, so that nothing but an effect that happens twice can kill it.
   'second-spend': {
+    also: ANY_MOVE,
     file: SPEND,
     edits: {
       "task.status !== 'queued'": "task.status !== 'queued' && task.status !== 'running'",
@@ -23,6 +28,7 @@ export const MUTANTS = {
     killedBy: MODEL,
   },
   cancellation: {
+    also: ANY_MOVE,
     file: SPEND,
     edits: {
       "task.status !== 'queued'":
@@ -30,6 +36,7 @@ export const MUTANTS = {
     },
     killedBy: MODEL,
   },
+  'no-way-back': { ...ANY_MOVE, killedBy: gateTest('states', 'a call that runs, or has ended') },
   'digest-at-spend': { file: SPEND, edits: { 'digest !== task.approvedDigest': 'false' }, killedBy: MODEL },
   'digest-at-decision': {
     file: APPROVE,

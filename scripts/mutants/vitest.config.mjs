@@ -8,10 +8,10 @@ const mutant = MUTANTS[process.env.MUTANT];
 const mutate = {
   name: 'mutate',
   enforce: 'pre',
-  transform: (code, id) =>
-    mutant && id.endsWith(`/${mutant.file}`)
-      ? Object.entries(mutant.edits).reduce((text, edit) => text.replace(...edit), code)
-      : undefined,
+  transform: (code, id) => {
+    const change = [mutant, mutant?.also].find((one) => one && id.endsWith(`/${one.file}`));
+    return change && Object.entries(change.edits).reduce((text, edit) => text.replace(...edit), code);
+  },
 };
 
 export default defineConfig({

@@ -124,7 +124,7 @@ export class OpenAccount {
       ...this.mcpAccess(actor),
       openMailbox: () => this.host.mailbox(actor),
       cancellations: this.#cancellations,
-      takeTurn: quota && (() => quota.take()),
+      consumeQuota: quota && (() => quota.take()),
       released: this.#released.signal,
     };
   });

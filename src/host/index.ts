@@ -3,7 +3,7 @@ export * from './apps/index.js';
 export { AuditBatch, asTraceparent, type Observer, writeAudit } from './audit/index.js';
 export * from './callers/index.js';
 export * from './calls/index.js';
-export { distrustRestored, type Task, type TaskName, type WaitsAgain } from './gate/index.js';
+export { endTasksAfterRestore, type Task, type TaskName, type WaitsAgain } from './gate/index.js';
 export { createHost, type Host, type HostApprover } from './host.js';
 export * from './policy/index.js';
 export { changedSinceReview, gatewayStopping, noSuchTask, outcomeUnknown } from './task-errors.js';

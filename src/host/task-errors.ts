@@ -102,3 +102,9 @@ export function invalidTicket(): AppContractError {
     'The ticket is not for this call, or it is spent, revoked or older than 60 s. Have it reviewed again.',
   );
 }
+
+export function invalidProgress(): AppContractError {
+  const message =
+    "The app's progress is invalid. Give { completed, total?, message? }, with numbers that are not negative.";
+  return new AppContractError('PROVIDER_ERROR', message, { disposition: 'unknown_after_dispatch' });
+}

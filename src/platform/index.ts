@@ -1,5 +1,4 @@
 export { readOrCreate, writeAtomically } from './atomic-files.js';
-export { Coalescer } from './coalesce.js';
 export { confinePath, type PathBounds } from './confine-path.js';
 export { hasDesktop, isRemoteShell, openInBrowser } from './desktop.js';
 export { digestOf, sha256 } from './digest.js';

@@ -2,6 +2,7 @@ export { isHttpUrl, isLoopback, parseHttpUrl } from './addresses.js';
 export type { AgentEntry, AgentRoster } from './agent-entry.js';
 export * from './app-client.js';
 export * from './catalog.js';
+export { Coalescer } from './coalesce.js';
 export { convertValue } from './command-values.js';
 export * from './commands.js';
 export * from './contract.js';

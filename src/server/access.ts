@@ -28,7 +28,7 @@ export interface Principal {
 export interface AgentAccess extends McpAccess {
   cancellations: Cancellations;
   /** Gives 0 if a request may go on, or else the seconds until one may. Absent without a rate limit. */
-  takeTurn?(): Promise<number>;
+  consumeQuota?(): Promise<number>;
   /** Aborted when the account is closed for lack of use. */
   released: AbortSignal;
 }

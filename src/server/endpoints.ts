@@ -78,8 +78,8 @@ class McpEndpoint {
   }
 }
 
-async function countRequest({ takeTurn }: AgentAccess): Promise<void> {
-  const seconds = await takeTurn?.();
+async function countRequest({ consumeQuota }: AgentAccess): Promise<void> {
+  const seconds = await consumeQuota?.();
   if (!seconds) return;
   const message = `This account has had its requests for this minute, and nothing was run. Try again in ${seconds} s.`;
   throw new Refusal(429, message, { 'retry-after': String(seconds) });

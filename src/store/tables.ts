@@ -36,7 +36,7 @@ interface TasksTable extends Owner {
   position: number;
   /** Set at dispatch: the caller's tasks up to this position waited together with it, and do not run beside it. */
   blocksUpTo: number | null;
-  /** Set while it is its caller's latest call and is not collected: whether the first request (`held`) or a repeat is still open. */
+  /** Set while a repeat of the call could join it. `held`: the first request is open. `answered`: that ended without the result. `repeating`: a repeat is open. */
   repeatable: 'held' | 'answered' | 'repeating' | null;
   /** Why it asked, as an `AskReason`. Null if it did not. */
   askedBy: string | null;

@@ -34,12 +34,15 @@ test.each([
   ['a throw in a timer', 'setTimeout(() => { throw new Error("stray"); })'],
   ['a rejection that is no error', 'Promise.reject("stray")'],
   ["a failure in Node's own code", 'import("node:fs/promises").then(({ readFile }) => readFile("stray"))'],
+  ['invalid progress, later', 'setTimeout(arguments[1].progress, 0, { completed: "stray" })'],
 ])("the gateway survives a module's stray error: %s", async (_kind, run) => {
   const box = stepSandbox({ apps: ['./demo.mjs'], rules: { 'demo/go': 'allow' } });
   box.write('demo.mjs', moduleOf('D', run));
   const server = await box.serve();
   await (await server.connect('demo')).invoke('go', {});
-  await expect.poll(() => server.output.stderr).toMatch(/An error was not handled: .*stray/);
+  await expect
+    .poll(() => server.output.stderr)
+    .toMatch(/An error was not handled: .*(?:stray|progress is invalid)/);
   expect((await fetch(`${server.url}/readyz`)).status).toBe(200);
   server.child.kill('SIGTERM');
   expect((await server.exited).code).toBe(0);

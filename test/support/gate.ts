@@ -24,7 +24,7 @@ export function scratchStore() {
     home,
     url: storeOf(home),
     placement: {},
-    afterRestore: gate.distrustRestored,
+    afterRestore: gate.endTasksAfterRestore,
   });
   onTestFinished(() => connection.close());
   return new Store(connection);

@@ -1,5 +1,5 @@
 import { type GatewayOptions, loadSettings, placementOf, storeUrlOf } from '../../gateway/index.js';
-import { distrustRestored } from '../../host/index.js';
+import { endTasksAfterRestore } from '../../host/index.js';
 import { AppContractError } from '../../sdk/index.js';
 import { copyToPostgres, type Moved, type Relocation, relocate, storeProblem } from '../../store/index.js';
 import type { Run } from '../command.js';
@@ -27,7 +27,7 @@ function printMoved({ keys, missing }: Moved, { home, placement }: Relocation): 
 
 export const relocateFiles: Run<MoveOptions> = async ({ options }) => {
   const { relocation, url } = await destinationOf(options);
-  printMoved(await relocate(relocation, url, distrustRestored), relocation);
+  printMoved(await relocate(relocation, url, endTasksAfterRestore), relocation);
 };
 
 export const copy: Run<MoveOptions> = async ({ options }) => {

@@ -1,4 +1,5 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { Coalescer } from '../../sdk/index.js';
 import { get } from './api.js';
 import { pause } from './clock.js';
 import { live } from './live.js';
@@ -29,40 +30,34 @@ export function useResource<T>(key: string | undefined, options: Options<T> = {}
 
   useEffect(() => {
     if (key === undefined) return undefined;
-    const run = { stopped: false, busy: false, wanted: false, asked: false, final: false };
+    const run = { stopped: false, begun: false, asked: false, final: false };
     const readOnce = async (): Promise<void> => {
       const { load = get<T>, isFinal } = latest.current;
       try {
         const data = await load(key);
         run.final = isFinal?.(data) ?? false;
-        if (run.final) run.wanted = run.asked;
         if (!run.stopped) setResult({ key, data });
       } catch (error) {
         if (!run.stopped) setResult((last) => ({ ...(last.key === key && last), key, error }));
       }
     };
-    const read = async (): Promise<void> => {
-      run.wanted = true;
-      if (run.busy) return;
-      run.busy = true;
-      while (run.wanted && !run.stopped) {
-        run.wanted = false;
-        run.asked = false;
-        await readOnce();
-        await pause(READ_INTERVAL_MS);
-      }
-      run.busy = false;
-    };
+    const reads = new Coalescer(async () => {
+      if (run.stopped || (run.final && !run.asked)) return;
+      run.begun = true;
+      run.asked = false;
+      await readOnce();
+      await pause(READ_INTERVAL_MS);
+    });
     const refresh = (): void => {
-      if (!run.final && !document.hidden && live.value.connection === 'online') read();
+      if (!run.final && !document.hidden && live.value.connection === 'online') reads.request();
     };
     // A read that is under way may be from before the change that the caller wants to see.
     reload.current = () => {
       run.asked = true;
-      read();
+      reads.request();
     };
     const unsubscribe = live.subscribe(refresh);
-    if (!run.busy) read(); // subscribing has called `refresh`, which may have begun the first read
+    if (!run.begun) reads.request(); // subscribing has called `refresh`, which may have begun the first read
     document.addEventListener('visibilitychange', refresh);
     return () => {
       run.stopped = true;

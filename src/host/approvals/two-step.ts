@@ -38,7 +38,7 @@ export class TwoStepApproval {
     const hosted = await tasks.find(session.scope, { id: reviewed.taskId });
     const taskIn = hosted
       ? (tx: Transaction) => readTask(tx, session.scope, hosted.id)
-      : await this.#standInFor(session, target, reviewed);
+      : await this.#proxyTaskFor(session, target, reviewed);
     const ticket = randomSecret();
     await tasks.transact(async (tx) => {
       assertSameAccount(session);
@@ -83,8 +83,8 @@ export class TwoStepApproval {
     return this.deps.apps.resolve(appId, capabilityId, { caller: embedderCaller(), internal: true });
   }
 
-  /** A task that the provider keeps is approved through a task of the host's. This gives the way to find or store that one. */
-  async #standInFor(
+  /** A task that an app keeps itself is approved through a task of the host's. Returns a function that finds or stores that one. */
+  async #proxyTaskFor(
     session: Session,
     target: Target,
     reviewed: AppApprovalTarget,

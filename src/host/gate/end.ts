@@ -45,7 +45,7 @@ export const endWithError = (
 ): Promise<Ended> => end(tx, task, errorReply(task.appId, error), endedBy);
 
 /** What was unfinished in a backup may have run since, so none of it may run now. Browsers may have been signed out since, too. */
-export async function distrustRestored(db: Database, now: number): Promise<void> {
+export async function endTasksAfterRestore(db: Database, now: number): Promise<void> {
   const error = outcomeUnknown(
     'The store was restored from a backup, and this call may have run after that was taken.',
   );

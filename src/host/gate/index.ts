@@ -1,20 +1,10 @@
 export { admitRunning, admitWaiting, type NewTask, permitAllowed } from './admit.js';
 export { approve, assertWaiting, deny } from './approve.js';
 export { approvalDigestOf, callKeyOf } from './digest.js';
-export { distrustRestored, end, endWithError } from './end.js';
+export { end, endTasksAfterRestore, endWithError } from './end.js';
 export { lastPosition, queueOf, takesTurns, unfinishedOf } from './order.js';
 export { adopt, isOverdue, readTask } from './settle.js';
 export { spend } from './spend.js';
-export {
-  type Approved,
-  auditTask,
-  type Ended,
-  hasEnded,
-  type Lease,
-  type Running,
-  type Task,
-  type TaskQuery,
-  tasksOf,
-  type Waiting,
-} from './states.js';
+export type { Approved, Ended, Lease, Running, Task, TaskQuery, Waiting } from './states.js';
+export { auditTask, hasEnded, tasksOf } from './states.js';
 export { nameOf, type TaskName, voidTicket, type WaitsAgain, waitsAgainOf } from './wait-again.js';

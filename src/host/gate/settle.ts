@@ -7,11 +7,11 @@ import { voidTicket } from './wait-again.js';
 // What the passing of time does to a task. Whoever reads an overdue task applies it, so nothing depends on a timer.
 
 /** A task is `tied` if a Mini App or a page asked for it. If its process dies before dispatch, nobody is left to take the result. */
-const hasLostItsApp = ({ tied, dispatchedAt, endedAt, leaseUntil }: Task, now: number): boolean =>
+const isAbandoned = ({ tied, dispatchedAt, endedAt, leaseUntil }: Task, now: number): boolean =>
   tied === 1 && dispatchedAt === null && endedAt === null && leaseUntil <= now;
 
 export function isOverdue(task: Task, now: number): boolean {
-  if (hasLostItsApp(task, now)) return true;
+  if (isAbandoned(task, now)) return true;
   if (task.status === 'needs-approval') return task.expiresAt <= now;
   if (task.status === 'queued') return task.ticketExpiresAt !== null && task.ticketExpiresAt <= now;
   return task.status === 'running' && task.leaseUntil <= now;
@@ -19,8 +19,7 @@ export function isOverdue(task: Task, now: number): boolean {
 
 async function settle(tx: Transaction, task: Task): Promise<Task> {
   if (!isOverdue(task, tx.now)) return task;
-  if (hasLostItsApp(task, tx.now))
-    return endWithError(tx, task, cancelled({ dispatched: false, paid: false }));
+  if (isAbandoned(task, tx.now)) return endWithError(tx, task, cancelled({ dispatched: false, paid: false }));
   if (task.status === 'queued') return settle(tx, await voidTicket(tx, task, 'ticket-expired'));
   if (task.status === 'needs-approval') return endWithError(tx, task, expired());
   // It may have had its effect, so it ends here and is never sent again.
@@ -38,7 +37,7 @@ export async function readTask(tx: Transaction, scope: string, id: string): Prom
   return settle(tx, task);
 }
 
-/** Takes over a task from `readTask` whose owner is gone, and which so has not started. The higher epoch stops the old owner, should it come back. */
+/** Takes over an unstarted task whose lease has lapsed. Raising the epoch stops the old owner, should it come back. */
 export async function adopt(tx: Transaction, task: Task, lease: Lease): Promise<void> {
   if (hasEnded(task) || task.leaseUntil > tx.now) return;
   await move(tx, task, { status: task.status, ...lease, epoch: task.epoch + 1 }, { event: 'adopt' });

@@ -12,7 +12,7 @@ import {
 import type { HostedApp, Permit, RunContext, RunResult, Target } from '../apps/index.js';
 import { type Observer, outcomeOf } from '../audit/index.js';
 import type { Caller, Session } from '../callers/index.js';
-import { cancelled, outcomeUnknown } from '../task-errors.js';
+import { cancelled, invalidProgress, outcomeUnknown } from '../task-errors.js';
 
 export function newTaskId(): string {
   const uuid = randomUUID();
@@ -54,7 +54,8 @@ export class Execution {
   readonly #callerGone = (): void => this.abort(cancelled({ dispatched: true, paid: false }));
 
   readonly progress = (reported: AppProgress): void => {
-    this.latestProgress = appProgressSchema.parse(reported);
+    this.latestProgress = appProgressSchema.safeParse(reported).data;
+    if (!this.latestProgress) throw invalidProgress();
     this.onProgress?.(this.latestProgress);
   };
 }

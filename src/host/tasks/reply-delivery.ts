@@ -103,7 +103,7 @@ export class ReplyDelivery {
     return outcome;
   }
 
-  /** For a caller's next call: it first learns whether the last reply was lost. A loss after that no longer matters. */
+  /** Waits briefly to learn whether the caller's last reply was delivered. */
   settle(callerId: string): Promise<void> | undefined {
     const sending = this.#sending.get(callerId);
     return (

@@ -73,6 +73,7 @@ export class TaskRepository {
   }
 
   async find(scope: string, filter: TaskFilter): Promise<Task | undefined> {
+    if ('id' in filter && typeof filter.id !== 'string') return undefined; // the query would drop the condition
     return (await this.list(scope, filter))[0];
   }
 
@@ -143,7 +144,7 @@ export class TaskRepository {
     return numUpdatedRows > 0;
   }
 
-  /** If a commit's answer was lost, a task may be marked as running that nobody runs. Its lease must lapse, so `running` names the others. */
+  /** Skips the running tasks that this process is not executing, as after a commit whose answer was lost, so that their leases lapse. */
   async setLeases({ owner, leaseUntil }: Lease, running: string[]): Promise<void> {
     await this.store.write(
       (db) =>

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { Coalescer, type Secrets } from '../../platform/index.js';
-import { AppContractError, messageOf } from '../../sdk/index.js';
+import type { Secrets } from '../../platform/index.js';
+import { AppContractError, Coalescer, messageOf } from '../../sdk/index.js';
 import type { Store } from '../../store/index.js';
 import type { Registry } from '../apps/index.js';
 import type { Observer } from '../audit/index.js';

@@ -7,8 +7,8 @@ import {
   type Caller,
   createHost,
   DEFAULT_TIMING,
-  distrustRestored,
   embedderCaller,
+  endTasksAfterRestore,
   type Host,
   type HostedApp,
   type Observer,
@@ -99,7 +99,7 @@ export const connectStore = (
   home: string,
   url: string | undefined,
   placement: Placement = {},
-): DatabaseConnection => new DatabaseConnection({ home, url, placement, afterRestore: distrustRestored });
+): DatabaseConnection => new DatabaseConnection({ home, url, placement, afterRestore: endTasksAfterRestore });
 
 export function createAccountHost(options: AccountHostOptions): AccountHost {
   const {

@@ -1,7 +1,7 @@
 import { isContainer, isJsonObject, type JsonValue } from '../../sdk/index.js';
 import type { ImageStore } from './image-store.js';
 
-/** For a store with a bucket. A stored result names its images by their paths in the home that made it, and this gives them in ours. */
+/** Rewrites the image paths in a result that another replica stored, to paths in this home. */
 export async function localizePaths(images: ImageStore, scope: string, value: JsonValue): Promise<void> {
   if (!isContainer(value)) return;
   if (isJsonObject(value) && typeof value.path === 'string' && typeof value.uri === 'string') {

@@ -77,7 +77,7 @@ async function lastSigned(place: Place): Promise<number> {
   return existsSync(versionFile(place)) ? Number(await readFile(versionFile(place), 'utf8')) || 0 : 0;
 }
 
-/** Every file but the timestamp has a new name, and that comes last. So a client sees the old market or the new one. */
+/** The timestamp is written last, and all other files have new names, so no client sees a half-published market. */
 async function release(place: Place, { version: last, targets, offers }: Contents): Promise<void> {
   const version = last + 1;
   const fields = fieldsOf(version, place.days);

@@ -11,7 +11,7 @@ import {
 import { type AppData, UNINSTALLED } from './app-data.js';
 import type { Source } from './source.js';
 
-/** Whose data stayed behind, and enough of its state to see whether an app of the config has added to it since. */
+/** Records the data of an uninstalled app, to notice later whether an app of the config has added to it. */
 interface Uninstalled {
   source: Source;
   at: number;

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { ExpressionBuilder } from 'kysely';
 import type { Session, Waiter } from '../../host/index.js';
-import { Coalescer, digestOf } from '../../platform/index.js';
-import { type AppProgress, messageOf } from '../../sdk/index.js';
+import { digestOf } from '../../platform/index.js';
+import { type AppProgress, Coalescer, messageOf } from '../../sdk/index.js';
 import { type Database, readUntil, type Store, type Tables } from '../../store/index.js';
 
 const TAKE_MS = 5000; // a process that takes longer counts as gone

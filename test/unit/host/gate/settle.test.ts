@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { adopt, distrustRestored, readTask } from '../../../../src/host/gate/index.js';
+import { adopt, endTasksAfterRestore, readTask } from '../../../../src/host/gate/index.js';
 import { APPROVAL_MS, bareGate, LEASE_MS, TICKET_MS } from '../../../support/gate.js';
 
 test.for([
@@ -38,7 +38,7 @@ test('a task is adopted only after its lease has lapsed', async () => {
 test('nothing that was unfinished in a backup can run', async () => {
   const gate = bareGate();
   const tasks = [await gate.running(), await gate.approved(), await gate.ask()];
-  await gate.step(({ db, now }) => distrustRestored(db, now));
+  await gate.step(({ db, now }) => endTasksAfterRestore(db, now));
   expect(await Promise.all(tasks.map(gate.stateOf))).toEqual(Array(3).fill('OUTCOME_UNKNOWN'));
 });
 

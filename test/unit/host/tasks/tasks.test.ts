@@ -32,6 +32,14 @@ describe('policy', () => {
   });
 });
 
+test('a missing id names no task, though there are some', async () => {
+  const { host } = hostWith({ requiresConfirmation: true });
+  const { runId } = await host.call('demo', 'go');
+  for (const use of [() => host.getTask('demo'), () => host.approvals.get(), () => host.tasks.cancel()])
+    await expect(use()).rejects.toMatchObject({ code: 'INVALID_TASK' });
+  expect((await host.getTask('demo', runId)).status).toBe('needs-approval');
+});
+
 test('one requestId is one run, and refuses other parameters', async () => {
   const { host, runs } = hostWith();
   const send = (n) => host.call('demo', 'go', { n }, { requestId: 'r1' });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Coalescer } from '../../../src/platform/coalesce.js';
+import { Coalescer } from '../../../src/sdk/coalesce.js';
 
 test('any number of requests during a run cause one more run, after it', async () => {
   const steps = [];
