@@ -57,7 +57,12 @@ function matchRestriction(tests: Tests, situation: Situation): Match {
       return readings.includes('no') ? 'no' : yesIf(!readings.includes('unreadable'), 'unreadable');
     };
     if (argument === EVERY_STRING) {
-      const holder = findString(situation.payload, (text) => read(text) === 'yes');
+      // A sentence or a line of code that a call writes is no path, although it may end in one.
+      const wantsPath = condition === 'glob' || condition === 'inside';
+      const holder = findString(
+        situation.payload,
+        (text, kind) => !(wantsPath && kind === 'prose' && /\s/.test(text)) && read(text) === 'yes',
+      );
       if (holder === undefined) return missed({ why: 'differs', argument, condition });
       cause = { argument: holder, ...cause };
       continue;

@@ -1,5 +1,6 @@
 export * from './clause.js';
 export type { ConditionName } from './conditions/index.js';
+export { isNewConcern } from './new-concern.js';
 export { NARROW_CHOICES, type NarrowRule, narrowRuleFor } from './offers.js';
 export { type AppLocation, PathReader } from './path-reader.js';
 export { covers, isException, matches } from './patterns.js';

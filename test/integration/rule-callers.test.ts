@@ -4,6 +4,7 @@ import { STEPS, stepSandbox } from '../support/callers.js';
 import { toolProbe } from '../support/miniapp-tools.js';
 import { allow, deny, outcomeOf } from '../support/rules.js';
 import { holdLock } from '../support/store-faults.js';
+import { SLOW } from '../support/tags.js';
 import { official } from '../support/upstreams.js';
 
 const FILES = { files: official('filesystem', '~') };
@@ -14,7 +15,7 @@ const CALLS = [
   [{ name: 'bad' }, 'deny'],
 ];
 
-test('a clause holds over stdio, over HTTP in both protocols, and at the command line', async () => {
+test('a clause holds over stdio, over HTTP in both protocols, and at the command line', SLOW, async () => {
   const box = stepSandbox({ rules: { 'one/step': BY_NAME } });
   const server = await box.serve();
   const agents = await Promise.all([

@@ -55,10 +55,5 @@ export interface Explanation {
   nearMisses: NearMiss[];
 }
 
-/** Whether a call now asks because of an argument, and had another kind of reason when it was reviewed. */
-export const isNewConcern = (reason: AskReason, askedBy: string | null): boolean =>
-  (reason.by === 'protected' || (reason.by === 'clause' && reason.argument !== undefined && !reason.after)) &&
-  ![reason.by, 'protected', 'second-person', 'unknown-outcome'].includes(JSON.parse(askedBy ?? '{}').by);
-
 /** Whether an `allow` could keep such a call from asking. */
 export const mayBeLifted = ({ by }: AskReason): boolean => by === 'mode' || by === 'rules';

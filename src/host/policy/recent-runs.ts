@@ -40,13 +40,12 @@ export class RecentRuns {
    */
   note(scope: string, appId: string, capabilityId: string, isWatched: boolean): Promise<void> | undefined {
     const key = `${scope} ${appId}/${capabilityId}`;
-    const at = this.now();
-    const row = { scope, appId, capabilityId, at };
+    const row = { scope, appId, capabilityId, at: this.now() };
     this.#pending.set(key, row);
     this.#timer ??= setTimeout(() => this.flush(), FLUSH_MS).unref();
-    if (Math.abs(at - (this.#storedAt.get(key) ?? 0)) < STORED_MS) return undefined;
-    if (!isWatched) this.#storedAt.set(key, at);
-    const stored = this.#write([row]).then(() => void this.#storedAt.set(key, at));
+    if (Math.abs(row.at - (this.#storedAt.get(key) ?? 0)) < STORED_MS) return undefined;
+    if (!isWatched) this.#storedAt.set(key, row.at);
+    const stored = this.#write([row]).then(() => void this.#storedAt.set(key, row.at));
     return isWatched ? stored : withTimeout(PATIENCE_MS, stored).catch(() => undefined);
   }
 

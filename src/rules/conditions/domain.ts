@@ -4,19 +4,20 @@ import { hostNameTest } from '../host-names.js';
 import { fold, type Matcher, rememberLast, textMatcher, yesIf } from '../situation.js';
 
 const LONGEST = 20_000; // the parser backtracks, and a list of 500 addresses is shorter
+const LONGEST_GAP = 500; // a domain, a name and the start of the next address. The parser is slow on prose.
 
 /** The domains of a list of addresses that every mail program reads alike. */
 export const strictDomainsOf = rememberLast((text): string[] | undefined => {
   // A comment, a group or an encoded word can hide an address from one reader and not from another.
   if (text.length > LONGEST || /[\p{C}\\():;]|=\?/u.test(text)) return undefined;
-  if (!text.includes('@')) return undefined; // spares the parser, which is slow
+  const gaps = text.split('@');
+  if (gaps.length === 1 || gaps.some((gap) => gap.length > LONGEST_GAP)) return undefined;
   const parsed = addresses.parseAddressList({ input: text, rfc6532: true });
   const mailboxes = parsed?.filter((one) => one.type === 'mailbox') ?? [];
   // "%" and "!" in the first part ask some servers to pass the mail on.
   const isPlain = mailboxes.every(({ local, domain }) => !/[%!\s]/.test(local) && /^[\w.-]+$/.test(domain));
   const hasOthers =
-    text.split('@').length - 1 !== mailboxes.length ||
-    text.normalize('NFKC').split('@').length !== text.split('@').length;
+    gaps.length - 1 !== mailboxes.length || text.normalize('NFKC').split('@').length !== gaps.length;
   return mailboxes.length > 0 && isPlain && !hasOthers
     ? mailboxes.map(({ domain }) => domain.toLowerCase())
     : undefined;

@@ -173,6 +173,8 @@ test('the key * finds a path at any depth, however it is disguised, and not in w
       { path: `${project}/.gitignore`, content: '.env\n' },
       { path: `${project}/a.md`, content: 'Copy .env.example to .env' },
       { path: `${project}/a.ts`, content: "import './a';\nimport '../../.env';" },
+      { path: `${project}/run.sh`, edits: [{ oldText: 'true', newText: 'source ./.env' }] },
+      { message: '.env is ignored now' },
       { path: 'src/environment.ts', count: 1 },
     ],
   };
@@ -449,12 +451,13 @@ test.for([
     'a host of many letters',
     () => Array.from({ length: LONG }, (_, at) => String.fromCharCode(0x4e00 + (at % 20_000))).join(''),
   ],
+  ['prose with an address', () => Array(20).fill(`${'a '.repeat(9000)}@`)],
   ['brackets', () => `select ${'['.repeat(99_000)}`],
   ['a deep query', () => `select ${'1+'.repeat(45_000)}1`],
   ['quotes', () => `git -m ${'"\' '.repeat(LONG / 4)}`],
   ['many values under a long name', () => ({ ['n'.repeat(LONG)]: Array(20_000).fill('a') })],
   ['deep arrays', () => JSON.parse(`${'['.repeat(60)}"a"${']'.repeat(60)}`)],
-])('%s is judged without backtracking', async ([, make]) => {
+])('judging %s does not backtrack', async ([, make]) => {
   const conditions = [
     { glob: '**/a/**/a/**/*a*a*a*a*a*b' },
     { inside: '/b' },
