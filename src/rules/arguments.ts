@@ -1,6 +1,6 @@
 import { normalize } from 'node:path';
 import { isContainer, isJsonObject, type JsonObject, type JsonValue } from '../sdk/index.js';
-import { fold } from './situation.js';
+import { fold } from './fold.js';
 
 /** What a key of `when` finds in a payload. */
 export interface Found {

@@ -1,7 +1,7 @@
 import { resolve, sep } from 'node:path';
 import { expandHome } from '../platform/index.js';
+import { fold } from './fold.js';
 import { PathReader } from './path-reader.js';
-import { fold } from './situation.js';
 
 const PROJECT = '${project}';
 const FRESH_MS = 1000; // so that a call with 200 clauses does not ask the disk 200 times

@@ -3,7 +3,7 @@ import { dirname, isAbsolute, join, normalize, parse, resolve, sep } from 'node:
 import { fileURLToPath } from 'node:url';
 import { expandHome } from '../platform/index.js';
 import { codeOf } from '../sdk/index.js';
-import { fold } from './situation.js';
+import { fold } from './fold.js';
 
 const MAX_LINKS = 40; // as Linux has it
 const PATH_MAX = 4096;

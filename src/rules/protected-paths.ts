@@ -1,7 +1,8 @@
 import { posix, sep } from 'node:path';
 import { findString } from './arguments.js';
+import { fold } from './fold.js';
 import { folderOf, isUnder } from './folders.js';
-import { fold, type Situation } from './situation.js';
+import type { Situation } from './situation.js';
 
 const LONGEST_LINE = 8192; // of a text that may be a command, although its argument is not named like one
 const LOOKS_LIKE_PATH = /[/\\]|\.(?:jsonc?|toml)\b|^\s*[.~]/i;

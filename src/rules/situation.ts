@@ -26,10 +26,6 @@ export interface Matcher {
   restricts(value: JsonValue, situation: Situation): Reading;
 }
 
-/** For comparing whatever the letter case, also as file systems and Go's JSON reader fold it. */
-export const fold = (text: string): string =>
-  /^[\0-\x7f]*$/.test(text) ? text.toLowerCase() : text.normalize('NFKC').toUpperCase().toLowerCase();
-
 export const yesIf = (matches: boolean, otherwise: Reading = 'no'): Reading => (matches ? 'yes' : otherwise);
 
 /** For a condition that reads only text. */

@@ -1,7 +1,8 @@
 import { domainToASCII } from 'node:url';
 import addresses from 'email-addresses';
+import { fold } from '../fold.js';
 import { hostNameTest } from '../host-names.js';
-import { fold, type Matcher, rememberLast, textMatcher, yesIf } from '../situation.js';
+import { type Matcher, rememberLast, textMatcher, yesIf } from '../situation.js';
 
 const LONGEST = 20_000; // the parser backtracks, and a list of 500 addresses is shorter
 const LONGEST_GAP = 500; // a domain, a name and the start of the next address. The parser is slow on prose.

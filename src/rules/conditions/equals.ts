@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { ExactNumber, type JsonValue, stringifyJson } from '../../sdk/index.js';
-import { fold, type Matcher, yesIf } from '../situation.js';
+import { fold } from '../fold.js';
+import { type Matcher, yesIf } from '../situation.js';
 
 /** As most servers read a number that has too many digits. */
 const rounded = (value: JsonValue): JsonValue =>

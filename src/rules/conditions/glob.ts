@@ -1,7 +1,8 @@
 import { sep } from 'node:path';
+import { fold } from '../fold.js';
 import { folderOf, isUnder } from '../folders.js';
 import { expandBraces, globTest } from '../globs.js';
-import { fold, type Matcher, textMatcher, yesIf } from '../situation.js';
+import { type Matcher, textMatcher, yesIf } from '../situation.js';
 
 const SEPARATORS = sep === '/' ? '/' : /[/\\]/;
 

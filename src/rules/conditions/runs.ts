@@ -1,6 +1,7 @@
 import { parse } from 'shell-quote';
+import { fold } from '../fold.js';
 import { isPlainCommand } from '../plain-command.js';
-import { fold, type Matcher, type Reading, rememberLast, textMatcher, yesIf } from '../situation.js';
+import { type Matcher, type Reading, rememberLast, textMatcher, yesIf } from '../situation.js';
 
 /** Stands for further words. A rule can also name a literal star, in quotes. */
 const MORE = Symbol('more words');
