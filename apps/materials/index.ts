@@ -16,12 +16,17 @@ export default createApp({
   help: 'scan a folder into a plan, read it with show, adjust it with update, then deliver it.',
   configuration: { version: 1, schema: configurationSchema, defaults: { roots: [] } },
   capabilities: {
-    scan: {
+    scan: createCapability({
       description: 'Read a folder into a delivery plan: sort its files, find duplicates. Copies nothing.',
       input: scanInput,
       examples: ['scan folder="~/Work/launch" prefix="acme-"'],
+      // So that nobody is asked about a folder that would be refused anyway.
+      async prepare(input, context: Context) {
+        await (await import('./places.js')).confine(input.folder, context);
+        return input;
+      },
       run: async (input, context) => (await import('./planning.js')).scan(input, context),
-    },
+    }),
     show: {
       description: "Page through a plan's files, duplicates or skipped entries, at its latest revision.",
       input: showInput,

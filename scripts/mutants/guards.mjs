@@ -105,7 +105,7 @@ export const MUTANTS = {
     killedBy: ruleTest('conditions', 'only if every argument is named'),
   },
   'protected-paths': {
-    file: 'src/host/policy/precedence.ts',
+    file: 'src/rules/precedence.ts',
     edits: { 'protectedArgument !== undefined': 'false' },
     killedBy: ruleTest('decisions', 'a call that names the home asks'),
   },

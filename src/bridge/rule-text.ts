@@ -1,7 +1,15 @@
 import { homedir } from 'node:os';
 import { sep } from 'node:path';
-import type { ApprovalRequest, ApprovalSummary, AskReason, NearMiss, Remember } from '../host/index.js';
-import { asList, type Cause, type Clause, type Condition, type ConditionName } from '../rules/index.js';
+import type { ApprovalRequest, ApprovalSummary, Remember } from '../host/index.js';
+import {
+  type AskReason,
+  asList,
+  type Cause,
+  type Clause,
+  type Condition,
+  type ConditionName,
+  type NearMiss,
+} from '../rules/index.js';
 import { stringifyJson } from '../sdk/index.js';
 import type { StoredRule } from '../services/history/index.js';
 

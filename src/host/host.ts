@@ -1,6 +1,7 @@
 import { type CallValues, type Secrets, SuspensionDetector, withTimeout } from '../platform/index.js';
+import type { Explanation } from '../rules/index.js';
 import { type CallOutcome, isPending, type JsonValue, messageOf } from '../sdk/index.js';
-import type { Store } from '../store/index.js';
+import { RecentRuns, type Store } from '../store/index.js';
 import { Approvals, TwoStepApproval } from './approvals/index.js';
 import { type AppExtension, type HostedApp, Registry, type RunContext } from './apps/index.js';
 import { AuditBatch, type Observer } from './audit/index.js';
@@ -16,7 +17,7 @@ import {
   Pipeline,
   Repeats,
 } from './calls/index.js';
-import { ASK_AHEAD_ID, type Explanation, Policy, type PolicyOptions, RecentRuns } from './policy/index.js';
+import { ASK_AHEAD_ID, Policy, type PolicyOptions } from './policy/index.js';
 import {
   type ContextFor,
   ElicitationRouter,

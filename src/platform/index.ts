@@ -5,7 +5,7 @@ export { digestOf, sha256 } from './digest.js';
 export { briskFetch, OversizedAnswer, patientFetch } from './fetch.js';
 export { LineSplitter } from './lines.js';
 export { guardStderr, log, logAsJson, logEvent } from './log.js';
-export { contains, expandHome, realPathOf, resolvePath } from './paths.js';
+export { contains, expandHome, projectAt, realPathOf, resolvePath } from './paths.js';
 export { resolveSchemaPaths } from './schema-paths.js';
 export { type Argument, type CallValues, SecretArguments, withoutSecrets } from './secret-arguments.js';
 export { REDACTED } from './secret-names.js';

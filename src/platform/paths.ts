@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 
 export function expandHome(path: string): string {
   return /^~(?:$|[\\/])/.test(path) ? join(homedir(), path.slice(1)) : path;
@@ -23,4 +23,9 @@ export function realPathOf(path: string): string {
   } catch {
     return path;
   }
+}
+
+/** A working directory as a project. A program that has none is started in the user's home, or in the root of the disk. */
+export function projectAt(folder: string): string | undefined {
+  return folder === realPathOf(homedir()) || folder === dirname(folder) ? undefined : folder;
 }

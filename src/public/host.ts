@@ -1,7 +1,6 @@
 export type {
   AppApprovalTarget,
   ApprovalDecision,
-  ApprovalMode,
   ApprovalRequest,
   ApprovalSummary,
   AppSummary,
@@ -9,10 +8,9 @@ export type {
   HostedApp,
   MountOptions,
   OfferedCapability,
-  Permission,
 } from '../host/index.js';
 export { confinePath, digestOf, type PathBounds } from '../platform/index.js';
-export type { Clause, Rules, RuleValue } from '../rules/index.js';
+export type { ApprovalMode, Clause, Permission, Rules, RuleValue } from '../rules/index.js';
 export type { ApplicationProvider } from '../runtimes/module/index.js';
 export type { AppConfigState } from '../services/configuration/index.js';
 export type { AppImageProvider, ImageJob, Sending } from '../services/images/index.js';

@@ -1,9 +1,11 @@
-export * from './clause.js';
+export { appliesInProject, type Cause, type ClauseMatcher, compileClause, type Match } from './clause.js';
 export type { ConditionName } from './conditions/index.js';
+export * from './decision.js';
 export { isNewConcern } from './new-concern.js';
 export { NARROW_CHOICES, type NarrowRule, narrowRuleFor } from './offers.js';
 export { type AppLocation, PathReader } from './path-reader.js';
-export { covers, isException, matches } from './patterns.js';
+export { matches } from './patterns.js';
+export { beats, decideByPrecedence, explanationOf, mayAllow, type Rule, type Tried } from './precedence.js';
 export { findProtected, type ProtectedPaths } from './protected-paths.js';
 export * from './schema.js';
 export type { RecentRun, Situation } from './situation.js';

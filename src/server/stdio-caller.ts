@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { homedir } from 'node:os';
-import { dirname, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import {
   CLIENT_CAPABILITIES_META_KEY,
@@ -9,7 +8,7 @@ import {
 } from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import { type Caller, createCaller, type Root } from '../host/index.js';
-import { realPathOf, withTimeout } from '../platform/index.js';
+import { projectAt, realPathOf, withTimeout } from '../platform/index.js';
 import { isRecord } from '../sdk/index.js';
 
 const ROOTS_MS = 10_000; // then a client that offers roots and gives none counts as one without
@@ -31,19 +30,13 @@ function folderOf({ uri }: Root): string | undefined {
   }
 }
 
-/** Clients that have no project start their servers in the user's home, or in the root of the disk. */
-function startFolder(): string | undefined {
-  const folder = process.cwd();
-  return folder === realPathOf(homedir()) || folder === dirname(folder) ? undefined : folder;
-}
-
 const offersRoots = (capabilities: unknown): boolean =>
   isRecord(capabilities) && isRecord(capabilities.roots);
 
 /** The one caller of a stdio connection. Its project is the client's first root, so no call goes on until those are known. */
 export class StdioCaller {
   readonly #identity = randomUUID();
-  readonly #startFolder = startFolder();
+  readonly #startFolder = projectAt(process.cwd());
   #roots?: Root[];
   #caller?: { name?: string; caller: Caller };
   #olderWithRoots = false;

@@ -6,6 +6,7 @@ export { readEntry, savedRevision, savedRow, writeEntry } from './entries.js';
 export * from './files/index.js';
 export { type Placement, wouldSplit } from './placement/index.js';
 export { storeProblem } from './problem.js';
+export { RecentRuns } from './recent-runs.js';
 export { relocate } from './relocate.js';
 export { argumentsContain } from './search.js';
 export { Store } from './store.js';

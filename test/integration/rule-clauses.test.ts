@@ -117,6 +117,13 @@ test('"rules explain" gives the decision, its rule and each near miss, and runs 
   expect(await box.json('approvals')).toEqual({ approvals: [] });
 });
 
+test('a command that is run in the home has no project, so a rule for the project does not open the home', async () => {
+  const box = stepSandbox({ rules: { 'one/step': IN_PROJECT } });
+  const params = JSON.stringify({ path: box.path('shop/a.txt') });
+  expect((await box.callIn(box.dir, 'one', 'step', '--params', params)).status).toBe('needs-approval');
+  expect((await box.callIn(box.folder('shop'), 'one', 'step', '--params', params)).status).toBe('success');
+});
+
 test.for([
   [{ when: { path: { insdie: '/a' } }, then: 'allow' }, /when\.path\.insdie.*Did you mean "inside"/],
   [{ when: { path: { inside: 'src' } }, then: 'allow' }, /when\.path\.inside.*starts with \//],

@@ -1,7 +1,7 @@
 import { denialInWords, missInWords, reasonInWords } from '../../bridge/index.js';
 import { commandLineCaller, withGateway } from '../../gateway/index.js';
-import type { Decision } from '../../host/index.js';
 import { realPathOf, resolvePath } from '../../platform/index.js';
+import type { Decision } from '../../rules/index.js';
 import { stringifyJson, visibleLine } from '../../sdk/index.js';
 import type { Run } from '../command.js';
 import { parseParams } from '../params.js';

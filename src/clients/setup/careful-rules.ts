@@ -1,6 +1,14 @@
 import { configSchema } from '../../gateway/index.js';
-import type { ApprovalMode, OfferedCapability } from '../../host/index.js';
-import { type Clause, clausesOf, EVERY_STRING, isPlain, matches, type Rules } from '../../rules/index.js';
+import type { OfferedCapability } from '../../host/index.js';
+import {
+  type ApprovalMode,
+  type Clause,
+  clausesOf,
+  EVERY_STRING,
+  isPlain,
+  matches,
+  type Rules,
+} from '../../rules/index.js';
 import type { ConfigFile } from '../config-file.js';
 import { type FileArguments, fileArgumentsOf } from './tool-arguments.js';
 

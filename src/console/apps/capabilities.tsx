@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { OfferedCapability, Permission } from '../../host/index.js';
+import type { OfferedCapability } from '../../host/index.js';
+import type { Permission } from '../../rules/index.js';
 import { Badge, Facts, type Label, SearchBox, Text } from '../parts/index.js';
 import { TryForm } from './try-form.js';
 

@@ -1,6 +1,12 @@
 import * as z from 'zod';
-import { APPROVAL_MODES } from '../../host/index.js';
-import { asList, type Clause, clausesOf, type Rules, rulesSchema } from '../../rules/index.js';
+import {
+  APPROVAL_MODES,
+  asList,
+  type Clause,
+  clausesOf,
+  type Rules,
+  rulesSchema,
+} from '../../rules/index.js';
 import { toAppId } from '../../sdk/index.js';
 import { agentSchema, serverSchema } from './entry-schemas.js';
 import { filesSchema, oidcSchema, webhookSchema } from './team-schemas.js';

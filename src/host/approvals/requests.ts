@@ -1,7 +1,8 @@
+import type { AskReason } from '../../rules/index.js';
 import type { CallerKind, JsonObject } from '../../sdk/index.js';
 import type { Prepared } from '../apps/index.js';
 import type { TaskName, WaitsAgain } from '../gate/index.js';
-import type { AskReason, Remember, RuleFacts } from '../policy/index.js';
+import type { Remember, RuleFacts } from '../policy/index.js';
 
 export interface ApprovalSummary {
   id: string;

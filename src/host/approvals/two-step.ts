@@ -1,11 +1,12 @@
 import { randomSecret, sha256 } from '../../platform/index.js';
+import type { Asks } from '../../rules/index.js';
 import { AppContractError, type AppReply, assertPayload, parseJson, toReply } from '../../sdk/index.js';
 import type { Transaction } from '../../store/index.js';
 import type { AppApprovalTarget, Prepared, Registry, Target } from '../apps/index.js';
 import { assertSameAccount, embedderCaller, type Session } from '../callers/index.js';
 import type { CallRecorder } from '../calls/index.js';
 import { approvalDigestOf, approve, callKeyOf, readTask, type Task } from '../gate/index.js';
-import type { Asks, Policy } from '../policy/index.js';
+import type { Policy } from '../policy/index.js';
 import { deniedByRule, invalidTicket, noSuchTask } from '../task-errors.js';
 import {
   Execution,

@@ -1,4 +1,4 @@
-import type { AppLocation } from '../../rules/index.js';
+import type { AppLocation, Risk } from '../../rules/index.js';
 import type {
   AppCapability,
   AppCommandReply,
@@ -11,13 +11,6 @@ import type {
   JsonObject,
 } from '../../sdk/index.js';
 import type { Caller } from '../callers/index.js';
-
-/**
- * What policy knows of a capability when no rule names it. A `passive` one reads resources or prompts. A `foreign` one
- * is an MCP server's tool. A `grant` stores a lasting permission, so it always asks.
- */
-export type Risk =
-  'passive' | 'plain' | 'claims-read-only' | 'foreign' | 'paid' | 'confirm' | 'paid-confirm' | 'grant';
 
 export const isPaid = (risk: Risk): boolean => risk === 'paid' || risk === 'paid-confirm';
 

@@ -1,7 +1,8 @@
+import type { Permission, Risk } from '../../rules/index.js';
 import type { AppCapability, JsonValue } from '../../sdk/index.js';
-import type { AppFrame, AppPage, AppState, HostedApp, ListKind, Registry, Risk } from '../apps/index.js';
+import type { AppFrame, AppPage, AppState, HostedApp, ListKind, Registry } from '../apps/index.js';
 import { type Actor, type Caller, embedderCaller, type Session } from '../callers/index.js';
-import type { Permission, Policy } from '../policy/index.js';
+import type { Policy } from '../policy/index.js';
 
 export interface AppSummary extends AppState {
   id: string;

@@ -1,8 +1,9 @@
+import type { AskReason } from '../../rules/index.js';
 import { AppContractError, declareCapability } from '../../sdk/index.js';
 import type { Capability, Registry } from '../apps/index.js';
 import type { Caller } from '../callers/index.js';
 import { readTask } from '../gate/index.js';
-import { ASK_AHEAD_ID, type AskReason, type Policy, storeRule, storeSnapshot } from '../policy/index.js';
+import { ASK_AHEAD_ID, type Policy, storeRule, storeSnapshot } from '../policy/index.js';
 import { changedSinceReview } from '../task-errors.js';
 import type { TaskRepository } from '../tasks/index.js';
 

@@ -1,7 +1,8 @@
+import type { Explanation } from '../../rules/index.js';
 import { assertPayload } from '../../sdk/index.js';
 import type { Registry } from '../apps/index.js';
 import type { Session } from '../callers/index.js';
-import type { Explanation, Policy } from '../policy/index.js';
+import type { Policy } from '../policy/index.js';
 import { type ContextFor, Execution } from '../tasks/index.js';
 import type { CallRequest } from './request.js';
 

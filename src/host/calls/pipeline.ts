@@ -1,4 +1,5 @@
 import { type Secrets, withTimeout } from '../../platform/index.js';
+import type { Allowed, Asks, Decision } from '../../rules/index.js';
 import {
   AppContractError,
   assertPayload,
@@ -22,7 +23,7 @@ import {
 import type { AuditBatch, Observer, Recorded } from '../audit/index.js';
 import { assertSameAccount, type Session } from '../callers/index.js';
 import { permitAllowed, type Running, type Task } from '../gate/index.js';
-import type { Allowed, Asks, Decision, Policy } from '../policy/index.js';
+import type { Policy } from '../policy/index.js';
 import { cancelled, deniedByRule, gatewayStopping } from '../task-errors.js';
 import {
   type Admission,

@@ -1,7 +1,7 @@
 import type { Insertable } from 'kysely';
+import type { Allowed, Asks } from '../../rules/index.js';
 import type { Tables, Transaction } from '../../store/index.js';
 import type { Permit, Prepared } from '../apps/index.js';
-import type { Allowed, Asks } from '../policy/index.js';
 import { auditTask, type Running, type Task, type Waiting } from './states.js';
 
 /** A new task's columns, apart from its state. */

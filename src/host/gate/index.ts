@@ -5,6 +5,5 @@ export { end, endTasksAfterRestore, endWithError } from './end.js';
 export { lastPosition, queueOf, takesTurns, unfinishedOf } from './order.js';
 export { adopt, isOverdue, readTask } from './settle.js';
 export { spend } from './spend.js';
-export type { Approved, Ended, Lease, Running, Task, TaskQuery, Waiting } from './states.js';
-export { auditTask, hasEnded, tasksOf } from './states.js';
+export * from './states.js';
 export { nameOf, type TaskName, voidTicket, type WaitsAgain, waitsAgainOf } from './wait-again.js';

@@ -1,8 +1,7 @@
-import { isNewConcern } from '../../rules/index.js';
+import { type Decision, isNewConcern } from '../../rules/index.js';
 import type { AppContractError } from '../../sdk/index.js';
 import { savedRevision, type Transaction } from '../../store/index.js';
 import type { Permit, Prepared, Target } from '../apps/index.js';
-import type { Decision } from '../policy/index.js';
 import { changedSinceReview, deniedByRule, notSeconded } from '../task-errors.js';
 import { approvalDigestOf, callKeyOf } from './digest.js';
 import { endWithError } from './end.js';

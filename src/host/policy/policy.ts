@@ -1,34 +1,34 @@
 import {
   type AppLocation,
+  type ApprovalMode,
   appliesInProject,
   asList,
   type ClauseMatcher,
   clausesOf,
   compileClause,
+  type Decision,
+  decideByPrecedence,
+  type Explanation,
+  explanationOf,
   findProtected,
   isPlain,
   type Match,
   matches,
+  mayBeLifted,
   PathReader,
+  type Permission,
   type ProtectedPaths,
   type RecentRun,
+  type Rule,
   type Rules,
   type RuleValue,
   type Situation,
+  type Tried,
 } from '../../rules/index.js';
 import type { JsonObject } from '../../sdk/index.js';
-import type { Store } from '../../store/index.js';
+import type { RecentRuns, Store } from '../../store/index.js';
 import { type Capability, type HostedApp, isListing, type Target } from '../apps/index.js';
 import type { Caller } from '../callers/index.js';
-import {
-  type ApprovalMode,
-  type Decision,
-  type Explanation,
-  mayBeLifted,
-  type Permission,
-} from './decision.js';
-import { decideByPrecedence, explanationOf, type Rule, type Tried } from './precedence.js';
-import type { RecentRuns } from './recent-runs.js';
 import { clauseOf, patternOf, type RuleScope, rulesInForce } from './remember.js';
 import { readSnapshot } from './snapshots.js';
 

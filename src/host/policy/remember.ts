@@ -1,6 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import {
+  type AskReason,
+  beats,
   type Clause,
+  mayAllow,
   NARROW_CHOICES,
   type NarrowRule,
   narrowRuleFor,
@@ -9,8 +12,6 @@ import {
 import { AppContractError, isJsonObject, parseJson, stringifyJson } from '../../sdk/index.js';
 import type { RuleRow, TaskRow, Transaction } from '../../store/index.js';
 import { writeAudit } from '../audit/index.js';
-import type { AskReason } from './decision.js';
-import { beats, mayAllow } from './precedence.js';
 import { changesBetween, type Definition, type DefinitionChange, readSnapshot } from './snapshots.js';
 
 const WIDE_CHOICES = ['capability-15m', 'app-15m', 'always'] as const;

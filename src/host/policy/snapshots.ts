@@ -1,7 +1,8 @@
 import { sha256 } from '../../platform/index.js';
+import type { Risk } from '../../rules/index.js';
 import { isJsonObject, type JsonObject, type JsonValue, pointer } from '../../sdk/index.js';
 import type { Database } from '../../store/index.js';
-import type { Capability, Risk } from '../apps/index.js';
+import type { Capability } from '../apps/index.js';
 
 // An approver's process may not have the app. So a request is stored with all of the app's definitions, which is
 // what a remembered decision binds, and what a later change is shown against.

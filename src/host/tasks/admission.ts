@@ -1,4 +1,5 @@
 import { digestOf } from '../../platform/index.js';
+import type { Allowed, Asks } from '../../rules/index.js';
 import { AppContractError, DAY_MS, type JsonObject, stringifyJson } from '../../sdk/index.js';
 import { type Database, savedRevision, type Transaction } from '../../store/index.js';
 import { isPaid, type Prepared, type Target } from '../apps/index.js';
@@ -19,7 +20,7 @@ import {
   unfinishedOf,
   type Waiting,
 } from '../gate/index.js';
-import { type Allowed, type Asks, storeSnapshot } from '../policy/index.js';
+import { storeSnapshot } from '../policy/index.js';
 import { unknownRequester } from '../task-errors.js';
 import type { Execution } from './execution.js';
 import { selectTasks } from './filter.js';

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import {
   type Actor,
   type Agent,
-  type ApprovalMode,
   beginSession,
   type Caller,
   createHost,
@@ -19,7 +18,7 @@ import {
   type TwoStepApproval,
 } from '../../host/index.js';
 import { Secrets } from '../../platform/index.js';
-import type { ProtectedPaths, Rules } from '../../rules/index.js';
+import type { ApprovalMode, ProtectedPaths, Rules } from '../../rules/index.js';
 import type { AppImages } from '../../sdk/index.js';
 import { Claims, DatabaseConnection, Files, type Placement, type Store } from '../../store/index.js';
 import { ApproverPresence, ConsoleSessions, removeOld } from '../accounts/index.js';

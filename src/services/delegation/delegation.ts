@@ -3,7 +3,6 @@ import {
   type Caller,
   type CallRequest,
   hasEnded,
-  type Permission,
   type Pipeline,
   type Policy,
   type Registry,
@@ -13,6 +12,7 @@ import {
   type TaskRepository,
   type Timing,
 } from '../../host/index.js';
+import type { Permission } from '../../rules/index.js';
 import {
   type AppCapability,
   AppContractError,

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { mayAllow } from '../../../../src/host/policy/precedence.js';
+import { mayAllow } from '../../../../src/rules/precedence.js';
 import { isException, matches } from '../../../../src/rules/index.js';
 
 const textOf = (...characters) => fc.string({ unit: fc.constantFrom(...characters), maxLength: 6 });

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { Policy, RecentRuns } from '../../../../src/host/policy/index.js';
+import { Policy } from '../../../../src/host/policy/index.js';
+import { RecentRuns } from '../../../../src/store/index.js';
 import { PREPARED, SCOPE, scratchStore, TARGET } from '../../../support/gate.js';
 
 function decider() {

@@ -1,6 +1,6 @@
-import { withTimeout } from '../../platform/index.js';
-import type { RecentRun } from '../../rules/index.js';
-import type { Store, Tables } from '../../store/index.js';
+import { withTimeout } from '../platform/index.js';
+import type { Store } from './store.js';
+import type { Tables } from './tables.js';
 
 const WINDOW_MS = 60 * 60_000;
 const FLUSH_MS = 1000;
@@ -21,7 +21,7 @@ export class RecentRuns {
   ) {}
 
   /** The newest first. */
-  async list(scope: string): Promise<RecentRun[]> {
+  async list(scope: string): Promise<{ appId: string; capabilityId: string; at: string }[]> {
     const rows = await this.store.read((db) =>
       db
         .selectFrom('runs')

@@ -1,6 +1,14 @@
-import type { Cause, Clause, Miss, RuleValue } from '../../rules/index.js';
+import type { Cause, Miss } from './clause.js';
+import type { Clause, RuleValue } from './schema.js';
 
 export const APPROVAL_MODES = ['manual', 'auto', 'full'] as const;
+
+/**
+ * What policy knows of a capability when no rule names it. A `passive` one reads resources or prompts. A `foreign` one
+ * is an MCP server's tool. A `grant` stores a lasting permission, so it always asks.
+ */
+export type Risk =
+  'passive' | 'plain' | 'claims-read-only' | 'foreign' | 'paid' | 'confirm' | 'paid-confirm' | 'grant';
 
 export type Permission = Exclude<RuleValue, 'ask-another'>;
 export type ApprovalMode = (typeof APPROVAL_MODES)[number];

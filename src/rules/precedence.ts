@@ -1,13 +1,4 @@
-import {
-  type Cause,
-  type Clause,
-  covers,
-  isException,
-  isPlain,
-  type Match,
-  type RuleValue,
-} from '../../rules/index.js';
-import type { Risk } from '../apps/index.js';
+import type { Cause, Match } from './clause.js';
 import type {
   Allowed,
   ApprovalMode,
@@ -16,8 +7,11 @@ import type {
   Explanation,
   NearMiss,
   Permission,
+  Risk,
   RuleName,
 } from './decision.js';
+import { covers, isException } from './patterns.js';
+import { type Clause, isPlain, type RuleValue } from './schema.js';
 
 const BY_MODE: Record<Risk, Record<ApprovalMode, Permission>> = {
   passive: { manual: 'allow', auto: 'allow', full: 'allow' },
