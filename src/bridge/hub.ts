@@ -14,7 +14,9 @@ import {
   INVOCATION_ADVICE,
   invocationShape,
   invoke,
+  optionalText,
   replyingToErrors,
+  showCorrectedCall,
   type Tool,
 } from './tools.js';
 
@@ -22,13 +24,16 @@ const DIRECTORY_BYTES = 1500; // clients cut a description at 2 KB
 const SLOW_APP_MS = 10_000;
 
 const hubDiscovery = z.strictObject({
-  app: z.string().optional().describe('Only this app.'),
+  app: optionalText('Only this app.'),
   ...discoveryShape.shape,
 });
-const hubInvocation = z.strictObject({
-  app: z.string().describe('The id of the app.'),
-  ...invocationShape.shape,
-});
+const hubInvocation = z.strictObject(
+  {
+    app: z.string().describe('The id of the app.'),
+    ...invocationShape.shape,
+  },
+  { error: showCorrectedCall },
+);
 
 /** The apps with a line each if that fits, or else as many of their ids as do. */
 function directoryOf(apps: AppSummary[]): string {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Caller } from '../host/index.js';
-import { AppContractError, errorReply, parseJson } from '../sdk/index.js';
+import { AppContractError, errorReply, isRecord, parseJson, stringifyJson } from '../sdk/index.js';
 import type { AppEndpoint } from './app-endpoint.js';
 import { discover, shortLine } from './discovery.js';
 import type { OpenMailbox } from './mcp-access.js';
@@ -19,28 +19,52 @@ export interface Tool<Shape extends z.ZodObject = z.ZodObject> {
   call(input: z.infer<Shape>, request: ToolRequest): Outcome;
 }
 
-export const discoveryShape = z.strictObject({
-  id: z.string().optional().describe('Get this one capability in full, with its input schema.'),
-  query: z
-    .string()
-    .max(1000)
+const LONGEST_EXAMPLE = 1000;
+
+/** Some clients send null for each argument that is not set. The schema that they are shown does not say so. */
+export const optionalText = (description: string, text = z.string()) =>
+  z
+    .preprocess((value) => value ?? undefined, text.optional())
     .optional()
-    .describe('Words for what you want to do. Gives the five best matches, with schemas.'),
-  cursor: z.string().optional().describe('The nextCursor of the previous page.'),
+    .describe(description);
+
+export const discoveryShape = z.strictObject({
+  id: optionalText('Get this one capability in full, with its input schema.'),
+  query: optionalText(
+    'Words for what you want to do. Gives the five best matches, with schemas.',
+    z.string().max(1000),
+  ),
+  cursor: optionalText('The nextCursor of the previous page.'),
 });
 
-export const invocationShape = z.strictObject({
-  id: z.string().describe('The id of the capability.'),
-  // Shown as an object but not checked as one, because some clients send it as JSON text.
-  parameters: z
-    .unknown()
-    .optional()
-    .meta({ type: 'object', additionalProperties: true, description: 'As its input schema asks.' }),
-  requestId: z
-    .string()
-    .optional()
-    .describe('A unique id of your own. Sending it again gives the same task, never a second run.'),
-});
+/** A model that has put the parameters beside `id` is shown its call as it should be. */
+export function showCorrectedCall(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code !== 'unrecognized_keys' || !isRecord(issue.input)) return undefined;
+  const { app, id, parameters } = issue.input;
+  const strays = Object.entries(issue.input).filter(([key]) => issue.keys.includes(key));
+  const corrected = stringifyJson({
+    app,
+    id,
+    parameters: { ...(isRecord(parameters) && parameters), ...Object.fromEntries(strays) },
+  });
+  const example = corrected.length <= LONGEST_EXAMPLE ? corrected : '{"id":…,"parameters":{…}}';
+  return `The capability's arguments belong inside "parameters". Nothing was run. Send ${example}`;
+}
+
+export const invocationShape = z.strictObject(
+  {
+    id: z.string().describe('The id of the capability.'),
+    // Shown as an object but not checked as one, because some clients send it as JSON text.
+    parameters: z
+      .unknown()
+      .optional()
+      .meta({ type: 'object', additionalProperties: true, description: 'As its input schema asks.' }),
+    requestId: optionalText(
+      'A unique id of your own. Sending it again gives the same task, never a second run.',
+    ),
+  },
+  { error: showCorrectedCall },
+);
 
 export const INVOCATION_ADVICE =
   'A reply with status "needs-approval" has not run: a person must approve it, and nothing you send can. ' +

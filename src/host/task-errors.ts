@@ -68,10 +68,15 @@ export function outcomeUnknown(what: string, cause?: unknown): AppContractError 
   });
 }
 
-export function changedSinceReview(): AppContractError {
+/** `changed` names the parts of the definition that differ, where that is the cause. */
+export function changedSinceReview(changed: string[] = []): AppContractError {
+  const what =
+    changed.length > 0
+      ? ` Its server changed ${changed.slice(0, 5).join(', ')}. If it does so each time, only an allow rule lets this tool run.`
+      : '';
   return new AppContractError(
     'STALE_PLAN',
-    'The capability or its payload changed after it was reviewed, so nothing was run. Read its definition and ask again.',
+    `The capability or its payload changed after it was reviewed, so nothing was run.${what} Read its definition and ask again.`,
   );
 }
 

@@ -1,8 +1,8 @@
 import type { AppSchema } from './contract.js';
 import { AppContractError } from './errors.js';
 import { ExactNumber, parseJson } from './exact-numbers.js';
-import { isJsonObject } from './json.js';
-import type { JsonValue } from './json-value.js';
+import { assertPayload, isJsonObject } from './json.js';
+import type { JsonObject, JsonValue } from './json-value.js';
 
 /** A value as it was typed: its text, and whether it stood in double quotes. */
 interface TypedValue {
@@ -93,4 +93,17 @@ export function convertValue(inputSchema: AppSchema, key: string, { text, quoted
   if (quoted && mayBe('string', schema)) return text;
   const value = tryParse(text);
   return value !== undefined && mayBe(typeOf(value), schema) ? value : text;
+}
+
+/** Some clients send every value as a string. One is converted only where the schema admits no string. */
+export function convertStrings(inputSchema: AppSchema, parameters: JsonObject): JsonObject {
+  const convert = ([key, value]: [string, JsonValue]): [string, JsonValue] => [
+    key,
+    typeof value === 'string' ? convertValue(inputSchema, key, { text: value, quoted: true }) : value,
+  ];
+  const entries = Object.entries(parameters).map(convert);
+  if (entries.every(([key, value]) => value === parameters[key])) return parameters;
+  const converted = Object.fromEntries(entries);
+  assertPayload(converted, 'The parameters');
+  return converted;
 }

@@ -2,7 +2,7 @@ export { isHttpUrl, isLoopback, parseHttpUrl } from './addresses.js';
 export type { AgentEntry, AgentRoster } from './agent-entry.js';
 export * from './app-client.js';
 export * from './catalog.js';
-export { convertValue } from './command-values.js';
+export { convertStrings, convertValue } from './command-values.js';
 export * from './commands.js';
 export * from './contract.js';
 export * from './create-app.js';

@@ -13,6 +13,7 @@ export interface OAuthSettings {
   clientSecret?: string;
   callbackPort?: number;
   scope?: string;
+  clientMetadataUrl?: string;
   authServerMetadataUrl?: string;
 }
 

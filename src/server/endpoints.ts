@@ -3,10 +3,11 @@ import { toNodeHandler } from '@modelcontextprotocol/node';
 import { createMcpHandler, type McpServer } from '@modelcontextprotocol/server';
 import { createServer, defineAppServer, defineHubServer, type ServerDefinition } from '../bridge/index.js';
 import { type AppSummary, embedderCaller } from '../host/index.js';
-import { messageOf, NumberMask } from '../sdk/index.js';
+import { isRecord, messageOf, NumberMask } from '../sdk/index.js';
 import type { AgentAccess } from './access.js';
 import { answerCall, recognizeCall } from './fast-call.js';
 import { handleSession, httpContext } from './http-caller.js';
+import { acceptsOnlyJson, asJsonResponse, BOTH_TYPES } from './json-only.js';
 import { maskSentNumbers, unmaskResponse } from './masked-numbers.js';
 import { parseMessage } from './messages.js';
 import { Refusal, readBody, sendJson } from './responses.js';
@@ -43,13 +44,18 @@ class McpEndpoint {
     // The request has counted as the first message of its batch.
     if (Array.isArray(parsed.message))
       for (const _further of parsed.message.slice(1)) await countRequest(this.access);
+    // A subscription is a stream that never ends, so it has no JSON form.
+    const isListening = isRecord(parsed.message) && parsed.message.method === 'subscriptions/listen';
+    const wantsJson = acceptsOnlyJson(request.headers) && !isListening;
+    if (wantsJson) request.headers.accept = BOTH_TYPES;
     const handleWithSdk = toNodeHandler({
       fetch: async (converted, options) => {
         const mask = new NumberMask();
         this.#exchanges.set(converted, () =>
           maskSentNumbers(createServer(definition, transport).server, mask),
         );
-        return unmaskResponse(await this.#handler.fetch(converted, options), mask);
+        const answer = unmaskResponse(await this.#handler.fetch(converted, options), mask);
+        return wantsJson ? asJsonResponse(answer, Array.isArray(parsed.message)) : answer;
       },
     });
     return handleWithSdk(request, response, parsed.message);

@@ -3,9 +3,14 @@ import { authorizationServer } from '../support/authorization-server.js';
 import { contentsOf, sandbox } from '../support/sandbox.js';
 import { FULL, httpUpstream, linesOf } from '../support/upstreams.js';
 
-async function protectedApp(env = { GATEHOUSE_SECRET_KEY: 'a long random text' }, advertised = undefined) {
+async function protectedApp(
+  env = { GATEHOUSE_SECRET_KEY: 'a long random text' },
+  advertised = undefined,
+  options = {},
+) {
   const box = sandbox({}, env);
-  const authority = await authorizationServer();
+  const authority = await authorizationServer(options);
+  const demands = {};
   async function admit({ url, headers }, response) {
     if (url === '/metadata') {
       const metadata = {
@@ -14,6 +19,10 @@ async function protectedApp(env = { GATEHOUSE_SECRET_KEY: 'a long random text' }
         scopes_supported: ['mcp'],
       };
       response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(metadata));
+    } else if (demands.scope) {
+      response
+        .writeHead(403, { 'www-authenticate': `Bearer error="insufficient_scope", scope="${demands.scope}"` })
+        .end();
     } else if (await authority.isValid(headers.authorization?.slice('Bearer '.length))) return true;
     else
       response
@@ -31,7 +40,7 @@ async function protectedApp(env = { GATEHOUSE_SECRET_KEY: 'a long random text' }
     await finish(await authority.visit(/http:\S+/.exec(login.output.stdout)[0]), login);
     return login.exited;
   }
-  return { box, authority, point, logIn, url: `${upstream.url}/mcp` };
+  return { box, authority, demands, point, logIn, url: `${upstream.url}/mcp` };
 }
 
 const paste = (address, login) => login.type(address);
@@ -131,3 +140,36 @@ test.runIf(process.platform === 'linux')(
     });
   },
 );
+
+test('a token endpoint that is away for a moment does not cost the login', async () => {
+  const { box, authority, logIn } = await protectedApp();
+  await logIn(paste);
+  const agent = await box.stdio('notes');
+  await agent.invoke('write');
+  await authority.expire();
+  authority.state.isAway = true;
+  expect((await agent.invoke('write')).error).toMatchObject({ code: 'APP_UNAVAILABLE', retryable: true });
+  authority.state.isAway = false;
+  expect((await agent.invoke('write')).text).toBe('Written.');
+  expect(linesOf(box, 'calls')).toHaveLength(2);
+});
+
+test('after a refusal for want of a scope, login asks for both scopes', async () => {
+  const { box, logIn, demands } = await protectedApp();
+  await logIn(paste);
+  demands.scope = 'admin';
+  expect((await (await box.stdio('notes')).invoke('write')).error.code).toBe('LOGIN_REQUIRED');
+  demands.scope = undefined;
+  const login = box.start('login', 'notes');
+  await login.see('paste the address');
+  const scopes = new URL(/http:\S+/.exec(login.output.stdout)[0]).searchParams.get('scope').split(' ');
+  expect(scopes).toEqual(expect.arrayContaining(['mcp', 'admin']));
+});
+
+test('login says what to do where the server registers no clients', async () => {
+  const { box } = await protectedApp(undefined, undefined, { registers: false });
+  expect(await box.run('login', 'notes')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('"oauth.clientId"'),
+  });
+});

@@ -145,7 +145,9 @@ test('"apps" and "doctor" warn of an argument that the tool does not have', asyn
   for (const command of ['apps', 'doctor']) {
     const { stdout, stderr } = await box.run(command);
     const said = stdout + stderr;
-    expect(said).toContain('names the argument "pth", which its capability does not have. Did you mean "path"?');
+    expect(said).toContain(
+      'names the argument "pth", which its capability does not have. Did you mean "path"?',
+    );
     expect(said).toContain('Did you mean "edits.newText"?');
     expect(said).toContain('comes after "browsr/*", which matches no capability');
     expect(said).not.toContain('"source"');
@@ -159,6 +161,8 @@ test('a clause lifts the confirmation of a module’s capability, in a test host
   const host = createTestHost(appOf({ send }), { rules });
   onTestFinished(() => host.close());
   expect((await host.invoke('send', { to: 'Ada <ada@corp.example>' })).status).toBe('success');
-  expect((await host.invoke('send', { to: 'ada@corp.example, eve@else.example' })).status).toBe('needs-approval');
+  expect((await host.invoke('send', { to: 'ada@corp.example, eve@else.example' })).status).toBe(
+    'needs-approval',
+  );
   expect(runs).toHaveLength(1);
 });

@@ -2,12 +2,13 @@ import Provider from 'oidc-provider';
 import { listening } from './upstreams.js';
 
 /** A real authorization server, on which one person is always willing. Refresh tokens are good once. */
-export async function authorizationServer() {
+export async function authorizationServer({ registers = true } = {}) {
+  const state = { isAway: false };
   let handle = null;
   const { url } = await listening((request, response) => handle(request, response));
   const provider = new Provider(url, {
     cookies: { keys: ['test'] },
-    scopes: ['openid', 'offline_access', 'mcp'],
+    scopes: ['openid', 'offline_access', 'mcp', 'admin'],
     rotateRefreshToken: true,
     issueRefreshToken: () => true,
     expiresWithSession: () => false,
@@ -15,7 +16,7 @@ export async function authorizationServer() {
     ttl: { AccessToken: 600, RefreshToken: 600, Grant: 600, Session: 600, Interaction: 600 },
     features: {
       devInteractions: { enabled: false },
-      registration: { enabled: true },
+      registration: { enabled: registers },
       resourceIndicators: {
         useGrantedResource: () => true,
         getResourceServerInfo: () => ({ scope: 'mcp', accessTokenFormat: 'opaque' }),
@@ -30,6 +31,7 @@ export async function authorizationServer() {
   });
   const callback = provider.callback();
   handle = async (request, response) => {
+    if (state.isAway && request.url === '/token') return response.writeHead(503).end();
     if (!request.url.startsWith('/interaction/')) return callback(request, response);
     const { params } = await provider.interactionDetails(request, response);
     const grant = new provider.Grant({ accountId: 'ada', clientId: params.client_id });
@@ -42,6 +44,7 @@ export async function authorizationServer() {
   };
   return {
     url,
+    state,
     grants,
     issued,
     isValid: async (token) => Boolean(token && (await provider.AccessToken.find(token))),

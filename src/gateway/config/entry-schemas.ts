@@ -27,6 +27,9 @@ export const serverSchema = z.object({
         .optional()
         .describe('As Claude Code spells "scope".'),
       client_id: text.optional().describe('As Codex spells "clientId".'),
+      clientMetadataUrl: text
+        .optional()
+        .describe('The https address of a client ID metadata document, for a server that takes one.'),
       authServerMetadataUrl: text
         .optional()
         .describe("The authorization server's metadata, in place of the one that the server names."),
@@ -42,7 +45,7 @@ export const serverSchema = z.object({
     .describe('The provider name under which Mini Apps know this server.'),
   enabledTools: z.array(z.string()).optional(),
   disabledTools: z.array(z.string()).optional(),
-  startupSeconds: z.number().positive().max(600).default(40),
+  startupSeconds: z.number().positive().max(600).default(120),
   sandboxEnabled: z
     .literal(
       false,
@@ -68,5 +71,5 @@ export const agentSchema = z.strictObject({
   workspace: text
     .optional()
     .describe('The folder that it works in. Default: an empty one for each Mini App.'),
-  startupSeconds: serverSchema.shape.startupSeconds,
+  startupSeconds: serverSchema.shape.startupSeconds.unwrap().default(40),
 });

@@ -3,6 +3,7 @@ import {
   AppContractError,
   assertPayload,
   type CallOutcome,
+  convertStrings,
   type Disposition,
   errorReply,
   isPending,
@@ -242,7 +243,11 @@ export class Pipeline {
     const { apps, policy, contextFor, timing } = this.deps;
     const { appId, capabilityId, caller, internal, typed = false, signal } = call.request;
     const context = await contextFor(target.app, execution);
-    const preparing = target.capability.prepare(parameters, context, { typed });
+    const given =
+      caller.kind === 'mcp'
+        ? convertStrings(target.capability.declaration.inputSchema, parameters)
+        : parameters;
+    const preparing = target.capability.prepare(given, context, { typed });
     const prepared = await withTimeout(timing.deadlineMs, preparing).catch(throwAsNotDispatched);
     if (signal?.aborted) throw cancelled({ dispatched: false, paid: false });
     if (!prepared) {

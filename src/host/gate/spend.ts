@@ -19,12 +19,17 @@ interface Spending {
   /** What policy says of the call now. */
   decision: Decision;
   lease: Lease;
+  /** Only for the error's text: what differs from the definition that was reviewed. */
+  changed?: string[];
 }
 
 /** Why an approved call must not run after all, if there is a reason. */
-function objectionTo(task: Approved, { target, prepared, decision }: Spending): AppContractError | undefined {
+function objectionTo(
+  task: Approved,
+  { target, prepared, decision, changed }: Spending,
+): AppContractError | undefined {
   const digest = approvalDigestOf({ ...task, callKey: callKeyOf(task.scope, target, prepared) });
-  if (digest !== task.approvedDigest) return changedSinceReview();
+  if (digest !== task.approvedDigest) return changedSinceReview(changed);
   if (decision.permission === 'deny') return deniedByRule(decision.rule, decision.cause);
   const wantsSecond = decision.permission === 'ask' && decision.reason.by === 'second-person';
   return wantsSecond && !task.seconded ? notSeconded() : undefined;

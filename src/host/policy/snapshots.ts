@@ -1,6 +1,6 @@
 import { sha256 } from '../../platform/index.js';
 import { isJsonObject, type JsonObject, type JsonValue, pointer } from '../../sdk/index.js';
-import type { Database } from '../../store/index.js';
+import type { Database, TaskRow } from '../../store/index.js';
 import type { Capability, Risk } from '../apps/index.js';
 
 // An approver's process may not have the app. So a request is stored with all of the app's definitions, which is
@@ -80,4 +80,15 @@ export function changesBetween(
     Object.hasOwn(object, key) ? object[key] : undefined;
   const keys = new Set([...Object.keys(before), ...Object.keys(after)]);
   return [...keys].flatMap((key) => changesBetween(own(before, key), own(after, key), [...path, key]));
+}
+
+/** Where a capability's definition differs from the one that a request was made with. */
+export async function changedPaths(
+  db: Database,
+  { scope, snapshot }: TaskRow,
+  capability: Capability,
+): Promise<string[]> {
+  const before = snapshot && (await readSnapshot(db, scope, snapshot)).get(capability.declaration.id);
+  if (!before || before.hash === capability.definition) return [];
+  return changesBetween(before.original, definitionOf(capability).original).map(({ path }) => path);
 }

@@ -12,7 +12,7 @@ import {
   type Session,
 } from '../callers/index.js';
 import { adopt, endWithError, type Lease, readTask, spend, type Task } from '../gate/index.js';
-import type { Policy } from '../policy/index.js';
+import { changedPaths, type Policy } from '../policy/index.js';
 import { countTasks } from './counts.js';
 import { type ContextFor, Execution, runCapability } from './execution.js';
 import type { TaskRepository } from './repository.js';
@@ -99,9 +99,10 @@ export class Worker {
     const context = await contextFor(target.app, execution);
     const decision = await policy.decide({ scope: seen.scope, caller, target, payload: prepared.payload });
     if (decision.permission !== 'deny') await policy.noteRun(seen.scope, target);
-    const spent = await tasks.transact((tx) => {
+    const spent = await tasks.transact(async (tx) => {
       assertSameAccount(session);
-      return spend(tx, { seen, target, prepared, decision, lease: this.lease(tx.now) });
+      const changed = await changedPaths(tx.db, seen, target.capability);
+      return spend(tx, { seen, target, prepared, decision, changed, lease: this.lease(tx.now) });
     });
     if (!spent) return false;
     running.follow(

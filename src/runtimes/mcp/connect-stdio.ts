@@ -1,23 +1,32 @@
-import { type JSONRPCMessage, ProtocolErrorCode } from '@modelcontextprotocol/client';
+import type { JSONRPCMessage } from '@modelcontextprotocol/client';
 import { LineSplitter, type Secrets } from '../../platform/index.js';
-import { isRecord, type LocalServer, MAX_MESSAGE_BYTES, parseJson, stringifyJson } from '../../sdk/index.js';
-import { Child } from '../process/index.js';
-import { roundProtocolNumbers } from './numbers.js';
 import {
-  type Connect,
-  legacyFirst,
-  NO_ANSWER,
-  OVERSIZED,
-  type ServerTransport,
-  syntheticError,
-} from './transport.js';
+  AppContractError,
+  type JsonValue,
+  type LocalServer,
+  MAX_MESSAGE_BYTES,
+  parseJson,
+  stringifyJson,
+} from '../../sdk/index.js';
+import { Child } from '../process/index.js';
+import { MessageReader } from './message-reader.js';
+import { type Connect, legacyFirst, OVERSIZED, type ServerTransport, syntheticError } from './transport.js';
 
 const EXIT_GRACE_MS = 500; // a client gives the gateway itself only about 2 s
+const MAX_UNREAD = 4 * MAX_MESSAGE_BYTES;
+
+const notReading = (): AppContractError =>
+  new AppContractError(
+    'APP_UNAVAILABLE',
+    'The server has stopped reading its input, so this was not sent. Try again once its earlier calls have ended.',
+    { retryable: true },
+  );
 
 class ChildTransport implements ServerTransport {
   onclose?: () => void;
   onmessage?: (message: JSONRPCMessage) => void;
   readonly #child: Child;
+  readonly #reader = new MessageReader();
   readonly #outgoing: string[] = [];
   #ending?: string;
   #closing = false;
@@ -29,7 +38,7 @@ class ChildTransport implements ServerTransport {
   async start(): Promise<void> {
     const lines = new LineSplitter(MAX_MESSAGE_BYTES, {
       line: (line) => this.#receive(line.toString()),
-      oversized: (id) => id !== null && this.onmessage?.(syntheticError(id, OVERSIZED)),
+      oversized: (id) => id !== null && this.#receive(JSON.stringify(syntheticError(id, OVERSIZED))),
     });
     this.#child.process.stdout.on('data', lines.push).once('end', () => {
       lines.endLine();
@@ -42,6 +51,9 @@ class ChildTransport implements ServerTransport {
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
+    if (this.#child.process.stdin.writableLength > MAX_UNREAD && 'method' in message && 'id' in message)
+      throw notReading();
+    this.#reader.sent(message);
     // Waking the server costs more than all else in a call, so the messages of one turn go out together.
     if (this.#outgoing.push(`${stringifyJson(message)}\n`) === 1) setImmediate(this.#flush);
   }
@@ -66,29 +78,18 @@ class ChildTransport implements ServerTransport {
   /** Servers print banners and logs to stdout, some without a line break before their next message. */
   #receive(line: string): void {
     const from = line.trimStart().startsWith('{') ? 0 : line.search(/\{\s*"(?:jsonrpc|result|id)"/);
-    const message = from < 0 ? undefined : readMessage(line.slice(from));
-    if (message) this.onmessage?.(roundProtocolNumbers(message));
+    const message = from < 0 ? undefined : this.#reader.read(parseLine(line.slice(from)));
+    if (message) this.onmessage?.(message);
     else this.#child.note(`${line}\n`, this.#child.process.stdout);
   }
 }
 
-/** An answer that is not quite JSON-RPC still ends its request's wait. */
-function readMessage(line: string): JSONRPCMessage | undefined {
-  if (!line.includes('"jsonrpc"')) return undefined;
-  let value: unknown;
+function parseLine(line: string): JsonValue | undefined {
   try {
-    value = parseJson(line);
+    return parseJson(line);
   } catch {
     return undefined;
   }
-  if (!isRecord(value)) return undefined;
-  const { id, method, result, error } = value;
-  if (method !== undefined || (typeof id !== 'number' && typeof id !== 'string'))
-    return value as JSONRPCMessage;
-  if (isRecord(result)) return { jsonrpc: '2.0', id, result };
-  if (!isRecord(error)) return syntheticError(id, NO_ANSWER);
-  const code = Number.isSafeInteger(error.code) ? Number(error.code) : ProtocolErrorCode.InternalError;
-  return { jsonrpc: '2.0', id, error: { code, message: String(error.message), data: error.data } };
 }
 
 export function connectStdio(server: LocalServer, secrets: Secrets): Connect {

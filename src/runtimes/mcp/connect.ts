@@ -12,12 +12,14 @@ export async function connectServer(
   secrets: Secrets,
 ): Promise<Connect> {
   if ('command' in server) return (await import('./connect-stdio.js')).connectStdio(server, secrets);
-  const [{ connectHttp }, { storedLogin }] = await Promise.all([
+  const [{ connectHttp }, { noteWantedScopes, storedLogin }] = await Promise.all([
     import('./connect-http.js'),
     import('./oauth/index.js'),
   ]);
   const hasOwnHeader = Object.keys(server.headers).some((header) => header.toLowerCase() === 'authorization');
-  return connectHttp(server, hasOwnHeader ? undefined : storedLogin(appId, server.url, storage, secrets));
+  if (hasOwnHeader) return connectHttp(server);
+  const authProvider = storedLogin(appId, server.url, storage, secrets);
+  return connectHttp(server, { authProvider, onResponse: noteWantedScopes(storage, server.url) });
 }
 
 /** For a Mini App's endpoint, which was most likely written without an SDK. */

@@ -21,9 +21,11 @@ import {
 import { withTimeout } from '../../platform/index.js';
 import { AppContractError, isRecord, type JsonObject, VERSION } from '../../sdk/index.js';
 import type { Supervised } from '../process/index.js';
-import { credentialFailure, isUnknownSession, reasonOf } from './failures.js';
+import { ExactClient } from './exact-client.js';
+import { credentialFailure, isTimeout, isUnknownSession, reasonOf } from './failures.js';
 import type { Listing } from './listing.js';
-import { ExactClient } from './numbers.js';
+import { callAsTask } from './server-task.js';
+import { listTools } from './tool-list.js';
 import type { Connect, ServerTransport } from './transport.js';
 
 const NO_TIMEOUT = 2 ** 31 - 1; // the host's deadline aborts a call
@@ -31,13 +33,11 @@ const READ_MS = 40_000;
 const END_SESSION_MS = 500;
 const ABORTED_MS = 30_000; // a cancelled call may go on, and ask, for a while
 const ROOTS_MS = 250; // for a server to ask for its roots, and again for it to take them in
-const MAX_PAGES = 100;
+const RELISTEN_MS = 1000;
+const ROUND_MS = 250; // between the rounds of a server that only asks us to come back
 const MAX_ROUNDS = 10;
 
 const anyResult = z.looseObject({});
-
-const createdTask = z.object({ task: z.object({ taskId: z.string() }) });
-const toolsPage = z.looseObject({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
 
 interface ConnectOptions {
   appId: string;
@@ -118,13 +118,13 @@ export class Connection implements Supervised {
       });
       const connection = attempts[0] as Connection;
       await connection.#settleRoots();
+      connection.#keepListening(options.onListChanged);
       return connection;
     } catch (error) {
       const code = error instanceof SdkError ? error.code : undefined;
-      const reason =
-        code === SdkErrorCode.RequestTimeout
-          ? `The server did not answer within ${startMs / 1000} s.`
-          : reasonOf(error);
+      const reason = isTimeout(error)
+        ? `The server did not answer within ${startMs / 1000} s. If it needs longer, raise "startupSeconds" in its entry.`
+        : reasonOf(error);
       const explanation = attempts[0]?.transport.explain?.() ?? '';
       await abandon();
       const said =
@@ -135,25 +135,10 @@ export class Connection implements Supervised {
     }
   }
 
-  /** Tools are read one by one later, so that a malformed one spoils no other. */
   async list(timeout: number): Promise<Listing> {
-    const { tools: hasTools, resources, prompts } = this.#client.getServerCapabilities() ?? {};
-    const tools: unknown[] = [];
-    let cursor: string | null | undefined;
-    for (let page = 0; hasTools && page < MAX_PAGES && (page === 0 || cursor); page++) {
-      const listed = await this.#client.request(
-        { method: 'tools/list', params: cursor ? { cursor } : {} },
-        toolsPage,
-        { timeout },
-      );
-      tools.push(...listed.tools);
-      cursor = listed.nextCursor;
-    }
-    return {
-      tools: tools as JsonObject[],
-      resources: resources !== undefined,
-      prompts: prompts !== undefined,
-    };
+    const { resources, prompts } = this.#client.getServerCapabilities() ?? {};
+    const tools = await listTools(this.#client, Math.min(timeout, READ_MS));
+    return { tools, resources: resources !== undefined, prompts: prompts !== undefined };
   }
 
   async read(
@@ -198,7 +183,7 @@ export class Connection implements Supervised {
     this.#calls.add(running);
     try {
       if (isRecord(original?.execution) && original.execution.taskSupport === 'required')
-        return await this.#callAsTask(call, options);
+        return await callAsTask(this.#client, call, options);
       let continuation = {};
       for (let round = 0; round < MAX_ROUNDS; round++) {
         const params = { ...call, ...continuation };
@@ -220,6 +205,7 @@ export class Connection implements Supervised {
             inputResponses[key] =
               method === 'roots/list' ? { roots: this.#roots ?? [] } : { action: 'decline' };
         }
+        if (Object.keys(inputResponses).length === 0) await sleep(ROUND_MS);
         continuation = { inputResponses, requestState: result.requestState };
       }
       const message = `The server still asked for input after ${MAX_ROUNDS} rounds.`;
@@ -249,8 +235,7 @@ export class Connection implements Supervised {
 
   /** A server that is busy with a call may just be slow; one that is silent with none is stuck. */
   dropIfStuck(error: unknown): void {
-    if (error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout && this.#calls.size === 0)
-      this.retire();
+    if (isTimeout(error) && this.#calls.size === 0) this.retire();
   }
 
   /** Closes once its last call has ended. */
@@ -280,20 +265,19 @@ export class Connection implements Supervised {
     await sleep(ROOTS_MS);
   }
 
-  async #callAsTask(call: object, options: RequestOptions): Promise<JsonObject> {
-    const client = this.#client;
-    const params = { ...call, task: {} };
-    const { task } = await client.request({ method: 'tools/call', params }, createdTask, options);
-    try {
-      return (await client.request(
-        { method: 'tasks/result', params: task },
-        anyResult,
-        options,
-      )) as JsonObject;
-    } catch (error) {
-      // The call has begun, so no failure from here on may read as one that can be sent again.
-      client.request({ method: 'tasks/cancel', params: task }, anyResult).catch(() => undefined);
-      throw outcomeUnknown(`The server's task gave no result: ${reasonOf(error)}`);
+  /** In the newer protocol, changes come on a stream of their own, which a restart or a proxy can end. */
+  async #keepListening(onListChanged: ConnectOptions['onListChanged']): Promise<void> {
+    let subscription = this.#client.autoOpenedSubscription;
+    const filter = subscription?.honoredFilter;
+    for (let pause = RELISTEN_MS; filter && (await subscription?.closed) !== 'local'; ) {
+      await sleep(pause, undefined, { ref: false });
+      if (!this.#client.transport) return;
+      subscription = await this.#client.listen(filter, { timeout: READ_MS }).catch(() => undefined);
+      pause = subscription ? RELISTEN_MS : Math.min(2 * pause, READ_MS);
+      // Whatever changed in between was not announced.
+      if (subscription && filter.toolsListChanged) onListChanged('tools');
+      if (subscription && filter.promptsListChanged) onListChanged('prompts');
+      if (subscription && filter.resourcesListChanged) onListChanged('resources');
     }
   }
 

@@ -9,7 +9,7 @@ import {
 } from '@modelcontextprotocol/client';
 import { outcomeUnknown } from '../../host/index.js';
 import { OversizedAnswer } from '../../platform/index.js';
-import { AppContractError, codeOf, messageOf } from '../../sdk/index.js';
+import { AppContractError, codeOf, isHttpUrl, isRecord, messageOf } from '../../sdk/index.js';
 import { NO_ANSWER, OVERSIZED, type ServerTransport } from './transport.js';
 
 const NEVER_CONNECTED =
@@ -20,11 +20,34 @@ function causesOf(error: unknown): unknown[] {
   return error instanceof Error && error.cause ? [error, ...causesOf(error.cause)] : [error];
 }
 
+/** The message of such an error is a dump of the schema's complaints. */
+const isMalformed = (error: unknown): boolean =>
+  error instanceof Error &&
+  (error.name.endsWith('ZodError') ||
+    (error instanceof SdkError && error.code === SdkErrorCode.InvalidResult));
+
+export const isTimeout = (error: unknown): boolean =>
+  error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
+
+/** The pages that a server wants the person to open before it will serve a call. */
+function linksOf(error: unknown): string {
+  const asked = error instanceof ProtocolError && isRecord(error.data) && error.data.elicitations;
+  const pages = (Array.isArray(asked) ? asked : []).filter(
+    (one) => isRecord(one) && isHttpUrl(String(one.url)),
+  );
+  const links = pages
+    .slice(0, 5)
+    .map(({ message = '', url }) => `${String(message).slice(0, QUOTED)} ${url}`.trim());
+  return links.length > 0
+    ? ` It asks the user to open this, before the call is made again:\n${links.join('\n')}`
+    : '';
+}
+
 /** "fetch failed" says nothing; its innermost cause does. */
 export function reasonOf(error: unknown): string {
   const root = causesOf(error).at(-1);
   const status = error instanceof SdkHttpError ? ` (HTTP ${error.status})` : '';
-  const said = messageOf(root) || String(codeOf(root));
+  const said = isMalformed(root) ? 'its answer does not follow MCP' : messageOf(root) || String(codeOf(root));
   // Cut between words, so that no secret loses the part by which it is redacted.
   const quoted = said.length > QUOTED ? said.slice(0, QUOTED).replace(/\S*$/, '…') : said;
   return `${quoted.replace(/\.$/, '')}${status}.`;
@@ -47,9 +70,11 @@ export function credentialFailure(appId: string, error: unknown): AppContractErr
     : causesOf(error).find((cause) => cause instanceof AppContractError);
 }
 
-/** The specification says 404. Servers that follow the SDK's examples say 400, and name the session. */
+/** The specification says 404. Servers that follow the SDK's examples say 400, and name the session. Some say 401. */
 export function isUnknownSession(error: unknown, transport: ServerTransport): boolean {
-  if (!(error instanceof SdkHttpError) || transport.sessionId === undefined) return false;
+  if (transport.sessionId === undefined || error instanceof InsufficientScopeError) return false;
+  if (credentialFailure('', error)?.code === 'LOGIN_REQUIRED') return true;
+  if (!(error instanceof SdkHttpError)) return false;
   return (
     error.status === 404 ||
     (error.status === 400 &&
@@ -84,7 +109,7 @@ export function translateFailure(
   }
   const refused = error instanceof SdkHttpError && error.status < 500 && error.status !== 408;
   if (refused || (code !== undefined && code !== NO_ANSWER)) {
-    return new AppContractError('PROVIDER_ERROR', `${appId} reported: ${reasonOf(error)}`, {
+    return new AppContractError('PROVIDER_ERROR', `${appId} reported: ${reasonOf(error)}${linksOf(error)}`, {
       disposition: 'provider_reported',
       cause: error,
     });

@@ -12,7 +12,6 @@ import {
   type JsonValue,
   RESERVED_PREFIX,
   rounded,
-  stringifyJson,
 } from '../../sdk/index.js';
 
 /** What a server offers, as it said it. */
@@ -20,7 +19,7 @@ export type Listing = { tools: JsonObject[]; resources: boolean; prompts: boolea
 
 type CallTool = (capability: Capability, payload: JsonObject, context: RunContext) => Promise<JsonObject>;
 
-const BLOCK_TYPES = ['text', 'image', 'audio', 'resource', 'resource_link'];
+const LARGEST_CHECKED = 64 * 1024; // compiling a larger schema would keep every other app waiting
 
 /** Keywords that rounded numbers can break although the exact ones do not. */
 const UPSET_BY_ROUNDING = [
@@ -54,10 +53,21 @@ function hashOf(value: JsonValue): string {
   return sha256(JSON.stringify(value, sorted));
 }
 
+/** Some servers mark an argument as required, and fill in its default themselves. */
+function withoutRequiredDefaults(_key: string, part: JsonValue): JsonValue {
+  if (!isJsonObject(part) || !Array.isArray(part.required) || !isJsonObject(part.properties)) return part;
+  const { properties } = part;
+  const hasDefault = (property: JsonValue | undefined): boolean =>
+    isJsonObject(property) && 'default' in property;
+  return { ...part, required: part.required.filter((name) => !hasDefault(properties[String(name)])) };
+}
+
 function tryCompile(schema: JsonObject): ValidateFunction | null {
   try {
+    const text = JSON.stringify(rounded(schema), withoutRequiredDefaults);
+    if (text.length > LARGEST_CHECKED) return null;
     // What a `format` admits is for the server to say; libraries disagree.
-    return compileSchema(rounded(schema), { formats: false });
+    return compileSchema(JSON.parse(text), { formats: false });
   } catch {
     return null; // the server still checks for itself
   }
@@ -75,16 +85,10 @@ function validate(validator: ValidateFunction, schema: JsonObject, payload: Json
   }
 }
 
-/** A client would refuse the whole result for one block of an unknown kind, so that one goes as text. */
-function blockOf(block: JsonValue): ContentBlock {
-  const known = isJsonObject(block) && BLOCK_TYPES.includes(String(block.type));
-  return known ? (block as ContentBlock) : { type: 'text', text: stringifyJson(block) };
-}
-
 function resultOf({ content, structuredContent, isError }: JsonObject): RunResult {
   const body = {
     text: '',
-    content: [content ?? []].flat().map(blockOf),
+    content: content as ContentBlock[],
     ...(structuredContent != null && { data: structuredContent }),
   };
   if (!isError) return { status: 'success', ...body };

@@ -1,3 +1,3 @@
 export { logIn } from './login.js';
-export { readLogin } from './login-record.js';
+export { noteWantedScopes, readLogin } from './login-record.js';
 export { storedLogin } from './stored-login.js';

@@ -1,11 +1,15 @@
-import type {
-  OAuthClientProvider,
-  OAuthDiscoveryState,
-  StoredOAuthClientInformation,
-  StoredOAuthTokens,
+import {
+  extractWWWAuthenticateParams,
+  type OAuthClientProvider,
+  type OAuthDiscoveryState,
+  type StoredOAuthClientInformation,
+  type StoredOAuthTokens,
 } from '@modelcontextprotocol/client';
 import type { Secrets } from '../../../platform/index.js';
+import { isJsonObject } from '../../../sdk/index.js';
 import type { AppStorage } from '../../../services/app-storage/index.js';
+
+const MAX_SCOPES = 50;
 
 /** All that a login leaves behind. */
 export interface LoginRecord {
@@ -75,3 +79,21 @@ export function providerOver(
     redirectToAuthorization,
   };
 }
+
+const scopesNote = (serverUrl: string): string => `scopes ${new URL(serverUrl).origin}`;
+
+/** The scopes that the server has said a login lacks. The next login asks for them too. */
+export async function wantedScopes(storage: AppStorage, serverUrl: string): Promise<string[]> {
+  const note = await storage.note(scopesNote(serverUrl));
+  return isJsonObject(note) && Array.isArray(note.scopes) ? note.scopes.map(String) : [];
+}
+
+/** Watches a server's answers for one that wants a further scope. */
+export const noteWantedScopes =
+  (storage: AppStorage, serverUrl: string) =>
+  async (response: Response): Promise<void> => {
+    const { error, scope } = response.status === 403 ? extractWWWAuthenticateParams(response) : {};
+    if (error !== 'insufficient_scope' || !scope) return;
+    const scopes = new Set([...(await wantedScopes(storage, serverUrl)), ...scope.split(' ')]);
+    await storage.saveNote(scopesNote(serverUrl), { scopes: [...scopes].slice(-MAX_SCOPES) });
+  };

@@ -4,15 +4,16 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import {
   auth,
+  computeScopeUnion,
   extractWWWAuthenticateParams,
   isSpecType,
   type OAuthDiscoveryState,
 } from '@modelcontextprotocol/client';
 import { briskFetch, type Secrets } from '../../../platform/index.js';
-import { AppContractError, type OAuthSettings, type RemoteServer } from '../../../sdk/index.js';
+import { AppContractError, messageOf, type OAuthSettings, type RemoteServer } from '../../../sdk/index.js';
 import type { AppStorage } from '../../../services/app-storage/index.js';
 import { reasonOf } from '../failures.js';
-import { type LoginRecord, providerOver, saveLogin } from './login-record.js';
+import { type LoginRecord, providerOver, readLogin, saveLogin, wantedScopes } from './login-record.js';
 
 interface LoginOptions {
   server: RemoteServer;
@@ -22,6 +23,9 @@ interface LoginOptions {
   /** Sends the person to `url`. It may resolve with the address that they were sent back to, if they paste it. */
   visit(url: URL): Promise<string>;
 }
+
+const REGISTER_BY_HAND =
+  'Register a client with the service, and put its id in "oauth.clientId" of the entry. If the service takes a client ID metadata document, "oauth.clientMetadataUrl" works too.';
 
 const refuse = (message: string): AppContractError => new AppContractError('LOGIN_REQUIRED', message);
 
@@ -51,6 +55,18 @@ async function discoveryAt(metadataUrl: string): Promise<OAuthDiscoveryState> {
       `"oauth.authServerMetadataUrl" leads to no metadata of an authorization server (HTTP ${response.status}). Correct it, or take it out.`,
     );
   return { authorizationServerUrl: metadata.issuer, authorizationServerMetadata: metadata };
+}
+
+/** A login that was refused for want of a scope is made anew with what it had, and that scope. */
+async function withWantedScopes(
+  challenged: string | undefined,
+  { server, storage, secrets }: Pick<LoginOptions, 'server' | 'storage' | 'secrets'>,
+): Promise<string | undefined> {
+  const wanted = await wantedScopes(storage, server.url);
+  if (wanted.length === 0) return challenged;
+  const { tokens, discovery } = (await readLogin(storage, server.url, secrets).catch(() => undefined)) ?? {};
+  const held = tokens?.scope ?? discovery?.resourceMetadata?.scopes_supported?.join(' ');
+  return computeScopeUnion(challenged, held, ...wanted);
 }
 
 function readRedirect(address: string, state: string): { authorizationCode: string; iss?: string } {
@@ -94,18 +110,15 @@ export async function logIn({ server, oauth, storage, secrets, visit }: LoginOpt
       : undefined;
     const record: LoginRecord = { redirectUrl, client, discovery };
     let page = new URL('about:blank');
-    const provider = providerOver(
-      record,
-      (url) => {
-        page = url;
-      },
-      state,
-    );
+    const openPage = (url: URL): void => {
+      page = url;
+    };
+    const provider = { ...providerOver(record, openPage, state), clientMetadataUrl: oauth.clientMetadataUrl };
     const { resourceMetadataUrl, scope } = await challengeOf(server);
     const options = {
       serverUrl: server.url,
       resourceMetadataUrl,
-      scope: oauth.scope ?? scope,
+      scope: oauth.scope ?? (await withWantedScopes(scope, { server, storage, secrets })),
       fetchFn: briskFetch,
     };
     await auth(provider, options);
@@ -117,9 +130,9 @@ export async function logIn({ server, oauth, storage, secrets, visit }: LoginOpt
     });
     await storage.exclusively('oauth', () => saveLogin(storage, server.url, record, secrets));
   } catch (error) {
-    throw error instanceof AppContractError
-      ? error
-      : refuse(secrets.redact(`The login failed: ${reasonOf(error)}`));
+    if (error instanceof AppContractError) throw error;
+    const remedy = /dynamic client registration/.test(messageOf(error)) ? ` ${REGISTER_BY_HAND}` : '';
+    throw refuse(secrets.redact(`The login failed: ${reasonOf(error)}${remedy}`));
   } finally {
     listener.close().closeAllConnections();
   }

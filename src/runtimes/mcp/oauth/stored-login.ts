@@ -1,4 +1,4 @@
-import { type AuthProvider, auth, OAuthError } from '@modelcontextprotocol/client';
+import { type AuthProvider, auth, type FetchLike, OAuthError } from '@modelcontextprotocol/client';
 import { briskFetch, type Secrets } from '../../../platform/index.js';
 import { AppContractError } from '../../../sdk/index.js';
 import type { AppStorage } from '../../../services/app-storage/index.js';
@@ -20,17 +20,26 @@ export function storedLogin(
     const record = await readLogin(storage, serverUrl, secrets);
     if (record?.tokens && record.tokens.access_token !== refused) return record.tokens.access_token;
     if (!record?.tokens?.refresh_token) throw loginRequired(appId);
-    const outcome = await auth(
-      providerOver(record, () => undefined),
-      { serverUrl, fetchFn: briskFetch },
-    ).catch((cause) => {
-      if (cause instanceof OAuthError) throw loginRequired(appId);
-      throw new AppContractError(
-        'APP_UNAVAILABLE',
-        `The login of ${appId} could not be refreshed: ${reasonOf(cause)}`,
-        { retryable: true },
-      );
+    // The SDK takes any failure of the token endpoint for a refusal, and goes on to a new login.
+    let outage: unknown;
+    const fetchFn: FetchLike = async (url, init) => {
+      try {
+        const response = await briskFetch(url, init);
+        if (response.status >= 500 || response.status === 429) throw new Error(`HTTP ${response.status}`);
+        return response;
+      } catch (error) {
+        outage = error;
+        throw error;
+      }
+    };
+    const provider = providerOver(record, () => undefined);
+    const outcome = await auth(provider, { serverUrl, fetchFn }).catch((error) => {
+      if (!(error instanceof OAuthError)) outage ??= error;
     });
+    if (outcome !== 'AUTHORIZED' && outage) {
+      const message = `The login of ${appId} could not be refreshed, and is kept: ${reasonOf(outage)} Try again.`;
+      throw new AppContractError('APP_UNAVAILABLE', message, { retryable: true });
+    }
     if (outcome !== 'AUTHORIZED') throw loginRequired(appId);
     await saveLogin(storage, serverUrl, record, secrets);
     return record.tokens.access_token;
