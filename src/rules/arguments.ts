@@ -1,5 +1,5 @@
 import { normalize } from 'node:path';
-import { isContainer, isJsonObject, type JsonObject, type JsonValue } from '../sdk/index.js';
+import { isJsonObject, type JsonObject, type JsonValue } from '../sdk/index.js';
 import { fold } from './fold.js';
 
 /** What a key of `when` finds in a payload. */
@@ -33,12 +33,6 @@ function collect(
     }
     found.isAbsent ||= !isNamed;
   }
-}
-
-export function findArgument(payload: JsonObject, path: string, { anyCase }: { anyCase: boolean }): Found {
-  const found: Found = { values: [], isAbsent: false, isBlocked: false };
-  collect(payload, anyCase ? fold(path) : path, anyCase ? fold : (name) => name, found);
-  return found;
 }
 
 /** The first argument, or part of one, that none of these dotted paths names. */
@@ -79,22 +73,51 @@ function countsAsOneLine(text: string, kind: ArgumentKind): boolean {
   return !(text.includes('..') ? normalize(text) : text).trim().includes('\n');
 }
 
-/** The argument that holds the first one-line string, at any depth, for which `test` holds. An object's keys count too. */
-export function findString(
+/** A one-line string of a payload, and the argument that holds it. */
+export interface PayloadString {
+  text: string;
+  kind: ArgumentKind;
+  argument: string;
+}
+
+function collectStrings(
   value: JsonValue | undefined,
-  test: (text: string, kind: ArgumentKind) => boolean,
-  at = '',
-  kind: ArgumentKind = 'other',
-): string | undefined {
-  if (typeof value === 'string') return countsAsOneLine(value, kind) && test(value, kind) ? at : undefined;
-  if (!isContainer(value)) return undefined;
-  const isList = Array.isArray(value);
-  for (const [key, child] of Object.entries(value)) {
-    if (!isList && at !== '' && countsAsOneLine(key, 'other') && test(key, 'other')) return at;
-    const found = isList
-      ? findString(child as JsonValue, test, at, kind)
-      : findString(child as JsonValue, test, at ? `${at}.${key}` : key, kindOf(key));
-    if (found !== undefined) return found;
+  argument: string,
+  kind: ArgumentKind,
+  found: PayloadString[],
+): void {
+  if (typeof value === 'string' && countsAsOneLine(value, kind)) found.push({ text: value, kind, argument });
+  else if (Array.isArray(value)) for (const element of value) collectStrings(element, argument, kind, found);
+  else if (isJsonObject(value))
+    for (const [key, child] of Object.entries(value)) {
+      if (argument !== '') collectStrings(key, argument, 'other', found);
+      collectStrings(child, argument ? `${argument}.${key}` : key, kindOf(key), found);
+    }
+}
+
+/** Finds things in one call's payload, each once, however many clauses ask. */
+export class ArgumentReader {
+  readonly #exactly = new Map<string, Found>();
+  readonly #inAnyCase = new Map<string, Found>();
+  #strings?: PayloadString[];
+
+  constructor(private readonly payload: JsonObject) {}
+
+  find(path: string, { anyCase }: { anyCase: boolean }): Found {
+    const known = anyCase ? this.#inAnyCase : this.#exactly;
+    let found = known.get(path);
+    if (found) return found;
+    found = { values: [], isAbsent: false, isBlocked: false };
+    collect(this.payload, anyCase ? fold(path) : path, anyCase ? fold : (name) => name, found);
+    known.set(path, found);
+    return found;
   }
-  return undefined;
+
+  /** At any depth. The keys of an inner object count too. */
+  get strings(): PayloadString[] {
+    if (this.#strings) return this.#strings;
+    this.#strings = [];
+    collectStrings(this.payload, '', 'other', this.#strings);
+    return this.#strings;
+  }
 }

@@ -1,10 +1,10 @@
 import type { JsonValue } from '../sdk/index.js';
-import { findArgument, findString, findUnnamed } from './arguments.js';
+import { findUnnamed } from './arguments.js';
 import { type ConditionName, createMatcher } from './conditions/index.js';
 import { folderOf, isUnder } from './folders.js';
 import { matches } from './patterns.js';
 import { asList, type Clause, EVERY_STRING } from './schema.js';
-import { type Matcher, type Reading, type RecentRun, type Situation, yesIf } from './situation.js';
+import type { Matcher, Reading, RecentRun, Situation } from './situation.js';
 
 /** Why a clause does not apply to a call. */
 export type Miss =
@@ -32,7 +32,7 @@ const asCommand = (words: JsonValue[]): string => words.filter((word) => typeof 
 function matchAllow(tests: Tests, named: string[], situation: Situation): Match {
   for (const { argument, matchers } of tests) {
     if (matchers.length === 0) continue; // "any"
-    const { values, isAbsent, isBlocked } = findArgument(situation.payload, argument, { anyCase: false });
+    const { values, isAbsent, isBlocked } = situation.arguments.find(argument, { anyCase: false });
     if (isAbsent || isBlocked) return missed({ why: 'absent', argument });
     for (const [condition, matcher] of matchers) {
       for (const value of values) {
@@ -46,32 +46,39 @@ function matchAllow(tests: Tests, named: string[], situation: Situation): Match 
   return unnamed === undefined ? { matches: true, cause: {} } : missed({ why: 'unnamed', argument: unnamed });
 }
 
+/** A value is restricted if every condition says so, and in doubt if none of them rules it out. */
+function readAll(matchers: Tests[number]['matchers'], value: JsonValue, situation: Situation): Reading {
+  let all: Reading = 'yes';
+  for (const [, matcher] of matchers) {
+    const reading = matcher.restricts(value, situation);
+    if (reading === 'no') return reading;
+    if (reading === 'unreadable') all = reading;
+  }
+  return all;
+}
+
 /** For each named argument, some element passes its conditions, or cannot be read. */
 function matchRestriction(tests: Tests, situation: Situation): Match {
   let cause: Cause = {};
   for (const { argument, matchers } of tests) {
     const condition = matchers[0]?.[0];
     if (condition === undefined) continue; // "any"
-    const read = (value: JsonValue): Reading => {
-      const readings = matchers.map(([, matcher]) => matcher.restricts(value, situation));
-      return readings.includes('no') ? 'no' : yesIf(!readings.includes('unreadable'), 'unreadable');
-    };
     if (argument === EVERY_STRING) {
       // A sentence or a line of code that a call writes is no path, although it may end in one.
       const wantsPath = condition === 'glob' || condition === 'inside';
-      const holder = findString(
-        situation.payload,
-        (text, kind) => !(wantsPath && kind === 'prose' && /\s/.test(text)) && read(text) === 'yes',
+      const holder = situation.arguments.strings.find(
+        ({ text, kind }) =>
+          !(wantsPath && kind === 'prose' && /\s/.test(text)) && readAll(matchers, text, situation) === 'yes',
       );
-      if (holder === undefined) return missed({ why: 'differs', argument, condition });
-      cause = { argument: holder, ...cause };
+      if (!holder) return missed({ why: 'differs', argument, condition });
+      cause = { argument: holder.argument, ...cause };
       continue;
     }
-    const { values, isBlocked } = findArgument(situation.payload, argument, { anyCase: true });
-    const readings = values.map(read);
+    const { values, isBlocked } = situation.arguments.find(argument, { anyCase: true });
+    const readings = values.map((value) => readAll(matchers, value, situation));
     // A command may come as the list of its words.
     if (values.length > 1 && matchers.some(([name]) => name === 'runs'))
-      readings.push(read(asCommand(values)));
+      readings.push(readAll(matchers, asCommand(values), situation));
     if (readings.includes('yes')) cause = { argument, ...cause };
     else if (isBlocked || readings.includes('unreadable')) cause = { argument, unreadable: true };
     else

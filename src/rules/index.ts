@@ -1,3 +1,4 @@
+export { ArgumentReader } from './arguments.js';
 export { appliesInProject, type Cause, type ClauseMatcher, compileClause, type Match } from './clause.js';
 export type { ConditionName } from './conditions/index.js';
 export * from './decision.js';

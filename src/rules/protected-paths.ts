@@ -1,5 +1,4 @@
 import { posix, sep } from 'node:path';
-import { findString } from './arguments.js';
 import { fold } from './fold.js';
 import { folderOf, isUnder } from './folders.js';
 import type { Situation } from './situation.js';
@@ -26,7 +25,7 @@ export interface ProtectedPaths {
 
 /** The argument that names such a place: as a path, or as a word of a command. `except` is the app's own folder in the home. */
 export function findProtected(
-  { payload, paths, project }: Situation,
+  { arguments: { strings }, paths, project }: Situation,
   { places, endings }: ProtectedPaths,
   except: () => string,
 ): string | undefined {
@@ -41,17 +40,17 @@ export function findProtected(
     if (reading.likely.map(fold).some(isInFolder)) return true;
     // A folder that is moved to ".cursor" brings its "mcp.json" along.
     const ends = isDestination ? [...endings, ...endings.map((ending) => posix.dirname(ending))] : endings;
-    return reading.places.some((place) => {
-      const spelling = `/${fold(place).replaceAll(sep, '/')}`;
-      return ends.some((ending) => spelling.endsWith(`/${ending}`));
+    return reading.folded.some((place) => {
+      const spelling = place.replaceAll(sep, '/');
+      return ends.some((end) => spelling.endsWith(end) && (spelling.at(-end.length - 1) ?? '/') === '/');
     });
   };
-  return findString(payload, (text, kind) => {
+  return strings.find(({ text, kind }) => {
     if (kind === 'prose') return false;
     const isPath = kind === 'path' || kind === 'destination';
     if (!isPath && !LOOKS_LIKE_PATH.test(text) && kind !== 'command') return false;
     if (isProtected(text, kind === 'destination')) return true;
     const mayBeCommand = kind === 'command' || (text.length <= LONGEST_LINE && /[\s=]/.test(text));
     return mayBeCommand && wordsOf(text).some((word) => isProtected(word));
-  });
+  })?.argument;
 }

@@ -1,4 +1,5 @@
 import type { JsonObject, JsonValue } from '../sdk/index.js';
+import type { ArgumentReader } from './arguments.js';
 import type { PathReader } from './path-reader.js';
 
 /** A capability that was run in the account lately. */
@@ -11,6 +12,7 @@ export interface RecentRun {
 /** All that a clause is matched against. */
 export interface Situation {
   payload: JsonObject;
+  arguments: ArgumentReader;
   project?: string;
   paths: PathReader;
   /** The newest first. */

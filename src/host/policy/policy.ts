@@ -1,6 +1,7 @@
 import {
   type AppLocation,
   type ApprovalMode,
+  ArgumentReader,
   appliesInProject,
   asList,
   type ClauseMatcher,
@@ -82,7 +83,8 @@ export function situationOf(
     };
     return location;
   };
-  return { payload, project: caller.project, paths: new PathReader(locate), recentRuns };
+  const readers = { arguments: new ArgumentReader(payload), paths: new PathReader(locate) };
+  return { payload, project: caller.project, recentRuns, ...readers };
 }
 
 /** Decides whether a call runs, asks or is refused: by the config's rules, remembered decisions, and the mode. */
@@ -171,9 +173,9 @@ export class Policy {
     );
     applicable.matchers ??= Promise.all(applicable.rules.map(({ clause }) => compileClause(clause)));
     const matchers = await applicable.matchers;
-    const tried = applicable.rules.flatMap((rule, index): Tried[] =>
-      counts(rule, capability) ? [{ rule, match: (matchers[index] as ClauseMatcher)(situation) }] : [],
-    );
+    const tried = applicable.rules
+      .map((rule, index): Tried => ({ rule, match: (matchers[index] as ClauseMatcher)(situation) }))
+      .filter(({ rule }) => counts(rule, capability));
     const guarded = findProtected(situation, protectedPaths, () => appFolder(scope, app.id));
     const decision = decideByPrecedence(tried, capability.risk, mode, guarded);
     // Remembered decisions only allow, so a call that they could not help needs no look at the store.

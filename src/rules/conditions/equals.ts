@@ -1,13 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { ExactNumber, type JsonValue, stringifyJson } from '../../sdk/index.js';
 import { fold } from '../fold.js';
-import { type Matcher, yesIf } from '../situation.js';
+import { type Matcher, rememberLast, yesIf } from '../situation.js';
 
 /** As most servers read a number that has too many digits. */
 const rounded = (value: JsonValue): JsonValue =>
   value instanceof ExactNumber && Number.isFinite(Number(value.text)) ? Number(value.text) : value;
+const looseText = rememberLast((text) => fold(text.trim()));
 const loosely = (value: JsonValue): string =>
-  fold(typeof value === 'string' ? value.trim() : stringifyJson(rounded(value)));
+  looseText(typeof value === 'string' ? value : stringifyJson(rounded(value)));
 const kindOf = (value: JsonValue): string => (value instanceof ExactNumber ? 'number' : typeof value);
 
 export function create(specs: JsonValue[]): Matcher {

@@ -2,9 +2,10 @@ import { sep } from 'node:path';
 import { fold } from '../fold.js';
 import { folderOf, isUnder } from '../folders.js';
 import { expandBraces, globTest } from '../globs.js';
-import { type Matcher, textMatcher, yesIf } from '../situation.js';
+import { type Matcher, type Reading, textMatcher, yesIf } from '../situation.js';
 
 const SEPARATORS = sep === '/' ? '/' : /[/\\]/;
+const ANYWHERE = [undefined];
 
 /** The longest text that every path which fits must hold. Looking for it rules out most globs at little cost. */
 const literalOf = (names: string[]): string =>
@@ -55,15 +56,15 @@ export function create(specs: string[]): Matcher {
     },
     (text, { paths, project }) => {
       const { folded, isCertain } = paths.lenient(text);
-      const starts = globs.map((glob) =>
-        glob.folder === undefined ? [undefined] : folderOf(glob.folder, project)?.folded,
-      );
-      const fits = globs.some((glob, index) =>
-        starts[index]?.some((folder) =>
-          folded.some((place) => place.includes(glob.literal) && fitsUnder(glob.fitsFolded, folder, place)),
-        ),
-      );
-      return yesIf(fits, isCertain && !starts.includes(undefined) ? 'no' : 'unreadable');
+      let otherwise: Reading = isCertain ? 'no' : 'unreadable';
+      for (const { folder, literal, fitsFolded } of globs) {
+        const starts = folder === undefined ? ANYWHERE : folderOf(folder, project)?.folded;
+        if (!starts) otherwise = 'unreadable';
+        for (const place of folded)
+          if (place.includes(literal) && starts?.some((start) => fitsUnder(fitsFolded, start, place)))
+            return 'yes';
+      }
+      return otherwise;
     },
   );
 }
