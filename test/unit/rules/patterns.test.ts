@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isException, matches } from '../../../../src/rules/index.js';
-import { mayAllow } from '../../../../src/rules/precedence.js';
+import { isException, matches } from '../../../src/rules/patterns.js';
+import { mayAllow } from '../../../src/rules/precedence.js';
 
 const textOf = (...characters) => fc.string({ unit: fc.constantFrom(...characters), maxLength: 6 });
 
