@@ -9,6 +9,7 @@ export interface AppEndpoint {
   readonly id: string;
   readonly description: string;
   capabilities(caller: Caller): Promise<OfferedCapability[]>;
+  instructions?(caller: Caller): Promise<string | undefined>;
   call(capabilityId: string, parameters: unknown, call: ClientCall): Promise<AppReply>;
 }
 
@@ -24,6 +25,7 @@ export function hostEndpoint(access: McpAccess, appId: string, { onHub = false }
     id: appId,
     description: agent.apps.get(appId).description,
     capabilities: (caller) => agent.apps.capabilities(appId, caller),
+    instructions: (caller) => agent.apps.instructions(appId, caller),
     async call(capabilityId, parameters, call) {
       const options = call.ask ? { ...call, ask: labelled(appId, call.ask) } : call;
       const hold = (waiting: PendingCall) => holdForDecision(access, waiting, call, options);

@@ -35,7 +35,8 @@ function brief({ app, id, description, permission, conditional }: Listed): objec
 }
 
 function full(capability: Listed): object {
-  return { ...brief(capability), description: capability.description, inputSchema: capability.inputSchema };
+  const { title, description, inputSchema, outputSchema, annotations } = capability;
+  return { ...brief(capability), title, description, inputSchema, outputSchema, annotations };
 }
 
 function page(capabilities: Listed[], cursor = '0'): object {

@@ -92,6 +92,7 @@ export function hubTools(access: McpAccess): Tool[] {
     const search = searches.get(app) ?? new CapabilitySearch();
     searches.set(app, search);
     return {
+      instructions: app && !request.cursor ? await apps.instructions(app, caller) : undefined,
       ...(await discover(app || 'The hub', capabilities, search, request)),
       ...(unavailable.length > 0 && { unavailable }),
     };

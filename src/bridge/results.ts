@@ -3,6 +3,7 @@ import {
   type AppReply,
   type ContentBlock,
   isJsonObject,
+  type JsonObject,
   type JsonValue,
   mapScalars,
   parseJson,
@@ -20,6 +21,7 @@ export type ToolResult = {
   content: ContentBlock[];
   structuredContent?: Record<string, unknown>;
   isError?: true;
+  _meta?: JsonObject;
 };
 
 function textBlock(text: string): ContentBlock {
@@ -89,17 +91,18 @@ function withoutRepeatedMedia(data: JsonValue | undefined, content: ContentBlock
 }
 
 /** Clients drop images that come beside `structuredContent`, so a result has one or the other. */
-export function replyResult({ content = [], ...reply }: AppReply): ToolResult {
-  const flag = reply.status === 'error' && ({ isError: true } as const);
-  if (content.length === 0) return { ...jsonResult(reply), ...flag };
+export function replyResult({ content = [], _meta, ...reply }: AppReply): ToolResult {
+  const failed = reply.status === 'error';
+  const extras = { ...(failed && ({ isError: true } as const)), ...(_meta && { _meta }) };
+  if (content.length === 0) return { ...jsonResult(reply), ...extras };
   const isMirrored = reply.data !== undefined && mirrors(reply.data, content);
   const unrepeated = isMirrored ? [] : withoutRepeatedText(content, reply);
   if (content.every(({ type }) => type === 'text')) {
     const said = [reply.text, ...unrepeated.map((block) => String(block.text))];
     const inlined = jsonResult({ ...reply, text: said.filter(Boolean).join('\n') || 'See data.' });
     // An MCP server's own answer is all in its blocks, and they pass unchanged.
-    const unchanged = !reply.text && !flag && { content };
-    if (inlined.structuredContent) return { ...inlined, ...unchanged, ...flag };
+    const unchanged = !reply.text && !failed && { content };
+    if (inlined.structuredContent) return { ...inlined, ...unchanged, ...extras };
   }
   const blocks = isMirrored ? content : unrepeated;
   const first = {
@@ -107,5 +110,5 @@ export function replyResult({ content = [], ...reply }: AppReply): ToolResult {
     text: reply.text || (blocks.length > 0 ? 'The content follows.' : 'See data.'),
     data: isMirrored ? undefined : withoutRepeatedMedia(reply.data, blocks),
   };
-  return { content: [textBlock(stringifyJson(first)), ...blocks], ...flag };
+  return { content: [textBlock(stringifyJson(first)), ...blocks], ...extras };
 }

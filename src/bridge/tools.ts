@@ -128,9 +128,13 @@ export function appTools(app: AppEndpoint, openMailbox?: OpenMailbox): Tool[] {
       `List or search what "${app.id}" can do. ${shortLine(app.description, 1000)}`,
       discoveryShape,
       (input, { caller }) =>
-        replyingToErrors(app.id, async () =>
-          jsonResult(await discover(app.id, await app.capabilities(caller), search, input)),
-        ),
+        replyingToErrors(app.id, async () => {
+          const found = await discover(app.id, await app.capabilities(caller), search, input);
+          return jsonResult({
+            instructions: input.cursor ? undefined : await app.instructions?.(caller),
+            ...found,
+          });
+        }),
     ),
     defineTool(
       'invoke_capability',

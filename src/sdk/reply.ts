@@ -1,5 +1,5 @@
 import { AppContractError, type Diagnostic, type Disposition, messageOf } from './errors.js';
-import type { JsonValue } from './json-value.js';
+import type { JsonObject, JsonValue } from './json-value.js';
 
 /** A block of text, image, audio or resource content, in the shape that MCP gives it. */
 export type ContentBlock = { type: string; [field: string]: JsonValue };
@@ -9,6 +9,8 @@ interface ReplyBase {
   text: string;
   data?: JsonValue;
   content?: ContentBlock[];
+  /** What an MCP server's result had under this name. It is for the client, and not for its model. */
+  _meta?: JsonObject;
   runId?: string;
   /** The call was taken for a repeat of the caller's previous one, and this is that one's reply. */
   repeated?: true;

@@ -113,7 +113,11 @@ export async function answerCall(
   };
   const toolResult = await tool.call(input, readRequestMeta(incoming, transport));
   const result = modern
-    ? { resultType: 'complete', ...toolResult, _meta: { [SERVER_INFO_META_KEY]: definition.info } }
+    ? {
+        resultType: 'complete',
+        ...toolResult,
+        _meta: { ...('_meta' in toolResult && toolResult._meta), [SERVER_INFO_META_KEY]: definition.info },
+      }
     : toolResult;
   if (!response.headersSent) return sendJson(response, 200, { jsonrpc: '2.0', id: call.id, result });
   stream({ id: call.id, result });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { LINES } from '../support/clients.js';
+import { EVERY_CONNECTION, LINES } from '../support/clients.js';
 import { post, toolCall } from '../support/raw.js';
 import { sandbox } from '../support/sandbox.js';
 import { behindGateway, scriptedCommand } from '../support/scripted.js';
@@ -232,3 +232,36 @@ test.for(['*/*', 'application/json'])('a client that accepts %s gets JSON', asyn
     ]);
   }
 });
+
+test.for(EVERY_CONNECTION)(
+  "a server keeps its instructions, its tools' definitions and a result's _meta ($line, $transport)",
+  async (connection) => {
+    const instructions = '# Notes\n\nKeeps notes in a vault. Search before you write.';
+    const details = { title: 'Say', annotations: { idempotentHint: true }, outputSchema: { type: 'object' } };
+    const script = {
+      initialize: () => ({
+        protocolVersion: '2025-11-25',
+        capabilities: { tools: {} },
+        serverInfo: { name: 'n', version: '1', title: 'Vault' },
+        instructions,
+      }),
+      ...offering(tool('say', undefined, details)),
+      'tools/call': () => ({ ...textOf('Hello'), _meta: { 'example.com/cost': 3 } }),
+    };
+    const { box, agent: own } = await behindGateway({ script });
+    const hub = await box.connect(undefined, connection);
+    const inFull = { instructions, capabilities: [{ id: 'say', ...details }] };
+    expect([await own.discover({ id: 'say' }), await hub.discover({ app: 'up', id: 'say' })]).toMatchObject([
+      inFull,
+      inFull,
+    ]);
+    expect((await hub.discover()).apps).toMatchObject([
+      { description: 'Vault. Keeps notes in a vault. Tools: say.' },
+    ]);
+    const { _meta, structuredContent } = await hub.result('say', {}, { app: 'up' });
+    expect([_meta['example.com/cost'], structuredContent]).toEqual([
+      3,
+      { appId: 'up', status: 'success', text: 'Hello' },
+    ]);
+  },
+);

@@ -143,6 +143,8 @@ export interface HostedApp {
   status?(): AppState;
   /** A fuller description than the declared one, if that can be had without starting the app. */
   describe?(caller: Caller): Promise<string | undefined>;
+  /** How the app wants a model to use it. */
+  instructions?(caller: Caller): Promise<string | undefined>;
   /**
    * Called before a call is judged, so that policy sees what the running app offers. With `fresh`, before a
    * ticket is spent, nothing that was remembered of the app may be relied on.

@@ -18,6 +18,8 @@ export interface OfferedCapability extends AppCapability {
   /** A call's arguments may change that. */
   conditional?: boolean;
   risk: Risk;
+  title?: JsonValue;
+  annotations?: JsonValue;
   outputSchema?: JsonValue;
 }
 
@@ -87,9 +89,15 @@ export class AppDirectory {
     return capabilities.map((capability) => ({
       ...capability.declaration,
       risk: capability.risk,
+      title: capability.original?.title,
+      annotations: capability.original?.annotations,
       outputSchema: capability.original?.outputSchema,
       ...outlookOf(capability),
     }));
+  }
+
+  async instructions(appId: string, caller: Caller): Promise<string | undefined> {
+    return this.#app(appId, caller).instructions?.(caller);
   }
 
   /** Starts an app that runs elsewhere, and throws unless it answers. */

@@ -138,7 +138,12 @@ export class Connection implements Supervised {
   async list(timeout: number): Promise<Listing> {
     const { resources, prompts } = this.#client.getServerCapabilities() ?? {};
     const tools = await listTools(this.#client, Math.min(timeout, READ_MS));
-    return { tools, resources: resources !== undefined, prompts: prompts !== undefined };
+    const { title, description } = this.#client.getServerVersion() ?? {};
+    const about = {
+      title: [title, description].filter(Boolean).join(': ') || undefined,
+      instructions: this.#client.getInstructions(),
+    };
+    return { tools, resources: resources !== undefined, prompts: prompts !== undefined, ...about };
   }
 
   async read(

@@ -15,7 +15,13 @@ import {
 } from '../../sdk/index.js';
 
 /** What a server offers, as it said it. */
-export type Listing = { tools: JsonObject[]; resources: boolean; prompts: boolean };
+export type Listing = {
+  tools: JsonObject[];
+  resources: boolean;
+  prompts: boolean;
+  title?: string;
+  instructions?: string;
+};
 
 type CallTool = (capability: Capability, payload: JsonObject, context: RunContext) => Promise<JsonObject>;
 
@@ -85,8 +91,14 @@ function validate(validator: ValidateFunction, schema: JsonObject, payload: Json
   }
 }
 
-function resultOf({ content, structuredContent, isError }: JsonObject): RunResult {
+/** These keys of a result's `_meta` belong to the hop between us and the server. */
+const isOfTheHop = (key: string): boolean =>
+  key === 'progressToken' || key.startsWith('io.modelcontextprotocol/');
+
+function resultOf({ content, structuredContent, isError, _meta }: JsonObject): RunResult {
+  const meta = Object.entries(isJsonObject(_meta) ? _meta : {}).filter(([key]) => !isOfTheHop(key));
   const body = {
+    ...(meta.length > 0 && { _meta: Object.fromEntries(meta) }),
     text: '',
     content: content as ContentBlock[],
     ...(structuredContent != null && { data: structuredContent }),

@@ -1,12 +1,22 @@
-import type { Caller } from '../../host/index.js';
 import type { Secrets } from '../../platform/index.js';
 import type { ServerEntry } from '../../sdk/index.js';
 import type { RuntimeHost } from '../../services/account-host/index.js';
 import type { AppStorage } from '../../services/app-storage/index.js';
 import { ServerInstances, type SharedServers } from './instances.js';
 import { serverReads } from './server-reads.js';
+import type { Known } from './upstream.js';
 
 const NAMED_TOOLS = 8;
+
+/** In the server's own words, if it has any, and by its first tools. */
+function describeServer(name: string, { listing, capabilities }: Known): string {
+  const firstSentence = /^[^#\s].{0,140}?(?:[.!?](?=\s)|$)/m.exec(listing.instructions ?? '')?.[0];
+  const about = [listing.title, firstSentence].filter(Boolean).join('. ').replace(/\.$/, '');
+  const tools = [...capabilities.keys()];
+  const more = tools.length > NAMED_TOOLS ? ` and ${tools.length - NAMED_TOOLS} more` : '';
+  if (tools.length === 0) return `${about || `The MCP server ${name}`}.`;
+  return `${about ? `${about}. Tools` : 'An MCP server'}: ${tools.slice(0, NAMED_TOOLS).join(', ')}${more}.`;
+}
 
 /** Adds an MCP server to the host as an app. Nothing starts until it is used. */
 export function mountServer(
@@ -18,9 +28,6 @@ export function mountServer(
   const { id, name, description, shared } = entry;
   const create = (storage: AppStorage): ServerInstances => new ServerInstances(entry, storage, secrets);
   const instances = shared ? sharedServers.of(id, create) : create(host.storage(id));
-  const rememberedTools = async (caller: Caller): Promise<string[]> => [
-    ...((await instances.of(caller).remembered())?.capabilities.keys() ?? []),
-  ];
   host.mount({
     id,
     name,
@@ -29,12 +36,11 @@ export function mountServer(
     async describe(caller) {
       if (description) return description;
       // A server that cannot run for this caller is still listed, and says why when it is used.
-      const tools = await rememberedTools(caller).catch(() => []);
-      const more = tools.length > NAMED_TOOLS ? ` and ${tools.length - NAMED_TOOLS} more` : '';
-      return tools.length > 0
-        ? `An MCP server: ${tools.slice(0, NAMED_TOOLS).join(', ')}${more}.`
-        : `The MCP server ${name}.`;
+      const remembered = async () => instances.of(caller).remembered();
+      const known = await remembered().catch(() => undefined);
+      return known ? describeServer(name, known) : `The MCP server ${name}.`;
     },
+    instructions: async (caller) => (await instances.of(caller).known()).listing.instructions,
     instances,
     status: () => instances.status(),
     capabilities: async (caller) => (await instances.of(caller).known()).capabilities,

@@ -33,7 +33,7 @@ interface UpstreamOptions {
   connect(): Promise<Connect>;
 }
 
-interface Known {
+export interface Known {
   listing: Listing;
   capabilities: Map<string, Capability>;
 }
