@@ -114,28 +114,42 @@ export function whyItAsks({ reason, rule }: Pick<ApprovalSummary, 'reason' | 'ru
   return [reasonInWords(reason, rule), ...new Set(misses)];
 }
 
-function limitsOf(argument: string, condition: Condition): string[] {
-  if (condition === 'any') return [];
-  const { inside, host, domain, statement, equals } = condition;
-  const limits = [
-    inside && `inside ${folders(inside)}`,
-    host && `on ${asList(host).join(' or ')}`,
-    domain && `to addresses at ${asList(domain).join(' or ')}`,
-    statement && 'for queries that only read',
-    equals !== undefined && `with ${argument} ${asList(equals).map(stringifyJson).join(' or ')}`,
-  ];
-  return limits.filter((limit) => typeof limit === 'string');
+function limitOf(condition: Condition): string | undefined {
+  const { inside, host, domain, statement } = condition === 'any' ? {} : condition;
+  if (inside) return `inside ${folders(inside)}`;
+  if (host) return `on ${asList(host).join(' or ')}`;
+  if (domain) return `to addresses at ${asList(domain).join(' or ')}`;
+  return statement && 'for queries that only read';
 }
 
 /** A rule that a review offered, such as "write_file inside ~/shop" or "`npm test` in ~/shop". */
 export function narrowRuleInWords(capabilityId: string, { when = {}, project }: Clause): string {
-  const conditions = Object.entries(when);
-  const commands = conditions.flatMap(([, condition]) => (condition === 'any' ? [] : asList(condition.runs)));
-  const limits = new Set(conditions.flatMap(([argument, condition]) => limitsOf(argument, condition)));
-  // A command's folder is most often its project, which is then said once.
-  if (project) limits.delete(`inside ${folders(project)}`);
-  const subject = commands.map((command) => `\`${command}\``).join(' or ') || capabilityId;
-  return [subject, ...(project ? [`in ${folders(project)}`] : []), ...limits].join(' ');
+  const conditions = Object.entries(when).flatMap(([argument, condition]) =>
+    condition === 'any' ? [] : [{ argument, ...condition, limit: limitOf(condition) }],
+  );
+  const commands = conditions.flatMap(({ runs }) => asList(runs)).map((command) => `\`${command}\``);
+  const limited = conditions.filter(({ limit }) => limit);
+  const limits = new Set(limited.map(({ limit }) => limit));
+  const values = conditions.flatMap(({ argument, equals }) =>
+    equals === undefined
+      ? []
+      : `${argument} ${asList(equals)
+          .map((value) => stringifyJson(value))
+          .join(' or ')}`,
+  );
+  // Limits that differ are told apart by their arguments.
+  const details = [
+    ...(limits.size > 1 ? limited.map(({ argument, limit }) => `${argument} ${limit}`) : []),
+    ...values,
+  ];
+  return [
+    commands.join(' or ') || capabilityId,
+    limits.size === 1 && [...limits][0],
+    details.length > 0 && `with ${details.join(', ')}`,
+    project && `in ${folders(project)}`,
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
 /** Each way of remembering an approval, in words. */

@@ -47,6 +47,23 @@ function unknownArgument(argument: string, schemas: JsonValue[]): string | undef
   return `names the argument "${argument}", which ${schemas.length > 1 ? 'none of its capabilities has' : 'its capability does not have'}.${guess ? ` Did you mean "${guess}"?` : ''}`;
 }
 
+/** An `allow` matches only a call whose every argument it names. */
+function unnamedRequired(named: string[], schemas: JsonValue[]): string[] {
+  const isNamed = (name: JsonValue): boolean => named.some((one) => `${one}.`.startsWith(`${name}.`));
+  const lacking = schemas.map((schema) => {
+    const { required, properties } = isJsonObject(schema) ? schema : {};
+    const hasDefault = (name: JsonValue): boolean => {
+      const property = isJsonObject(properties) && properties[String(name)];
+      return isJsonObject(property) && 'default' in property;
+    };
+    return asList(required).find((name) => !isNamed(name) && !hasDefault(name));
+  });
+  if (lacking.includes(undefined)) return [];
+  return [
+    `can never allow a call, since it does not name the required argument "${lacking[0]}". Add "${lacking[0]}": "any" to its "when".`,
+  ];
+}
+
 /** The rules, or parts of them, that can never apply. An app that is not running is asked only for a `caller`. */
 export async function ruleWarnings(
   directory: AppDirectory,
@@ -71,8 +88,9 @@ export async function ruleWarnings(
       const leavesOpen = clauses.some(({ then }) => then !== 'allow');
       return [{ pattern, message: `The rule "${pattern}" matches no capability. ${CHECK}`, leavesOpen }];
     }
-    const faults = clauses.flatMap(({ when = {}, after }) => [
-      ...Object.keys(when).flatMap((argument) => unknownArgument(argument, schemas) ?? []),
+    const faults = clauses.flatMap(({ when, after, then }) => [
+      ...(when && then === 'allow' ? unnamedRequired(Object.keys(when), schemas) : []),
+      ...Object.keys(when ?? {}).flatMap((argument) => unknownArgument(argument, schemas) ?? []),
       ...asList(after)
         .filter((earlier) => schemasUnder(earlier, apps).length === 0)
         .map((earlier) => `comes after "${earlier}", which matches no capability. ${CHECK}`),

@@ -38,7 +38,8 @@ export function isSecretLabel(label: string): boolean {
   return HINT.test(label) && (label.endsWith('_KEY') || SECRET_LABEL.test(snakeCase(label)));
 }
 
-const NAME_BEFORE_VALUE = /(?<![\w-])(?:([\w-]{1,64})\\?["']? {0,3}[:=] {0,3}|(--[\w-]{1,64}) (?!-))/g;
+const NAME_BEFORE_VALUE =
+  /(?<![\w-])(?:([\w-]{1,64})\\?["']? {0,3}[:=] {0,3}|(--[\w-]{1,64}) {1,3}(?![ -]))/g;
 const BEFORE_VALUE = /(?:\\"|["'])?(?:(?:Bearer|Basic|Token) )?/y;
 // A value also ends at a substitution, since that runs a command, which the record must show.
 const VALUE_ENDS: Record<string, RegExp> = {
@@ -47,8 +48,15 @@ const VALUE_ENDS: Record<string, RegExp> = {
   "'": /['\n`]|\$\(/g,
 };
 const WORD_END = /[\s"'&;|`]|\$\(/g;
-const HEADER_END = /[\r\n"'&|`]|\$\(/g;
+const HEADER_END = /[\r\n"'&|`]|\$\(|;(?! ?[\w-]+=)/g;
 const SECRET_IN_QUERY = /^(?:key|sig|signature|session_?id)$/i;
+
+/** What looked like a value's opening quote may have closed another text, as in `echo 'password: '; rm x`. No command may be lost. */
+function lengthOfSecret(value: string, isHeader: boolean): number {
+  if (/^\s/.test(value)) return 0;
+  const operator = isHeader ? -1 : value.search(/[;&|]/);
+  return operator >= 0 && /\s/.test(value.slice(operator)) ? operator : value.length;
+}
 
 /** Masks the value in `password=…`, `"token": "…"`, `Cookie: …` and `--api-key …`. */
 function maskAssignments(text: string): string {
@@ -65,7 +73,7 @@ function maskAssignments(text: string): string {
     const isHeader = /^(?:cookie|authorization): *$/i.test(lead);
     const ending = VALUE_ENDS[before.replace(/\w+ $/, '')] ?? (isHeader ? HEADER_END : WORD_END);
     ending.lastIndex = start;
-    const end = ending.exec(text)?.index ?? text.length;
+    const end = start + lengthOfSecret(text.slice(start, ending.exec(text)?.index), isHeader);
     if (end === start) continue;
     masked += text.slice(copied, start) + REDACTED;
     copied = end;
@@ -76,10 +84,10 @@ function maskAssignments(text: string): string {
 /** In each, the group is kept and the rest is the secret. None needs the secret's end, so a cut text is safe too. */
 const SECRET_FORMS = new RegExp(
   [
-    /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[^-]*/,
+    /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)(?:[\w+/=\\\r\n]+| (?=[\w+/]{16}))*/,
     /(\bBearer )[\w.~+/=-]{8,}/,
-    /( (?:-u|--user) (?<=\bcurl [^\n]{0,400})["']?[^\s:]{1,100}:)[^\s"']+/,
-    /\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-(?:ant|proj)-|sk_live_)[\w-]+/,
+    /( (?:-u|--user) (?<=\bcurl [^\n]{0,400})["']?[^\s:]{1,100}:| -p(?<=\b(?:mysql|mariadb)\w* [^\n;&|]{0,400})["']?)[^\s"';&|`]+/,
+    /\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-(?:(?:ant|proj)-|(?=\w{20}))|sk_live_)[\w-]+/,
   ]
     .map(({ source }) => source)
     .join('|'),

@@ -24,6 +24,8 @@ export type ClauseMatcher = (situation: Situation) => Match;
 
 type Tests = { argument: string; matchers: [ConditionName, Matcher][] }[];
 
+const LONE_PATH = /^(?=[.~]|.*[/\\])\S*$/;
+
 const missed = (miss: Miss): Match => ({ matches: false, miss });
 
 const asCommand = (words: JsonValue[]): string => words.filter((word) => typeof word === 'string').join(' ');
@@ -64,11 +66,12 @@ function matchRestriction(tests: Tests, situation: Situation): Match {
     const condition = matchers[0]?.[0];
     if (condition === undefined) continue; // "any"
     if (argument === EVERY_STRING) {
-      // A sentence or a line of code that a call writes is no path, although it may end in one.
+      // A sentence or a piece of code that a call writes, such as `item.key`, is no path, although it may end like one.
       const wantsPath = condition === 'glob' || condition === 'inside';
       const holder = situation.arguments.strings.find(
         ({ text, kind }) =>
-          !(wantsPath && kind === 'prose' && /\s/.test(text)) && readAll(matchers, text, situation) === 'yes',
+          !(wantsPath && kind === 'prose' && !LONE_PATH.test(text)) &&
+          readAll(matchers, text, situation) === 'yes',
       );
       if (!holder) return missed({ why: 'differs', argument, condition });
       cause = { argument: holder.argument, ...cause };

@@ -66,6 +66,10 @@ export class PathReader {
     return this.locate().isLocal;
   }
 
+  isFolder(path: string): boolean {
+    return this.isLocal && this.#entry(path) === 'folder';
+  }
+
   /** Every place that an absolute path may mean. Nothing, if it is relative or could be read in another way. */
   strict(text: string): string[] | undefined {
     if (!this.#strict.has(text)) this.#strict.set(text, this.#readStrictly(text));

@@ -146,6 +146,7 @@ test('"apps" and "doctor" warn of an argument that the tool does not have', asyn
   const rules = {
     'files/write_file': { when: { pth: 'any', content: 'any' }, then: 'allow' },
     'files/edit_file': { when: { 'edits.newTxt': { equals: '' } }, after: 'browsr/*', then: 'ask' },
+    'files/move_file': { when: { source: { inside: '/a' } }, then: 'allow' },
     'files/*': { when: { source: { glob: '**/.env' } }, then: 'deny' },
   };
   const box = stepSandbox({ mcpServers: SERVERS, rules });
@@ -157,6 +158,9 @@ test('"apps" and "doctor" warn of an argument that the tool does not have', asyn
     );
     expect(said).toContain('Did you mean "edits.newText"?');
     expect(said).toContain('comes after "browsr/*", which matches no capability');
+    expect(said).toContain(
+      'can never allow a call, since it does not name the required argument "destination"',
+    );
     expect(said).not.toContain('"source"');
   }
 });

@@ -19,10 +19,11 @@ export const SECRETS_ASK: Clause = {
   when: {
     [EVERY_STRING]: {
       glob: [
-        '**/.{env*,netrc,npmrc}',
-        '**/*.{pem,key,p12,pfx}',
+        '**/.{env*,netrc,npmrc,git-credentials}',
+        '**/*.{env,pem,key,p12,pfx}',
         '**/id_{rsa,ecdsa,ed25519}',
         '**/.{ssh,aws,gnupg}/**',
+        '**/.git/{config,hooks/**}',
       ],
     },
   },

@@ -97,10 +97,7 @@ function choicesFor(task: Asked, definition: Definition | undefined, narrow?: Na
 export async function ruleFactsOf(tx: Transaction, task: Asked, situation: Situation): Promise<RuleFacts> {
   const now = await definitionAt(tx, task, task.snapshot);
   const schema = now?.original.inputSchema;
-  const narrow = await narrowRuleFor(
-    situation,
-    Object.keys((isJsonObject(schema) && schema.properties) || {}),
-  );
+  const narrow = now && (await narrowRuleFor(situation, isJsonObject(schema) ? schema : {}, now.risk));
   const remember = choicesFor(task, now, narrow);
   const rule = (await rulesInForce(tx, task)).find(
     ({ capabilityId }) => (capabilityId ?? task.capabilityId) === task.capabilityId,

@@ -21,6 +21,8 @@ test.for([
   { element: 'Password input field', ref: 'e5', text: S },
   { command: `API_TOKEN=${S} curl -u ada:${S} -H "Authorization: Bearer ${S}" -H 'Cookie: a=1; b=${S}'` },
   { command: `curl -d ghp_${S} -u ada:${S}; TOKEN="$(login --password ${S})"` },
+  { command: `mysql -u ada -p${S} shop; login --token  ${S}; OPENAI=sk-${S}abcdefghijklmnopq run` },
+  { command: `login --password 'a;${S}' --token "a b ${S}"` },
   { body: JSON.stringify({ password: `a "b" ${S}` }) },
   { content: `-----BEGIN RSA PRIVATE KEY-----\n${S}\n-----END RSA PRIVATE KEY-----` },
 ])('the secret in %j is masked', (payload) => {
@@ -46,6 +48,17 @@ test.for([
 ])('%j is kept as it is', (payload) => {
   expect(record(payload)).toBe(JSON.stringify(payload));
   expect(withoutSecrets({ payload })).toBeUndefined();
+});
+
+test.for([
+  "echo 'Enter password: '; touch marker",
+  `echo "'" 'password=';touch marker`,
+  'grep -c "token=" b.js && touch marker',
+  'echo Cookie: a=1; touch marker',
+  'curl -u ada:x;touch marker',
+  'echo -----BEGIN PRIVATE KEY-----; touch marker',
+])('masking hides no command of %s', (command) => {
+  expect(record({ command })).toContain('touch marker');
 });
 
 test('a mark in the schema is found through references, choices, lists and maps', () => {
