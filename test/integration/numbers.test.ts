@@ -105,9 +105,10 @@ test('a schema refuses no number for the sake of its rounding, and still refuses
     '{"id":9223372036854775807}',
     `{"ids":[${ID},1234567890123456788]}`,
     '{"amount":1e400}',
+    `{"id":"${ID}"}`,
   ])
     expect((await replyTo(right)).status, right).toBe('success');
-  for (const wrong of [`{"id":-${ID}}`, `{"id":"${ID}"}`, `{"reply":${ID}}`, `{"id":{"text":"${ID}"}}`, ID])
+  for (const wrong of [`{"id":-${ID}}`, `{"id":"#${ID}"}`, `{"reply":${ID}}`, `{"id":{"text":"${ID}"}}`, ID])
     expect((await replyTo(wrong)).error, wrong).toMatchObject({
       code: 'INVALID_PARAMETERS',
       disposition: 'not_dispatched',
