@@ -44,6 +44,7 @@ export class RecentRuns {
     this.#pending.set(key, row);
     this.#timer ??= setTimeout(() => this.flush(), FLUSH_MS).unref();
     if (Math.abs(row.at - (this.#storedAt.get(key) ?? 0)) < STORED_MS) return undefined;
+    if (!isWatched && this.store.isNew()) return undefined; // an allowed call is no reason to make a store
     if (!isWatched) this.#storedAt.set(key, row.at);
     const stored = this.#write([row]).then(() => void this.#storedAt.set(key, row.at));
     return isWatched ? stored : withTimeout(PATIENCE_MS, stored).catch(() => undefined);

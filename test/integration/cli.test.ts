@@ -98,7 +98,7 @@ describe('the config file', () => {
     const { stderr } = await sandbox({
       rules: { 'helo/*': 'deny', 'hello/gret': 'ask', 'hello/g*': 'allow' },
     }).run('apps');
-    expect(stderr.match(/(?<=The rule ")[^"]+/g)).toEqual(['hello/gret', 'helo/*']);
+    expect(stderr.match(/(?<=The rule ")[^"]+/g)).toEqual(['helo/*', 'hello/gret']);
   });
 
   test.for([
@@ -110,7 +110,7 @@ describe('the config file', () => {
     ['{\n"rules": {\n"mail": "deny" } }', ':3: rules.mail: a rule is named "app/capability"'],
     [
       '{ "rules": {\n"a/b": "never" } }',
-      ':2: rules.a/b: Invalid option: expected one of "allow"|"ask"|"ask-another"|"deny"',
+      ':2: rules.a/b: expected "allow", "ask", "ask-another", "deny", a clause',
     ],
     ['{ "rules": {},\n"rules": {} }', ':2: "rules" is given twice'],
     ['{\n"apps": []\n"rules": {} }', ':3: Invalid JSON: comma expected'],

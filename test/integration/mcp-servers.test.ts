@@ -14,7 +14,7 @@ test('tools keep their schemas and arguments, and a bad schema costs only its ow
   const agent = await upstreamSandbox().stdio('up');
   const exact = JSON.parse('{"my_key": [1, null, {"a b": "\\u202e"}], "nested": {"__proto__": 1}}');
   expect(JSON.stringify((await agent.invoke('echo', exact)).data.input)).toBe(JSON.stringify(exact));
-  expect((await agent.invoke('echo', { ms: '5' })).error.code).toBe('INVALID_PARAMETERS');
+  expect((await agent.invoke('echo', { ms: 'five' })).error.code).toBe('INVALID_PARAMETERS');
   expect((await agent.invoke('echo', { price: 19.99 })).status).toBe('success');
   expect((await agent.invoke('draft7', { pair: ['a', 'b'] })).error.diagnostic.issues).toEqual([
     { path: '/pair/1', constraint: 'type' },

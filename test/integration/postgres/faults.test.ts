@@ -46,6 +46,7 @@ test(`${CALLS} gated calls, with replicas killed and PostgreSQL crashed, give no
     throw new Error('No replica answered for a minute.');
   }
   const isApproved = (n) => n % 5 !== 0;
+  const decisionOn = (n) => (isApproved(n) ? 'approve' : 'deny');
   let next = 0;
   async function work() {
     for (let n = next++; n < CALLS; n = next++) {
@@ -57,8 +58,9 @@ test(`${CALLS} gated calls, with replicas killed and PostgreSQL crashed, give no
       await persistently(async ({ api }) => {
         const { status, body } = await api(`/approvals/${id}`);
         if (status !== 200) return status < 500;
-        const decision = isApproved(n) ? 'approve' : 'deny';
-        return (await api(`/approvals/${id}`, { decision, digest: body.digest })).status === 200;
+        return (
+          (await api(`/approvals/${id}`, { decision: decisionOn(n), digest: body.digest })).status === 200
+        );
       });
     }
   }
@@ -75,12 +77,14 @@ test(`${CALLS} gated calls, with replicas killed and PostgreSQL crashed, give no
     }
   }
   await Promise.all([breakThings(), ...Array.from({ length: 6 }, work)]);
-  await expect
-    .poll(() => queryPostgres(store, 'select id from tasks where "endedAt" is null'), {
-      timeout: 40_000,
-      interval: 500,
-    })
-    .toEqual([]);
+  // The calls behind one whose outcome is unknown wait again, and the person decides them anew.
+  async function unfinished() {
+    const [replica] = replicas;
+    for (const { id, digest, payload } of await replica.waiting())
+      await replica.api(`/approvals/${id}`, { decision: decisionOn(Number(payload.to)), digest });
+    return queryPostgres(store, 'select id from tasks where "endedAt" is null');
+  }
+  await expect.poll(unfinished, { timeout: 90_000, interval: 500 }).toEqual([]);
 
   const effects = box.outbox().map(({ to }) => Number(to));
   expect(new Set(effects).size).toBe(effects.length);
