@@ -8,6 +8,7 @@ import {
   type SqliteDatabase,
   SqliteDialect,
   SqliteDriver,
+  type SqliteStatement,
 } from 'kysely';
 import { messageOf } from '../sdk/index.js';
 import type { Backend, Work } from './backend.js';
@@ -20,7 +21,7 @@ import { decodeRow, encodeValue } from './text.js';
 const LOCK_TIMEOUT_MS = 5000;
 const SAME_LOCK_MS = 1000; // a lock that nobody has met for longer may be another one
 const POLL_MS = 25; // an approval given in another process should start the call within 100 ms
-const CACHED_STATEMENTS = 200;
+const CACHED_STATEMENTS = 300;
 
 /** Takes the write lock first, so that what a transaction reads is still true when it writes. */
 class ImmediateDriver extends SqliteDriver {
@@ -29,8 +30,19 @@ class ImmediateDriver extends SqliteDriver {
   }
 }
 
+function adaptStatement(statement: StatementSyncInstance): SqliteStatement {
+  const all: SqliteStatement['all'] = (parameters) =>
+    statement.all(...parameters.map(encodeValue)).map(decodeRow);
+  return {
+    reader: statement.columns().length > 0,
+    all,
+    run: (parameters) => statement.run(...parameters.map(encodeValue)),
+    iterate: (parameters) => all(parameters).values(),
+  };
+}
+
 function adapt(sqlite: DatabaseSyncInstance): SqliteDatabase {
-  const statements = new Map<string, StatementSyncInstance>();
+  const statements = new Map<string, SqliteStatement>();
   return {
     get inTransaction() {
       return sqlite.isTransaction;
@@ -38,19 +50,23 @@ function adapt(sqlite: DatabaseSyncInstance): SqliteDatabase {
     close: () => sqlite.close(),
     prepare(sql) {
       if (statements.size > CACHED_STATEMENTS) statements.clear();
-      const statement = statements.get(sql) ?? sqlite.prepare(sql);
+      const statement = statements.get(sql) ?? adaptStatement(sqlite.prepare(sql));
       statements.set(sql, statement);
-      return {
-        reader: statement.columns().length > 0,
-        all: (parameters) => statement.all(...parameters.map(encodeValue)).map(decodeRow),
-        run: (parameters) => statement.run(...parameters.map(encodeValue)),
-        iterate: (parameters) =>
-          statement
-            .all(...parameters.map(encodeValue))
-            .map(decodeRow)
-            .values(),
-      };
+      return statement;
     },
+  };
+}
+
+/** Asking costs a lock on the file, so the calls that arrived together share one answer. */
+function oncePerTurn(read: () => number): () => number {
+  let known: number | undefined;
+  const forget = (): void => {
+    known = undefined;
+  };
+  return () => {
+    if (known === undefined) setImmediate(forget);
+    known ??= read();
+    return known;
   };
 }
 
@@ -159,7 +175,7 @@ export async function openSqlite(file: string, { evenIfRetired, admit }: OpenOpt
     read: (query) => whenReadable(() => checked(query, db)),
     write: (work) => whenWritable(() => db.transaction().execute((tx) => checked(work, tx))),
     watch: (onChange) => pollForChanges(version, onChange),
-    version,
+    version: oncePerTurn(version),
     async close() {
       try {
         assertUsable();

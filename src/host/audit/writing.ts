@@ -2,7 +2,7 @@ import { type JsonObject, messageOf } from '../../sdk/index.js';
 import type { AuditRow, Database, Store } from '../../store/index.js';
 
 const FLUSH_MS = 200;
-const ROWS_PER_INSERT = 500; // under both databases' limits on bound values
+const ROWS_PER_INSERT = 64; // so that the statements for all smaller counts stay prepared
 const MAX_PENDING = 100_000; // bounds memory while the store is away
 const LONGEST_WORD = 200;
 
