@@ -8,7 +8,6 @@ export { type Placement, wouldSplit } from './placement/index.js';
 export { storeProblem } from './problem.js';
 export { RecentRuns } from './recent-runs.js';
 export { relocate } from './relocate.js';
-export { argumentsContain } from './search.js';
 export { Store } from './store.js';
 export * from './tables.js';
 export { readUntil } from './until.js';

@@ -1,3 +1,4 @@
+import type { Expression, SqlBool } from 'kysely';
 import { serialQueue } from '../platform/index.js';
 import type { Account } from './accounts.js';
 import type { Work } from './backend.js';
@@ -16,6 +17,11 @@ export class Store {
 
   get isPostgres(): boolean {
     return this.connection.isPostgres;
+  }
+
+  /** A condition for rows that have `arguments`. The query builder is loaded late, to keep start-up short. */
+  async argumentsContain(text: string): Promise<Expression<SqlBool>> {
+    return (await import('./search.js')).argumentsContain(text, this.isPostgres);
   }
 
   now(): number {

@@ -3,14 +3,7 @@ import type { SelectQueryBuilder } from 'kysely';
 import * as z from 'zod';
 import type { AuditBatch, Session } from '../../host/index.js';
 import { assertShape, DAY_MS, type JsonObject } from '../../sdk/index.js';
-import {
-  AUDIT_EVENTS,
-  type AuditRow,
-  argumentsContain,
-  type Database,
-  type Store,
-  type Tables,
-} from '../../store/index.js';
+import { AUDIT_EVENTS, type AuditRow, type Database, type Store, type Tables } from '../../store/index.js';
 import { readArguments } from './recorded-arguments.js';
 
 const CHART_BUCKETS = 48;
@@ -110,6 +103,7 @@ export class AuditTrail {
   async page(given: AuditFilter = {}): Promise<AuditPage> {
     const filter = readFilter(given);
     const [at = Number.MAX_SAFE_INTEGER - 1, id = 0] = filter.cursor?.split('-').map(Number) ?? [];
+    const searched = await this.#searchFor(filter.search);
     const found = await this.#read(async (db, session) => {
       const span = { since: filter.since, until: Math.min(at + 1, filter.until ?? Infinity) };
       const rowsIn = (part: Span): Rows =>
@@ -117,9 +111,7 @@ export class AuditTrail {
       const rows: AuditRow[] = [];
       for await (const part of filter.search ? inParts(span, rowsIn) : [rowsIn(span)]) {
         const wanted = filter.limit + 1 - rows.length;
-        rows.push(
-          ...(await newestFirst(this.#searched(part, filter.search)).selectAll().limit(wanted).execute()),
-        );
+        rows.push(...(await newestFirst(searched(part)).selectAll().limit(wanted).execute()));
         if (rows.length > filter.limit) break;
       }
       return rows;
@@ -142,17 +134,17 @@ export class AuditTrail {
     const { until = this.now() + 1, since = until - DAY_MS, ...filter } = readFilter(given);
     const bucketMs = Math.max(1, Math.ceil((until - since) / CHART_BUCKETS));
     const buckets: AuditChart['buckets'] = [];
+    const searched = await this.#searchFor(filter.search);
     // A query for each bucket walks the index once; grouping by a computed value would sort every row.
     // They run one at a time, so that writers still get a connection.
     const count = (db: Database, session: Session, from: number) =>
-      this.#searched(
+      searched(
         matching(db, session, {
           ...filter,
           event: 'call',
           since: from,
           until: Math.min(from + bucketMs, until),
         }),
-        filter.search,
       )
         .select(({ fn }) => fn.countAll().as('calls'))
         .select(({ fn }) => fn.countAll().filterWhere('outcome', 'not in', NO_FAILURE).as('failed'))
@@ -168,8 +160,9 @@ export class AuditTrail {
     return { bucketMs, buckets };
   }
 
-  #searched(rows: Rows, search: string | undefined): Rows {
-    return search ? rows.where(argumentsContain(search, this.store.isPostgres)) : rows;
+  async #searchFor(search: string | undefined): Promise<(rows: Rows) => Rows> {
+    const holdsIt = search && (await this.store.argumentsContain(search));
+    return (rows) => (holdsIt ? rows.where(holdsIt) : rows);
   }
 
   async #read<T>(query: (db: Database, session: Session) => Promise<T>): Promise<T> {

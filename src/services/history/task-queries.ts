@@ -7,7 +7,7 @@ import {
   type TaskRepository,
 } from '../../host/index.js';
 import type { AppTask, CallerKind, CallOutcome, JsonObject } from '../../sdk/index.js';
-import { argumentsContain, type Store } from '../../store/index.js';
+import type { Store } from '../../store/index.js';
 import { readArguments } from './recorded-arguments.js';
 
 const PAGE_SIZE = 50;
@@ -76,7 +76,7 @@ export class TaskQueries {
   }
 
   async #idsHolding(search: string, { scope }: Session, filter: TaskFilter): Promise<string[]> {
-    const holdsIt = argumentsContain(search, this.store.isPostgres);
+    const holdsIt = await this.store.argumentsContain(search);
     const found = await this.store.read((db) =>
       selectTasks(db, scope, filter).clearSelect().select('id').where(holdsIt).execute(),
     );
