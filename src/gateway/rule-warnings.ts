@@ -1,6 +1,6 @@
 import { type AppDirectory, type Caller, type OfferedCapability, READ_METHODS } from '../host/index.js';
 import { asList, clausesOf, EVERY_STRING, matches, type Rules } from '../rules/index.js';
-import { isJsonObject, type JsonValue, nearest } from '../sdk/index.js';
+import { isJsonObject, type JsonValue, nearest, requiredWithoutDefault } from '../sdk/index.js';
 import { GENERATE_ID } from '../services/images/index.js';
 
 export interface RuleWarning {
@@ -50,14 +50,9 @@ function unknownArgument(argument: string, schemas: JsonValue[]): string | undef
 /** An `allow` matches only a call whose every argument it names. */
 function unnamedRequired(named: string[], schemas: JsonValue[]): string[] {
   const isNamed = (name: JsonValue): boolean => named.some((one) => `${one}.`.startsWith(`${name}.`));
-  const lacking = schemas.map((schema) => {
-    const { required, properties } = isJsonObject(schema) ? schema : {};
-    const hasDefault = (name: JsonValue): boolean => {
-      const property = isJsonObject(properties) && properties[String(name)];
-      return isJsonObject(property) && 'default' in property;
-    };
-    return asList(required).find((name) => !isNamed(name) && !hasDefault(name));
-  });
+  const lacking = schemas.map((schema) =>
+    requiredWithoutDefault(isJsonObject(schema) ? schema : {}).find((name) => !isNamed(name)),
+  );
   if (lacking.includes(undefined)) return [];
   return [
     `can never allow a call, since it does not name the required argument "${lacking[0]}". Add "${lacking[0]}": "any" to its "when".`,

@@ -1,6 +1,6 @@
 import type { AppSchema } from './contract.js';
 import { AppContractError } from './errors.js';
-import { ExactNumber, parseJson } from './exact-numbers.js';
+import { ExactNumber, tryParseJson } from './exact-numbers.js';
 import { assertPayload, isJsonObject } from './json.js';
 import type { JsonObject, JsonValue } from './json-value.js';
 
@@ -56,19 +56,11 @@ function valueLength(source: string, key: string): number {
 }
 
 function unquote(written: string, key: string): TypedValue {
-  const text = tryParse(written.replaceAll('\n', '\\n').replaceAll('\r', '\\r').replaceAll('\t', '\\t'));
+  const text = tryParseJson(written.replaceAll('\n', '\\n').replaceAll('\r', '\\r').replaceAll('\t', '\\t'));
   if (typeof text === 'string') return { text, quoted: true };
   return refuseCommand(
     `The value of "${key}" is not a valid string. Inside quotes, write \\\\ for \\ and \\" for ".`,
   );
-}
-
-function tryParse(text: string): JsonValue | undefined {
-  try {
-    return parseJson<JsonValue>(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function typeOf(value: JsonValue): string {
@@ -91,7 +83,7 @@ function mayBe(type: string, schema: JsonValue | undefined): boolean {
 export function convertValue(inputSchema: AppSchema, key: string, { text, quoted }: TypedValue): JsonValue {
   const schema = isJsonObject(inputSchema.properties) ? inputSchema.properties[key] : undefined;
   if (quoted && mayBe('string', schema)) return text;
-  const value = tryParse(text);
+  const value = tryParseJson(text);
   return value !== undefined && mayBe(typeOf(value), schema) ? value : text;
 }
 

@@ -1,3 +1,5 @@
+import type { JsonValue } from './json-value.js';
+
 // JavaScript rounds a number such as 1234567890123456789, and Node 20 has no `JSON.rawJSON`. So such a number is
 // kept as an `ExactNumber`, and is masked as a string while it passes through `JSON.parse` or `JSON.stringify`.
 
@@ -165,6 +167,15 @@ export function parseJson<Value = unknown>(json: string): Value {
   const mask = new NumberMask();
   const masked = mask.maskText(json);
   return mask.isUsed ? mask.unmaskValue(JSON.parse(masked)) : value;
+}
+
+/** `parseJson`, with nothing in place of an error. */
+export function tryParseJson(text: string): JsonValue | undefined {
+  try {
+    return parseJson<JsonValue>(text);
+  } catch {
+    return undefined;
+  }
 }
 
 /** Runs a JSON writer that honours `toJSON`, and has it write each `ExactNumber` as it was read. */

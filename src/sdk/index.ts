@@ -27,7 +27,7 @@ export {
   appResourcePackSchema,
   safeAppPath,
 } from './resource-pack.js';
-export { assertValid, compileSchema, validateAppSchema, validateAppValue, validatorOf } from './schema.js';
+export * from './schema.js';
 export type { LocalServer, OAuthSettings, RemoteServer, ServerEntry } from './server-entry.js';
 export * from './tasks.js';
 export { DAY_MS } from './time.js';

@@ -1,7 +1,8 @@
 import type { Ajv, ErrorObject, Options, ValidateFunction } from 'ajv';
 import type { AppSchema } from './contract.js';
 import { AppContractError, type DiagnosticIssue, messageOf } from './errors.js';
-import { asText, isRecord, pointer } from './json.js';
+import { asText, isJsonObject, isRecord, pointer } from './json.js';
+import type { JsonObject, JsonValue } from './json-value.js';
 
 const REPORTED_ISSUES = 10; // enough to mend a call in one go, few enough to keep a reply short
 
@@ -121,5 +122,13 @@ export function invalidParameters(inputSchema: AppSchema, found: ExplainedIssue[
   const problems = issues.map(({ path, message }) => `${path.slice(1) || 'the value'}: ${message}`);
   return new AppContractError('INVALID_PARAMETERS', `Correct ${problems.join('; ')}.`, {
     diagnostic: { issues: issues.map(({ message: _message, ...issue }) => issue), inputSchema },
+  });
+}
+
+/** The arguments that a call cannot leave out. Some servers mark one as required, and fill in its default themselves. */
+export function requiredWithoutDefault({ required, properties }: JsonObject): JsonValue[] {
+  return (Array.isArray(required) ? required : []).filter((name) => {
+    const property = isJsonObject(properties) && properties[String(name)];
+    return !(isJsonObject(property) && 'default' in property);
   });
 }

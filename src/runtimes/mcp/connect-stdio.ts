@@ -2,11 +2,10 @@ import type { JSONRPCMessage } from '@modelcontextprotocol/client';
 import { LineSplitter, type Secrets } from '../../platform/index.js';
 import {
   AppContractError,
-  type JsonValue,
   type LocalServer,
   MAX_MESSAGE_BYTES,
-  parseJson,
   stringifyJson,
+  tryParseJson,
 } from '../../sdk/index.js';
 import { Child } from '../process/index.js';
 import { MessageReader } from './message-reader.js';
@@ -78,17 +77,9 @@ class ChildTransport implements ServerTransport {
   /** Servers print banners and logs to stdout, some without a line break before their next message. */
   #receive(line: string): void {
     const from = line.trimStart().startsWith('{') ? 0 : line.search(/\{\s*"(?:jsonrpc|result|id)"/);
-    const message = from < 0 ? undefined : this.#reader.read(parseLine(line.slice(from)));
+    const message = from < 0 ? undefined : this.#reader.read(tryParseJson(line.slice(from)));
     if (message) this.onmessage?.(message);
     else this.#child.note(`${line}\n`, this.#child.process.stdout);
-  }
-}
-
-function parseLine(line: string): JsonValue | undefined {
-  try {
-    return parseJson(line);
-  } catch {
-    return undefined;
   }
 }
 

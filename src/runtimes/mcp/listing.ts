@@ -11,6 +11,7 @@ import {
   type JsonObject,
   type JsonValue,
   RESERVED_PREFIX,
+  requiredWithoutDefault,
   rounded,
 } from '../../sdk/index.js';
 
@@ -59,13 +60,9 @@ function hashOf(value: JsonValue): string {
   return sha256(JSON.stringify(value, sorted));
 }
 
-/** Some servers mark an argument as required, and fill in its default themselves. */
 function withoutRequiredDefaults(_key: string, part: JsonValue): JsonValue {
   if (!isJsonObject(part) || !Array.isArray(part.required) || !isJsonObject(part.properties)) return part;
-  const { properties } = part;
-  const hasDefault = (property: JsonValue | undefined): boolean =>
-    isJsonObject(property) && 'default' in property;
-  return { ...part, required: part.required.filter((name) => !hasDefault(properties[String(name)])) };
+  return { ...part, required: requiredWithoutDefault(part) };
 }
 
 function tryCompile(schema: JsonObject): ValidateFunction | null {
