@@ -265,3 +265,13 @@ test.for(EVERY_CONNECTION)(
     ]);
   },
 );
+
+test('an answer with another status of success keeps its numbers too', async () => {
+  const answer = (id) =>
+    `{"jsonrpc":"2.0","id":${id},"result":{"content":[],"structuredContent":{"id":1234567890123456789}}}`;
+  const { box } = await behindGateway({
+    intercept: ({ id, method }, response) =>
+      method === 'tools/call' && response.writeHead(201, JSON_TYPE).end(answer(id)),
+  });
+  expect((await box.run('call', 'up', 'say', '--json')).stdout).toContain('1234567890123456789');
+});

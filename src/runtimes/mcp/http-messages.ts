@@ -52,7 +52,7 @@ export function withMessageReader(
     const body = typeof init?.body === 'string' ? sent.unmaskText(init.body) : init?.body;
     const response = await fetch(url, { ...init, body });
     // The body of a refusal is quoted in an error, and must stay as it was written.
-    if (response.status !== 200 || !response.body) return response;
+    if (!response.ok || response.status === 202 || !response.body) return response;
     const answered = (): RequestId | undefined => requestIdIn(init?.body);
     const type = response.headers.get('content-type') ?? '';
     if (type.includes('text/event-stream')) {
